@@ -1,0 +1,63 @@
+#include "core/analysis/onnx_services.h"
+
+#include <onnx/checker.h>
+#include <onnx/shape_inference/implementation.h>
+
+#include "core/base/text.h"
+
+namespace scalpel {
+namespace {
+
+onnx::ModelProto parse(const std::string& request) {
+    onnx::ModelProto model;
+    if (!model.ParseFromString(request))
+        fail("Protobuf cannot parse the model; it may be nested too deeply.");
+    return model;
+}
+
+// ONNX wraps the cause in layers of context, on several lines.
+std::string plainCause(std::string_view message) {
+    if (const size_t inner = message.rfind("InferenceError] "); inner != std::string_view::npos) {
+        message.remove_prefix(message.find(' ', inner));
+    }
+    return printable(trim(message.substr(0, message.find('\n'))));
+}
+
+std::string inferShapes(const std::string& request) {
+    onnx::ModelProto model = parse(request);
+    try {
+        onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
+                                           onnx::ShapeInferenceOptions(false, 1, false));
+    } catch (const std::exception& error) {
+        throw Failure(plainCause(error.what()));
+    }
+    onnx::GraphProto& graph = *model.mutable_graph();
+    // ONNX types an output that has no type yet as if it were an inner value.
+    for (const onnx::ValueInfoProto& inferred : graph.value_info()) {
+        for (onnx::ValueInfoProto& output : *graph.mutable_output()) {
+            if (output.name() == inferred.name()) output = inferred;
+        }
+    }
+    graph.clear_node();
+    return model.SerializeAsString();
+}
+
+std::string checkFully(const std::string& request) {
+    try {
+        onnx::checker::check_model(parse(request), true);
+    } catch (const std::exception& error) {
+        std::vector<std::string> lines;
+        for (const std::string& line : split(error.what(), '\n')) {
+            if (!trim(line).empty()) lines.emplace_back(trim(line));
+        }
+        return elide(printable(join(lines, " ")), 500);
+    }
+    return {};
+}
+
+}  // namespace
+
+const Service kShapeInference{"shape inference", inferShapes};
+const Service kFullCheck{"ONNX's checker", checkFully};
+
+}  // namespace scalpel

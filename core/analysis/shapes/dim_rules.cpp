@@ -1,0 +1,310 @@
+#include "core/analysis/shapes/dim_rules.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "core/analysis/shapes/slicing.h"
+#include "core/model/tensor_values.h"
+
+// Indexing with at() is deliberate: on an invalid node it throws, and the caller falls back to "unknown".
+
+namespace scalpel {
+namespace {
+
+using Dims = std::optional<MaybeExprs>;
+
+MaybeExprs known(const Exprs& dims) {
+    return {dims.begin(), dims.end()};
+}
+
+Expr product(std::span<const Expr> factors) {
+    return std::ranges::fold_left(factors, Expr(1), std::multiplies());
+}
+
+size_t axisOf(int64_t axis, size_t rank) {
+    return normaliseAxis(axis, rank).value_or(rank);
+}
+
+// The axes that an operand names, or all of them.
+std::optional<std::vector<size_t>> axesOf(const Operands& in, size_t slot, size_t rank) {
+    const auto given = in.integers(slot, "axes");
+    if (!given) return std::nullopt;
+    std::vector<size_t> axes(given->empty() ? rank : 0);
+    std::ranges::iota(axes, 0);
+    for (const int64_t axis : *given) axes.push_back(axisOf(axis, rank));
+    return axes;
+}
+
+Expr broadcastPair(const Expr& a, const Expr& b) {
+    if (a == b || b == 1) return a;
+    if (a == 1) return b;
+    if (a.number() || b.number()) return a.number() ? a : b;
+    // They are equal unless one of them is 1. So one that cannot be 1 is the result.
+    if (isAtLeast(a, 2) != isAtLeast(b, 2)) return isAtLeast(a, 2) ? a : b;
+    if (isAtLeast(a, 2))
+        return a.hasUnknowns() || (!b.hasUnknowns() && b.text().size() < a.text().size()) ? b : a;
+    return maximum(a, b);
+}
+
+Exprs broadcast(Exprs a, Exprs b) {
+    if (a.size() < b.size()) std::swap(a, b);
+    for (size_t i = 1; i <= b.size(); ++i) a[a.size() - i] = broadcastPair(a[a.size() - i], b[b.size() - i]);
+    return a;
+}
+
+Dims elementwise(const Operands& in) {
+    Exprs dims;
+    for (size_t slot = 0; slot < in.facts.size(); ++slot) {
+        if (!in.dims(slot)) return std::nullopt;
+        dims = broadcast(dims, *in.dims(slot));
+    }
+    return known(dims);
+}
+
+Dims matMul(const Exprs& a, const Exprs& b) {
+    if (a.size() < 2 || b.size() < 2) return std::nullopt;
+    Exprs dims = broadcast({a.begin(), a.end() - 2}, {b.begin(), b.end() - 2});
+    dims.insert(dims.end(), {a[a.size() - 2], b.back()});
+    return known(dims);
+}
+
+Dims concat(const Operands& in, const Exprs& first) {
+    const size_t axis = axisOf(in.node.integer("axis", 1), first.size());
+    Exprs dims = first;
+    const auto clarity = [](const Expr& dim) { return dim.number() ? 2 : dim.hasUnknowns() ? 0 : 1; };
+    for (size_t slot = 1; slot < in.facts.size(); ++slot) {
+        if (!in.dims(slot)) return std::nullopt;
+        const Exprs& part = *in.dims(slot);
+        for (size_t i = 0; i < dims.size(); ++i) {
+            if (i != axis && clarity(part.at(i)) > clarity(dims[i])) dims[i] = part[i];
+        }
+        dims.at(axis) = dims.at(axis) + part.at(axis);
+    }
+    return known(dims);
+}
+
+// Cancels equal dimensions first, which keeps the polynomials small.
+Expr remainingDim(Exprs source, const Exprs& others) {
+    Expr divisor = 1;
+    for (const Expr& dim : others) {
+        const auto same = std::ranges::find(source, dim);
+        if (same == source.end()) {
+            divisor = divisor * dim;
+        } else {
+            source.erase(same);
+        }
+    }
+    return floorDivide(product(source), divisor);
+}
+
+Dims reshape(const Operands& in, const Exprs& target) {
+    const Exprs* source = in.dims(0);
+    const bool zeroCopies = in.node.integer("allowzero", 0) == 0;
+    MaybeExprs dims;
+    Exprs found;
+    for (const Expr& entry : target) {
+        std::optional<Expr>& dim = dims.emplace_back();
+        if (entry == 0 && zeroCopies) {
+            if (source) dim = source->at(dims.size() - 1);
+        } else if (isAtLeast(entry, 0)) {
+            dim = entry;
+        }
+        if (dim) found.push_back(*dim);
+    }
+    // Whether the one open entry is -1, 0 or a size, the element count decides it.
+    if (source && found.size() + 1 == dims.size() && !std::ranges::contains(found, Expr(0))) {
+        *std::ranges::find(dims, std::optional<Expr>()) = remainingDim(*source, found);
+    }
+    return dims;
+}
+
+Dims flatten(const Operands& in, const Exprs& dims) {
+    const int64_t axis = in.node.integer("axis", 1);
+    const int64_t cut = axis < 0 ? axis + std::ssize(dims) : axis;
+    if (cut < 0 || cut > std::ssize(dims)) return std::nullopt;
+    return MaybeExprs{product(std::span(dims).first(cut)), product(std::span(dims).subspan(cut))};
+}
+
+Dims slice(const Operands& in, const Exprs& source) {
+    if (const auto slices = resolveSlice(in)) {
+        MaybeExprs dims;
+        for (const AxisSlice& axis : *slices) dims.push_back(axis.length);
+        return dims;
+    }
+    return MaybeExprs(source.size());
+}
+
+Dims split(const Operands& in, const Exprs& source, size_t output) {
+    MaybeExprs dims = known(source);
+    const size_t axis = axisOf(in.node.integer("axis", 0), source.size());
+    const auto sizes = in.list(1, "split");
+    const auto parts = std::ssize(in.node.outputs);
+    if (!sizes || !sizes->empty()) {
+        dims.at(axis) = sizes.transform([&](const Exprs& given) { return given.at(output); });
+    } else if (!in.node.attribute("num_outputs")) {
+        dims.at(axis) = floorDivide(source.at(axis), parts);
+    } else {
+        const Expr full = ceilDivide(source.at(axis), parts);
+        dims.at(axis) = output + 1 < in.node.outputs.size() ? full : source[axis] - full * (parts - 1);
+    }
+    return dims;
+}
+
+Dims pad(const Operands& in, const Exprs& source) {
+    const auto pads = in.list(1, "pads");
+    const auto axes = axesOf(in, 3, source.size());
+    if (!pads || !axes) return MaybeExprs(source.size());
+    MaybeExprs dims = known(source);
+    for (size_t i = 0; i < axes->size(); ++i) {
+        dims.at((*axes)[i]) = source.at((*axes)[i]) + pads->at(i) + pads->at(i + axes->size());
+    }
+    return dims;
+}
+
+Dims tile(const Exprs& source, const Exprs& repeats) {
+    MaybeExprs dims;
+    for (size_t i = 0; i < source.size(); ++i) dims.emplace_back(source[i] * repeats.at(i));
+    return dims;
+}
+
+Dims range(const Operands& in) {
+    if (!in.values(0) || !in.values(1) || !in.values(2)) return std::nullopt;
+    const Expr distance = in.values(1)->at(0) - in.values(0)->at(0);
+    const Expr& step = in.values(2)->at(0);
+    if (isAtLeast(step, 1)) return MaybeExprs{ceilDivide(maximum(distance, 0), step)};
+    if (isAtLeast(-1, step)) return MaybeExprs{ceilDivide(maximum(0 - distance, 0), 0 - step)};
+    return std::nullopt;
+}
+
+// Only scales that a float holds exactly, since the runtime multiplies in floating point.
+std::optional<Expr> scaled(const Expr& dim, Number scale) {
+    constexpr int64_t kFinest = 64;
+    const Number numerator = scale * kFinest;
+    if (!(scale > 0 && scale < 1e6) || numerator != std::floor(numerator)) return std::nullopt;
+    return floorDivide(dim * static_cast<int64_t>(numerator), kFinest);
+}
+
+Dims resize(const Operands& in, const Exprs& source) {
+    const auto axes = axesOf(in, SIZE_MAX, source.size()).value_or(std::vector<size_t>());
+    const size_t scalesSlot = in.node.op == "Upsample" || in.opset < 11 ? 1 : 2;
+    const Tensor* stored = in.has(scalesSlot) ? in.facts[scalesSlot]->constant.get() : nullptr;
+    const auto scales = stored ? readNumbers(*stored, kMostFollowedElements) : std::nullopt;
+    const bool bySizes = in.values(3) && !in.values(3)->empty();
+    const bool isPlain = bySizes ? in.node.text("keep_aspect_ratio_policy", "stretch") == "stretch"
+                                 : in.node.text("coordinate_transformation_mode", "") != "tf_crop_and_resize";
+    MaybeExprs dims = known(source);
+    for (size_t i = 0; i < axes.size(); ++i) {
+        std::optional<Expr>& dim = dims.at(axes[i]);
+        dim.reset();
+        if (isPlain && bySizes) dim = in.values(3)->at(i);
+        if (isPlain && !bySizes && scales && !scales->empty()) dim = scaled(source[axes[i]], scales->at(i));
+    }
+    return dims;
+}
+
+// Convolutions, their transposes and pools. ONNX's inference has the batch and the channels.
+Dims windowed(const Operands& in, const Exprs& source) {
+    const Node& node = in.node;
+    if (source.size() < 3 || node.attribute("output_shape")) return std::nullopt;
+    const size_t spatial = source.size() - 2;
+    const auto entry = [&](std::string_view name, size_t i, int64_t fallback) {
+        return i < node.integers(name).size() ? node.integers(name)[i] : fallback;
+    };
+    const Exprs* weights = in.dims(node.op == "QLinearConv" ? 3 : 1);
+    const std::string_view autoPad = node.text("auto_pad", "NOTSET");
+    MaybeExprs dims(source.size());
+    for (size_t i = 0; i < spatial; ++i) {
+        if (!weights && node.integers("kernel_shape").size() != spatial) return std::nullopt;
+        const Expr& size = source[i + 2];
+        const Expr kernel = weights ? weights->at(i + 2) : entry("kernel_shape", i, 1);
+        const Expr extent = (kernel - 1) * entry("dilations", i, 1) + 1;
+        const Expr stride = entry("strides", i, 1);
+        const Expr padding = Expr(entry("pads", i, 0)) + entry("pads", i + spatial, 0);
+        if (node.op == "ConvTranspose") {
+            if (!autoPad.starts_with("SAME"))
+                dims[i + 2] = (size - 1) * stride + extent - padding + entry("output_padding", i, 0);
+        } else if (autoPad.starts_with("SAME")) {
+            dims[i + 2] = ceilDivide(size, stride);
+        } else if (node.integer("ceil_mode", 0) == 0) {
+            dims[i + 2] = floorDivide(size + padding - extent, stride) + 1;
+        } else {
+            // A last window that would start in the padding is dropped.
+            dims[i + 2] = minimum(ceilDivide(size + padding - extent, stride) + 1,
+                                  ceilDivide(size + entry("pads", i, 0), stride));
+        }
+    }
+    return dims;
+}
+
+Dims blocks(const Operands& in, const Exprs& source) {
+    const Expr block = in.node.integer("blocksize", 1);
+    if (in.node.op == "DepthToSpace") {
+        return MaybeExprs{source.at(0), floorDivide(source.at(1), block * block), source.at(2) * block,
+                          source.at(3) * block};
+    }
+    return MaybeExprs{source.at(0), source.at(1) * block * block, floorDivide(source.at(2), block),
+                      floorDivide(source.at(3), block)};
+}
+
+Dims topK(const Operands& in, const Exprs& source) {
+    if (!in.values(1)) return std::nullopt;
+    MaybeExprs dims = known(source);
+    dims.at(axisOf(in.node.integer("axis", -1), source.size())) = in.values(1)->at(0);
+    return dims;
+}
+
+// Without axes, the rank depends on which dimensions are 1.
+Dims squeeze(const Operands& in, Exprs dims) {
+    const auto axes = in.integers(1, "axes");
+    const auto mayBeOne = [](const Expr& dim) { return !dim.number() && !isAtLeast(dim, 2); };
+    if (!axes || !axes->empty() || std::ranges::any_of(dims, mayBeOne)) return std::nullopt;
+    std::erase(dims, Expr(1));
+    return known(dims);
+}
+
+}  // namespace
+
+bool isBroadcasting(std::string_view op) {
+    static const std::set<std::string_view> kOps = {
+        "Add",        "And",         "BitShift", "BitwiseAnd", "BitwiseOr",
+        "BitwiseXor", "Div",         "Equal",    "Greater",    "GreaterOrEqual",
+        "Less",       "LessOrEqual", "Max",      "Mean",       "Min",
+        "Mod",        "Mul",         "Or",       "Pow",        "Sub",
+        "Sum",        "Where",       "Xor"};
+    return kOps.contains(op);
+}
+
+std::optional<MaybeExprs> inferDims(const Operands& in, size_t output) {
+    if (!in.node.isStandard()) return std::nullopt;
+    const std::string& op = in.node.op;
+    if (isBroadcasting(op)) return in.opset >= 7 ? elementwise(in) : std::nullopt;
+    if (op == "Range") return range(in);
+    if (op == "ConstantOfShape" && in.values(0)) return known(*in.values(0));
+    if (op == "Reshape" && in.values(1)) return reshape(in, *in.values(1));
+    if (!in.dims(0)) return std::nullopt;
+
+    const Exprs& source = *in.dims(0);
+    if (op == "Concat") return concat(in, source);
+    if (op == "Slice") return slice(in, source);
+    if (op == "Split") return split(in, source, output);
+    if (op == "Flatten") return flatten(in, source);
+    if (op == "Squeeze") return squeeze(in, source);
+    if (op == "Pad") return pad(in, source);
+    if (op == "TopK") return topK(in, source);
+    if (op == "Resize" || op == "Upsample") return resize(in, source);
+    if (op == "DepthToSpace" || op == "SpaceToDepth") return blocks(in, source);
+    if (op == "Expand" && in.values(1)) return known(broadcast(source, *in.values(1)));
+    if (op == "Tile" && in.values(1)) return tile(source, *in.values(1));
+    if ((op == "MatMul" || op == "MatMulInteger") && in.dims(1)) return matMul(source, *in.dims(1));
+    if (op == "NonZero")
+        return MaybeExprs{source.empty() ? std::nullopt : std::optional<Expr>(std::ssize(source)),
+                          std::nullopt};
+    const bool slidesWindow = op == "Conv" || op == "ConvInteger" || op == "QLinearConv" ||
+                              op == "ConvTranspose" || op == "MaxPool" || op == "AveragePool" ||
+                              op == "LpPool";
+    return slidesWindow ? windowed(in, source) : std::nullopt;
+}
+
+}  // namespace scalpel

@@ -1,0 +1,244 @@
+#include "core/analysis/shapes/shapes.h"
+
+#include <algorithm>
+
+#include "core/analysis/shapes/control_flow.h"
+#include "core/analysis/shapes/node_inference.h"
+
+namespace scalpel {
+namespace {
+
+// Functions that call each other can stand for an astronomic number of nodes.
+constexpr size_t kMostVisitsInCalls = 2'000'000;
+constexpr size_t kDeepestCall = 64;
+
+using Attributes = std::vector<Attribute>;
+
+// One pass over a model, in topological order.
+class Walk {
+public:
+    Walk(Shapes& shapes, const Shapes* last, OperatorTypes& types, const Progress& progress)
+        : shapes_(shapes), index_(*shapes.index), last_(last), types_(types), progress_(progress) {
+        shapes_.facts.assign(index_.values().size(), std::make_shared<Fact>());
+        if (!last_) return;
+        lastNodes_.reserve(last_->index->nodes().size());
+        for (const IndexedNode& entry : last_->index->nodes()) lastNodes_.emplace(entry.node, &entry);
+    }
+
+    void run() {
+        inferScope(kMainScope, {});
+        for (ScopeRef scope = 1; scope < std::ssize(index_.scopes()); ++scope) {
+            if (index_.scope(scope).owner == kNone && !acrossCalls_.contains(scope)) inferScope(scope, {});
+        }
+        for (const auto& [scope, facts] : acrossCalls_) {
+            for (const auto& [value, fact] : facts) shapes_.facts[value] = fact;
+        }
+    }
+
+private:
+    struct Call {
+        ScopeRef function;
+        Attributes attributes;
+        std::string id;
+    };
+
+    std::string idOf(std::string_view name) const {
+        return (calls_.empty() ? "" : calls_.back().id + "/").append(name);
+    }
+
+    void set(ValueRef value, FactPtr fact) {
+        if (!calls_.empty()) {
+            FactPtr& common = acrossCalls_[calls_.back().function][value];
+            common = !common ? fact
+                             : std::make_shared<Fact>(commonFact(*common, *fact, std::format("v{}", value)));
+        }
+        shapes_.facts[value] = std::move(fact);
+    }
+
+    // A shape in the file may be stale, so it only fills in what inference could not tell at all.
+    void setInferred(ValueRef ref, Fact fact, const std::string& id) {
+        if (ref == kNone) return;
+        const Value& value = index_.value(ref);
+        const ValueInfo* declared = value.input && value.input->type.isKnown() ? value.input : value.stored;
+        if (declared && declared->type.isKnown() && !fact.dims) {
+            Type type = declared->type;
+            const bool isOpaque = fact.element == ElementType::Undefined;
+            if (!isOpaque && type.shape) type.shape = Shape(type.shape->size());
+            if (isOpaque || (type.element == fact.element && type.wrappers == fact.wrappers && type.shape)) {
+                fact = factOf(type, id);
+                fact.isAssumed = true;
+            }
+        }
+        set(ref, std::make_shared<Fact>(std::move(fact)));
+    }
+
+    Fact sourceFact(ValueRef ref) const {
+        const Value& value = index_.value(ref);
+        if (value.sparse) return factOf(value.sparse->denseType(), {});
+        const std::string id = std::format("{}:{}", value.name.size(), value.name);
+        const bool isFed = value.input && (!value.initializer || index_.isOverridable(ref));
+        Fact fact = isFed ? factOf(value.input->type, id) : factOf(*value.initializer);
+        if (isFed && value.initializer) {
+            Fact preset = factOf(*value.initializer);
+            preset.isAssumed = true;
+            // Only a default that can give a shape is worth assuming.
+            const bool isSmall = preset.values || preset.followedCount().value_or(9) <= 8;
+            if (!fact.dims || (isSmall && preset.dims == fact.dims)) return preset;
+        }
+        nameUnknownValues(fact, id);
+        return fact;
+    }
+
+    std::vector<FactPtr> inferScope(ScopeRef ref, std::span<const Fact> arguments) {
+        const Scope& scope = index_.scope(ref);
+        const auto setSource = [&](ValueRef value) { set(value, std::make_shared<Fact>(sourceFact(value))); };
+        for (const TensorPtr& tensor : scope.graph->initializers) setSource(index_.lookUp(ref, tensor->name));
+        for (const SparseTensor& sparse : scope.graph->sparseInitializers) {
+            if (sparse.values) setSource(index_.lookUp(ref, sparse.values->name));
+        }
+        for (size_t i = 0; i < scope.inputs.size(); ++i) {
+            const ValueRef input = scope.inputs[i];
+            if (ref == kMainScope) {
+                setSource(input);
+            } else if (i < arguments.size() || !index_.value(input).initializer) {
+                setInferred(input, i < arguments.size() ? arguments[i] : Fact(),
+                            idOf(std::format("i{}", input)));
+            }
+        }
+        for (const NodeRef node : scope.order) {
+            if (++visits_ % 1024 == 0)
+                progress_.report(std::min(visits_, index_.nodes().size()), index_.nodes().size());
+            if (!reuse(node)) infer(node);
+        }
+        return shapes_.factsOf(scope.outputs);
+    }
+
+    bool reuse(NodeRef ref) {
+        const IndexedNode& entry = index_.node(ref);
+        const auto found = lastNodes_.find(entry.node);
+        const Scope& scope = index_.scope(entry.scope);
+        if (found == lastNodes_.end() || !entry.bodies.empty() || entry.callee != kNone || scope.function)
+            return false;
+        const IndexedNode& before = *found->second;
+        const ModelIndex& lastIndex = *last_->index;
+        if (before.callee != kNone || lastIndex.scope(before.scope).hasCycle ||
+            opsetVersion(index_.opsets(entry.scope), entry.node->domain) !=
+                opsetVersion(lastIndex.opsets(before.scope), entry.node->domain) ||
+            last_->problems.contains(static_cast<NodeRef>(&before - lastIndex.nodes().data()))) {
+            return false;
+        }
+        const auto isSame = [&](ValueRef now, ValueRef then) {
+            return now == kNone || shapes_.facts[now] == last_->facts[then] ||
+                   shapes_.fact(now) == last_->fact(then);
+        };
+        // The file's own declarations may have changed, so what rests on them, or could, is redone.
+        const auto isSettled = [&](ValueRef output) {
+            return output == kNone || (last_->fact(output).dims && !last_->fact(output).isAssumed);
+        };
+        if (!std::ranges::equal(entry.inputs, before.inputs, isSame) ||
+            !std::ranges::all_of(before.outputs, isSettled))
+            return false;
+        for (size_t i = 0; i < entry.outputs.size(); ++i) {
+            if (entry.outputs[i] != kNone) shapes_.facts[entry.outputs[i]] = last_->facts[before.outputs[i]];
+        }
+        return true;
+    }
+
+    // Gives the attributes that refer to the enclosing call their values.
+    std::optional<Node> bind(const Node& node) const {
+        if (std::ranges::all_of(node.attributes, &std::string::empty, &Attribute::reference))
+            return std::nullopt;
+        Node bound = node;
+        bound.attributes.clear();
+        const std::span<const Attribute> given =
+            calls_.empty() ? std::span<const Attribute>() : calls_.back().attributes;
+        for (const Attribute& attribute : node.attributes) {
+            const auto source = std::ranges::find(given, attribute.reference, &Attribute::name);
+            if (!attribute.reference.empty() && source == given.end()) continue;
+            bound.attributes.push_back(attribute.reference.empty() ? attribute : *source);
+            bound.attributes.back().name = attribute.name;
+        }
+        return bound;
+    }
+
+    std::vector<Fact> inferCall(ScopeRef callee, const Operands& in, const std::string& id) {
+        if (std::ranges::contains(calls_, callee, &Call::function) || calls_.size() == kDeepestCall ||
+            visits_ > index_.nodes().size() + kMostVisitsInCalls) {
+            return {};
+        }
+        calls_.push_back({callee, in.node.attributes, id});
+        calls_.back().attributes.append_range(index_.scope(callee).function->defaults);
+        acrossCalls_.try_emplace(callee);
+        std::vector<Fact> arguments;
+        for (const FactPtr& fact : in.facts) arguments.push_back(fact ? *fact : Fact());
+        const std::span<const ValueRef> parameters = index_.scope(callee).inputs;
+        for (size_t i = 0; i < parameters.size(); ++i) {
+            if (!in.has(i)) omitted_.push_back(parameters[i]);
+        }
+        std::vector<Fact> outputs;
+        for (const FactPtr& fact : inferScope(callee, arguments)) outputs.push_back(*fact);
+        std::erase_if(omitted_, [&](ValueRef value) { return index_.value(value).scope == callee; });
+        calls_.pop_back();
+        return outputs;
+    }
+
+    void infer(NodeRef ref) {
+        const IndexedNode& entry = index_.node(ref);
+        const std::optional<Node> bound = bind(*entry.node);
+        std::vector<FactPtr> inputs = shapes_.factsOf(entry.inputs);
+        for (size_t slot = 0; slot < inputs.size(); ++slot) {
+            if (std::ranges::contains(omitted_, entry.inputs[slot])) inputs[slot] = nullptr;
+        }
+        const Operands in{bound ? *bound : *entry.node, index_.standardOpset(entry.scope), inputs};
+        const std::string id = idOf(std::to_string(entry.node->id));
+
+        NodeFacts result;
+        if (entry.callee != kNone) {
+            result.outputs = inferCall(entry.callee, in, id);
+        } else if (!entry.bodies.empty()) {
+            const auto inferBody = [this](ScopeRef body, std::span<const Fact> arguments) {
+                return inferScope(body, arguments);
+            };
+            result.outputs = inferControlFlow(index_, ref, in, id, inferBody);
+        } else {
+            result = inferNode(in, index_.opsets(entry.scope), id, types_, progress_);
+        }
+        shapes_.problems.erase(ref);
+        if (!result.problem.empty()) shapes_.problems[ref] = result.problem;
+        result.outputs.resize(entry.outputs.size());
+        for (size_t i = 0; i < entry.outputs.size(); ++i) {
+            setInferred(entry.outputs[i], std::move(result.outputs[i]), id + "." + std::to_string(i));
+        }
+    }
+
+    Shapes& shapes_;
+    const ModelIndex& index_;
+    const Shapes* last_;
+    OperatorTypes& types_;
+    const Progress& progress_;
+    std::unordered_map<const Node*, const IndexedNode*> lastNodes_;
+    std::vector<Call> calls_;
+    std::vector<ValueRef> omitted_;  // The parameters that the running calls leave out.
+    std::map<ScopeRef, std::unordered_map<ValueRef, FactPtr>> acrossCalls_;
+    size_t visits_ = 0;
+};
+
+}  // namespace
+
+std::vector<FactPtr> Shapes::factsOf(std::span<const ValueRef> values) const {
+    std::vector<FactPtr> result;
+    result.reserve(values.size());
+    for (const ValueRef value : values) result.push_back(value == kNone ? nullptr : facts[value]);
+    return result;
+}
+
+std::shared_ptr<const Shapes> ShapeInferrer::infer(std::shared_ptr<const ModelIndex> index,
+                                                   const Progress& progress) {
+    const std::scoped_lock lock(mutex_);
+    auto shapes = std::make_shared<Shapes>(std::move(index));
+    Walk(*shapes, last_.get(), types_, progress).run();
+    last_ = shapes;
+    return shapes;
+}
+
+}  // namespace scalpel

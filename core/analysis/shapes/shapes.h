@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "core/analysis/shapes/operator_types.h"
+#include "core/model/index.h"
+
+namespace scalpel {
+
+// What is known about every value of one snapshot. Inside a function, it is what all its calls have in
+// common.
+struct Shapes {
+    std::shared_ptr<const ModelIndex> index;
+    std::vector<FactPtr> facts;               // By ValueRef.
+    std::map<NodeRef, std::string> problems;  // Nodes whose inputs do not fit them.
+
+    const Fact& fact(ValueRef value) const { return *facts[value]; }
+    Type type(ValueRef value) const { return facts[value]->type(); }
+    std::vector<FactPtr> factsOf(std::span<const ValueRef> values) const;
+};
+
+// Infers shapes for the snapshots of one document. It redoes only the nodes whose inputs differ from last
+// time.
+class ShapeInferrer {
+public:
+    explicit ShapeInferrer(Workers& workers) : types_(workers) {}
+
+    std::shared_ptr<const Shapes> infer(std::shared_ptr<const ModelIndex> index, const Progress& progress);
+
+private:
+    std::mutex mutex_;
+    OperatorTypes types_;
+    std::shared_ptr<const Shapes> last_;
+};
+
+}  // namespace scalpel

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/analysis/shapes/shapes.h"
+#include "core/analysis/sizes/interval.h"
+
+namespace scalpel {
+
+// The interval of every value, over all the calls and iterations that compute it.
+struct ValueRanges {
+    struct Step {
+        ValueRef value = kNone;
+        Trail previous = kNoTrail;
+    };
+
+    std::vector<Intervals> intervals;  // By ValueRef. Empty for what is never computed.
+    std::vector<Step> steps;           // By Trail.
+
+    // The tensors that a value has come through, its source first.
+    std::vector<ValueRef> path(Trail trail) const;
+};
+
+ValueRanges traceValueRanges(const Shapes& shapes, const Progress& progress);
+
+// Whether a Loop's trip count sets no limit, as exporters write a while loop.
+bool hasNoTripLimit(const IndexedNode& loop, std::span<const Intervals> intervals);
+
+}  // namespace scalpel

@@ -1,0 +1,45 @@
+#include "core/analysis/validity.h"
+
+#include "core/analysis/onnx_services.h"
+#include "core/io/encode.h"
+#include "core/model/tensor_walk.h"
+
+namespace scalpel {
+namespace {
+
+constexpr uint64_t kLargestCheckedTensor = 1024;
+constexpr uint64_t kLargestCheckedIntegers = 64 << 10;
+
+// The checker looks for no file when a location starts with '#'.
+TensorPtr withoutLargeData(const TensorPtr& source) {
+    const uint64_t limit =
+        source->element == ElementType::Int64 ? kLargestCheckedIntegers : kLargestCheckedTensor;
+    const bool staysInline = source->isReadable() && (!source->data || source->data->size() <= limit);
+    if (staysInline && !source->external) return source;
+    auto tensor = std::make_shared<Tensor>(*source);
+    tensor->external.reset();
+    if (!staysInline) tensor->external.emplace().entries.emplace_back("location", "#");
+    return tensor;
+}
+
+}  // namespace
+
+std::optional<std::string> findInvalidity(const Model& model, Workers& workers, const Progress& progress) {
+    const auto complaint = attempt([&] {
+        return workers.call(kFullCheck, encodeModel(mapTensors(model, withoutLargeData)).flatten(), progress);
+    });
+    progress.throwIfCancelled();
+    if (!complaint) return complaint.error().message;
+    return complaint->empty() ? std::nullopt : std::optional(*complaint);
+}
+
+std::optional<std::string> warnIfInvalid(const Model& edited, const Model& original, Workers& workers,
+                                         const Progress& progress) {
+    return findInvalidity(edited, workers, progress).transform([&](const std::string& complaint) {
+        const bool wasInvalid = &edited == &original || findInvalidity(original, workers, progress);
+        return std::format("ONNX's checker refuses the saved model{}: {}",
+                           wasInvalid ? ", as it did the original" : "", complaint);
+    });
+}
+
+}  // namespace scalpel

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/model/model.h"
+#include "core/worker/workers.h"
+
+namespace scalpel {
+
+// The first complaint of ONNX's full check, if it has one. No large weight is read.
+std::optional<std::string> findInvalidity(const Model& model, Workers& workers, const Progress& progress);
+
+// The same as a warning for a save, which also says whether the model came that way.
+std::optional<std::string> warnIfInvalid(const Model& edited, const Model& original, Workers& workers,
+                                         const Progress& progress);
+
+}  // namespace scalpel

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <expected>
+#include <format>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+
+// Inside core, a step that cannot go on throws Failure. The functions that the window and the commands
+// call wrap their work in attempt() and return a Result.
+
+namespace scalpel {
+
+enum class ErrorKind { Failed, Cancelled, WorkerDied, WeightsUnavailable };
+
+struct Error {
+    std::string message;
+    ErrorKind kind = ErrorKind::Failed;
+};
+
+template <class T>
+using Result = std::expected<T, Error>;
+
+class Failure : public std::runtime_error {
+public:
+    explicit Failure(const std::string& message, ErrorKind kind = ErrorKind::Failed)
+        : std::runtime_error(message), kind_(kind) {}
+    ErrorKind kind() const { return kind_; }
+
+private:
+    ErrorKind kind_;
+};
+
+template <class... Args>
+[[noreturn]] void fail(std::format_string<Args...> format, Args&&... args) {
+    throw Failure(std::format(format, std::forward<Args>(args)...));
+}
+
+template <class Work>
+auto attempt(const Work& work) -> Result<decltype(work())> {
+    try {
+        if constexpr (std::is_void_v<decltype(work())>) {
+            work();
+            return {};
+        } else {
+            return work();
+        }
+    } catch (const Failure& failure) {
+        return std::unexpected(Error{failure.what(), failure.kind()});
+    } catch (const std::bad_alloc&) {
+        return std::unexpected(Error{"There is not enough memory."});
+    } catch (const std::exception& exception) {
+        return std::unexpected(Error{exception.what()});
+    }
+}
+
+// The inverse of attempt().
+template <class T>
+T orThrow(Result<T> result) {
+    if (!result) throw Failure(result.error().message, result.error().kind);
+    if constexpr (!std::is_void_v<T>) return std::move(*result);
+}
+
+}  // namespace scalpel

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <set>
+
+#include "core/analysis/snapshot.h"
+#include "core/display/family.h"
+#include "core/layout/layout.h"
+
+// What is shown of one graph, with sizes but without positions. All text is printable.
+
+namespace scalpel {
+
+struct DisplayOptions {
+    bool attributes = false;
+    bool weights = true;
+    bool names = false;
+    // The outputs that the model was opened with. Any other stands out as newly marked.
+    std::shared_ptr<const std::set<std::string, std::less<>>> originalOutputs;
+};
+
+enum class TextRole : uint8_t { Title, Row, Label };
+using MeasureText = std::function<double(std::string_view text, TextRole role)>;
+
+namespace metrics {
+inline constexpr double kHeader = 24;
+inline constexpr double kRow = 16;
+inline constexpr double kRowInset = 3;  // Above the first row and below the last.
+inline constexpr double kPadding = 10;
+inline constexpr double kRowGap = 6;     // Between a row's label and its text.
+inline constexpr double kLabelDrop = 7;  // From a box to the labels of its outputs.
+inline constexpr double kLabel = 14;
+inline constexpr double kIcon = 16;
+}  // namespace metrics
+
+struct Row {
+    enum class Kind : uint8_t { Constant, Attribute, Subgraph, Unbounded, Bound, Problem };
+
+    Kind kind = Kind::Constant;
+    std::string label;
+    std::string text;
+    ValueRef value = kNone;
+    ScopeRef scope = kNone;  // That a double click enters.
+};
+
+struct Item {
+    enum class Kind : uint8_t { Operator, Input, Output, NewOutput, Captured, Weight, Undefined };
+
+    Kind kind = Kind::Operator;
+    NodeRef node = kNone;
+    ValueRef value = kNone;  // Of a pill.
+    Family family = Family::Other;
+    std::string title;
+    std::vector<Row> rows;
+    double width = 0;
+    double height = 0;
+
+    bool isOutput() const { return kind == Kind::Output || kind == Kind::NewOutput; }
+};
+
+// A tensor that is drawn as an edge. Wire i is net i of the layout.
+struct Wire {
+    ValueRef value = kNone;
+    std::string label;
+    double labelWidth = 0;
+    std::string tagText;
+};
+
+struct Diagram {
+    ScopeRef scope = kMainScope;
+    std::vector<Item> items;  // Item i is box i of the layout, which also holds the labels below it.
+    std::vector<Wire> wires;
+    layout::Problem problem;
+    std::vector<int> itemOfNode;   // By NodeRef, or -1.
+    std::vector<int> wireOfValue;  // By ValueRef, or -1.
+};
+
+Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, const DisplayOptions& options,
+                     const MeasureText& measure, const Progress& progress);
+
+}  // namespace scalpel

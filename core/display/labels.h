@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/model/index.h"
+
+// Short printable texts for the parts of a model.
+
+namespace scalpel {
+
+// A small tensor's values, or else its shape.
+std::string summarise(const Tensor& tensor);
+
+// With up to `most` entries of a list.
+std::string summarise(const Attribute& attribute, size_t most);
+
+// What to write on an edge: the shape, or as much of the type as is known.
+std::string edgeLabel(const Type& type);
+
+// "Conv", "com.microsoft.Attention"
+std::string qualifiedOp(const Node& node);
+
+// "opset 17", "opset 17, com.microsoft 1"
+std::string describeOpsets(std::span<const Opset> opsets);
+
+}  // namespace scalpel

@@ -1,0 +1,146 @@
+#include "core/display/picture.h"
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+namespace scalpel {
+namespace {
+
+using layout::Point;
+using layout::Rect;
+using namespace metrics;
+
+double distance(Point a, Point b) {
+    return std::hypot(a.x - b.x, a.y - b.y);
+}
+
+Point nearestOn(const layout::Segment& segment, Point point) {
+    constexpr int kChords = 24;
+    Point best = segment.from;
+    for (int i = 0; i < kChords; ++i) {
+        const Point a = segment.at(static_cast<double>(i) / kChords);
+        const Point b = segment.at(static_cast<double>(i + 1) / kChords);
+        const double along = (point.x - a.x) * (b.x - a.x) + (point.y - a.y) * (b.y - a.y);
+        const double t = std::clamp(along / std::max(std::pow(distance(a, b), 2), 1e-9), 0.0, 1.0);
+        const Point foot{std::lerp(a.x, b.x, t), std::lerp(a.y, b.y, t)};
+        if (distance(foot, point) < distance(best, point)) best = foot;
+    }
+    return best;
+}
+
+}  // namespace
+
+void Picture::Column::assign(std::vector<Rect> rects) {
+    entries_.reserve(rects.size());
+    for (int i = 0; i < std::ssize(rects); ++i) {
+        entries_.emplace_back(rects[i], i);
+        tallest_ = std::max(tallest_, rects[i].height);
+    }
+    std::ranges::sort(entries_, {}, [](const auto& entry) { return entry.first.y; });
+}
+
+std::vector<int> Picture::Column::within(const Rect& area) const {
+    std::vector<int> found;
+    auto entry =
+        std::ranges::lower_bound(entries_, area.y - tallest_, {}, [](const auto& e) { return e.first.y; });
+    for (; entry != entries_.end() && entry->first.y <= area.bottom(); ++entry) {
+        if (entry->first.touches(area)) found.push_back(entry->second);
+    }
+    return found;
+}
+
+Picture::Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometry)
+    : snapshot_(std::move(snapshot)),
+      diagram_(std::move(diagram)),
+      geometry_(std::move(geometry)),
+      readers_(diagram_.wires.size()),
+      wiresIn_(diagram_.items.size()),
+      wiresOut_(diagram_.items.size()) {
+    for (const auto [wire, item] : diagram_.problem.links) {
+        readers_[wire].push_back(item);
+        wiresIn_[item].push_back(wire);
+    }
+    for (int wire = 0; wire < std::ssize(diagram_.wires); ++wire) wiresOut_[sourceOf(wire)].push_back(wire);
+    items_.assign(geometry_.boxes);
+    tags_.assign(geometry_.tags | std::views::transform(&layout::Tag::rect) | std::ranges::to<std::vector>());
+    segments_.assign(geometry_.segments | std::views::transform(&layout::Segment::bounds) |
+                     std::ranges::to<std::vector>());
+}
+
+Rect Picture::itemRect(int item) const {
+    const Item& shown = diagram_.items[item];
+    const Rect& box = geometry_.boxes[item];
+    return {box.centre().x - shown.width / 2, box.y, shown.width, shown.height};
+}
+
+Rect Picture::rowRect(int item, int row) const {
+    const Rect body = itemRect(item);
+    return {body.x, body.y + kHeader + kRowInset + kRow * row, body.width, kRow};
+}
+
+Rect Picture::labelRect(int wire) const {
+    const Rect body = itemRect(sourceOf(wire));
+    const double width = diagram_.wires[wire].labelWidth;
+    return {body.centre().x + diagram_.problem.nets[wire].offset - width / 2, body.bottom() + kLabelDrop,
+            width, kLabel};
+}
+
+int Picture::itemShowing(ValueRef value) const {
+    if (diagram_.wireOfValue[value] >= 0) return sourceOf(diagram_.wireOfValue[value]);
+    const Value& entry = index().value(value);
+    if (entry.producer != kNone && diagram_.itemOfNode[entry.producer] >= 0)
+        return diagram_.itemOfNode[entry.producer];
+    for (const Use& use : entry.uses) {
+        if (diagram_.itemOfNode[use.reader] >= 0) return diagram_.itemOfNode[use.reader];
+    }
+    const auto pill = std::ranges::find(diagram_.items, value, &Item::value);
+    return pill == diagram_.items.end() ? -1 : static_cast<int>(pill - diagram_.items.begin());
+}
+
+int Picture::firstItem() const {
+    if (diagram_.items.empty()) return -1;
+    return std::ranges::min(std::views::iota(0, static_cast<int>(diagram_.items.size())), {}, [&](int item) {
+        const bool isReadInput = diagram_.items[item].kind == Item::Kind::Input && !wiresOut_[item].empty();
+        return std::pair(!isReadInput, geometry_.boxes[item].y);
+    });
+}
+
+Picture::Visible Picture::within(const Rect& area) const {
+    return {items_.within(area), tags_.within(area), segments_.within(area)};
+}
+
+Hit Picture::hitTest(Point point, double tolerance) const {
+    const Visible near = within(Rect{point.x, point.y}.grown(tolerance));
+    for (const int item : near.items) {
+        for (const int wire : wiresOut_[item]) {
+            const Rect label = labelRect(wire);
+            if (label.contains(point))
+                return {Hit::Kind::Wire, wire, -1, {label.right() - 6, label.centre().y}};
+        }
+        if (!itemRect(item).contains(point)) continue;
+        int row = static_cast<int>(diagram_.items[item].rows.size()) - 1;
+        while (row >= 0 && !rowRect(item, row).contains(point)) --row;
+        return {Hit::Kind::Item, item, row};
+    }
+    for (const int tag : near.tags) {
+        if (geometry_.tags[tag].rect.contains(point)) return {Hit::Kind::Tag, tag};
+    }
+    Hit best;
+    for (const int segment : near.segments) {
+        const Point foot = nearestOn(geometry_.segments[segment], point);
+        if (distance(foot, point) > tolerance) continue;
+        tolerance = distance(foot, point);
+        best = {Hit::Kind::Wire, geometry_.segments[segment].net, -1, foot};
+    }
+    return best;
+}
+
+PicturePtr makePicture(const SnapshotPtr& snapshot, ScopeRef scope, const DisplayOptions& options,
+                       const MeasureText& measure, layout::Engine& engine, const Progress& progress) {
+    Diagram diagram = buildDiagram(*snapshot, scope, options, measure, progress);
+    layout::Geometry geometry = engine.arrange(diagram.problem, progress);
+    return std::make_shared<Picture>(snapshot, std::move(diagram), std::move(geometry));
+}
+
+}  // namespace scalpel

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "core/display/diagram.h"
+
+namespace scalpel {
+
+// What lies at a point of a picture.
+struct Hit {
+    enum class Kind : uint8_t { Nothing, Item, Wire, Tag };
+
+    Kind kind = Kind::Nothing;
+    int index = -1;
+    int row = -1;          // Of an item.
+    layout::Point onWire;  // The nearest point of a wire.
+};
+
+// A laid-out diagram that can tell quickly what lies where. It never changes, and keeps its snapshot alive.
+class Picture {
+public:
+    Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometry);
+
+    const SnapshotPtr& snapshot() const { return snapshot_; }
+    const ModelIndex& index() const { return snapshot_->index(); }
+    const Diagram& diagram() const { return diagram_; }
+    const layout::Geometry& geometry() const { return geometry_; }
+
+    layout::Rect itemRect(int item) const;
+    layout::Rect rowRect(int item, int row) const;
+    layout::Rect labelRect(int wire) const;
+    int sourceOf(int wire) const { return diagram_.problem.nets[wire].box; }
+    std::span<const int> readersOf(int wire) const { return readers_[wire]; }
+    std::span<const int> wiresInto(int item) const { return wiresIn_[item]; }
+    std::span<const int> wiresOutOf(int item) const { return wiresOut_[item]; }
+
+    // The item that makes a tensor, or else the first that shows it as a row. -1 if it is not in this
+    // picture.
+    int itemShowing(ValueRef value) const;
+
+    // Where a reader starts: the first input, or else the top item.
+    int firstItem() const;
+
+    struct Visible {
+        std::vector<int> items;
+        std::vector<int> tags;
+        std::vector<int> segments;
+    };
+    Visible within(const layout::Rect& area) const;
+    Hit hitTest(layout::Point point, double tolerance) const;
+
+private:
+    // Graphs are tall and their parts are short, so a list sorted by top edge is all the index that is
+    // needed.
+    class Column {
+    public:
+        void assign(std::vector<layout::Rect> rects);
+        std::vector<int> within(const layout::Rect& area) const;
+
+    private:
+        std::vector<std::pair<layout::Rect, int>> entries_;
+        double tallest_ = 0;
+    };
+
+    SnapshotPtr snapshot_;
+    Diagram diagram_;
+    layout::Geometry geometry_;
+    std::vector<std::vector<int>> readers_;
+    std::vector<std::vector<int>> wiresIn_;
+    std::vector<std::vector<int>> wiresOut_;
+    Column items_;
+    Column tags_;
+    Column segments_;
+};
+
+using PicturePtr = std::shared_ptr<const Picture>;
+
+PicturePtr makePicture(const SnapshotPtr& snapshot, ScopeRef scope, const DisplayOptions& options,
+                       const MeasureText& measure, layout::Engine& engine, const Progress& progress);
+
+}  // namespace scalpel

@@ -1,0 +1,172 @@
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "core/edit/clamp_writer.h"
+#include "core/edit/edit.h"
+#include "core/model/address.h"
+
+namespace scalpel {
+namespace {
+
+struct Bounds {
+    std::optional<Number> common;
+    std::map<ValueRef, Number> named;
+};
+
+Bounds parseBounds(const ModelIndex& index, const Words& words) {
+    Bounds bounds;
+    for (const std::string& word : words) {
+        const size_t colon = word.rfind(':');
+        const auto number = parseNumber(colon == std::string::npos ? word : word.substr(colon + 1));
+        const bool hasName = colon != std::string::npos && colon > 0;
+        if (!number || (hasName && !findValues(index, word).empty() &&
+                        findValues(index, word.substr(0, colon)).empty())) {
+            fail("{} has no bound in it. Write a number, or a tensor and a number, as in limit:4000.",
+                 quote(word));
+        }
+        const Number earlier =
+            hasName
+                ? bounds.named.try_emplace(requireValue(index, word.substr(0, colon)), *number).first->second
+                : bounds.common.value_or(*number);
+        if (earlier != *number) fail("{} contradicts another bound that is given.", quote(word));
+        if (!hasName) bounds.common = number;
+    }
+    return bounds;
+}
+
+// The readers through which a tensor's values reach a size that is unbounded.
+std::vector<Use> readersTowardsSizes(const ModelIndex& index, const Sizes& sizes, ValueRef tensor) {
+    std::vector<bool> leads(index.nodes().size());
+    std::vector<bool> seen(index.values().size());
+    std::vector<ValueRef> open;
+    for (const UnboundedSize& size : sizes.unbounded) open.append_range(size.path);
+    while (!open.empty()) {
+        const ValueRef value = open.back();
+        open.pop_back();
+        if (value == kNone || seen[value] || !hull(sizes.ranges.intervals[value]).isOpen()) continue;
+        seen[value] = true;
+        const NodeRef producer = index.value(value).producer;
+        if (producer == kNone) continue;
+        leads[producer] = true;
+        open.append_range(index.node(producer).inputs);
+    }
+    std::vector<Use> uses = index.value(tensor).uses;
+    std::erase_if(uses, [&](const Use& use) { return !leads[use.reader]; });
+    return uses;
+}
+
+// In [n, 768] only n. If no element lacks a cap, those that are not a fixed number.
+std::vector<bool> elementsToClamp(const Intervals& intervals, const Fact& fact) {
+    if (std::ssize(intervals) != fact.followedCount()) return {};
+    const bool anyUncapped = std::ranges::any_of(intervals, &Interval::lacksCap);
+    std::vector<bool> elements;
+    for (const Interval& x : intervals) elements.push_back(anyUncapped ? x.lacksCap() : x.low != x.high);
+    return std::ranges::contains(elements, true) && std::ranges::contains(elements, false)
+               ? elements
+               : std::vector<bool>();
+}
+
+class Binder {
+public:
+    Binder(Draft& draft, bool allReaders) : draft_(draft), allReaders_(allReaders) {}
+
+    void apply(const Bounds& bounds) {
+        for (const auto& [tensor, bound] : bounds.named) bind(tensor, bound);
+        draft_.commit();
+        // A named bound further up a path may have made the common one needless there.
+        if (bounds.common) bindRest(*bounds.common);
+        draft_.commit();
+        finishReport(bounds.common.has_value());
+    }
+
+private:
+    void bindRest(Number bound) {
+        for (const Clamp& clamp : draft_.sizes().bounded) {
+            const bool isNamed = done_.contains(addressOf(draft_.index(), clamp.tensor)) ||
+                                 done_.contains(addressOf(draft_.index(), clamp.result));
+            if (!isNamed) bind(clamp.tensor, bound);
+        }
+        for (const UnboundedSize& size : draft_.sizes().unbounded) {
+            if (size.canBound && !done_.contains(addressOf(draft_.index(), size.tensor)))
+                bind(size.tensor, bound);
+        }
+    }
+
+    void bind(ValueRef tensor, Number bound) {
+        const ModelIndex& index = draft_.index();
+        const Sizes& sizes = draft_.sizes();
+        const std::string address = addressOf(index, tensor);
+        const std::string number =
+            formatNumber(bound, bound == std::trunc(bound) ? ElementType::Int64 : ElementType::Double);
+        done_.insert(address);
+        draft_.title = done_.size() == 1 ? std::format("Bound {} by {}", quote(address), number)
+                                         : "Bound " + counted(done_.size(), "size");
+
+        const Clamp* clamp = sizes.clampOn(tensor);
+        const std::vector<Use> direct = sizes.sizeReaders(draft_.shapes(), clamp ? clamp->result : tensor);
+        if (bound < 0 && !direct.empty())
+            fail("The bound for {} is negative, and no size is.", quote(address));
+        if (clamp) {
+            changeClamp(draft_, *clamp, bound);
+            extend(*clamp);
+            draft_.report.notes.push_back(std::format("The bound on {} is now {}.", quote(address), number));
+            return;
+        }
+
+        const UnboundedSize* listed = sizes.find(tensor);
+        if (listed && !listed->canBound) fail("{} cannot be bounded. {}", quote(address), listed->obstacle);
+        ClampRequest request{tensor, bound,
+                             elementsToClamp(sizes.ranges.intervals[tensor], draft_.shapes().fact(tensor)),
+                             direct};
+        if (direct.empty()) request.readers = readersTowardsSizes(index, sizes, tensor);
+        if (!listed && (request.readers.empty() || !hull(sizes.ranges.intervals[tensor]).lacksCap())) {
+            draft_.report.warnings.push_back(
+                std::format("{} needs no bound. It gets one all the same.", quote(address)));
+        }
+        request.coversGraphOutputs = allReaders_ || request.readers.empty();
+        if (request.coversGraphOutputs) request.readers = index.value(tensor).uses;
+        insertClamp(draft_, request);
+        draft_.report.notes.push_back(
+            std::format("Bounded {} by {}{}.", quote(address), number,
+                        request.readers.empty() ? "" : " for " + describeReaders(index, request.readers)));
+    }
+
+    // Readers that the existing clamp does not feed yet, and now should.
+    void extend(const Clamp& clamp) {
+        const ModelIndex& index = draft_.index();
+        for (const Use& use : allReaders_ ? index.value(clamp.tensor).uses
+                                          : draft_.sizes().sizeReaders(draft_.shapes(), clamp.tensor)) {
+            if (use.reader == clamp.node || std::ranges::contains(clamp.helpers, use.reader)) continue;
+            draft_.node(use.reader).inputs[use.slot] = index.value(clamp.result).name;
+        }
+    }
+
+    void finishReport(bool meantAll) {
+        Words open;
+        for (const UnboundedSize& size : draft_.sizes().unbounded) {
+            const std::string address = addressOf(draft_.index(), size.tensor);
+            if (meantAll && !size.canBound) {
+                draft_.report.warnings.push_back(
+                    std::format("{} stays unbounded. {}", quote(address), size.obstacle));
+            } else {
+                open.push_back(address);
+            }
+        }
+        if (!open.empty())
+            draft_.report.notes.push_back(std::format("Still unbounded: {}.", quoteSome(open)));
+        draft_.report.notes.emplace_back(done_.empty() ? "There was no size to bound." : kBoundCaveat);
+    }
+
+    Draft& draft_;
+    bool allReaders_;
+    std::set<std::string> done_;
+};
+
+}  // namespace
+
+void boundSizes(Draft& draft, const Arguments& arguments) {
+    Binder(draft, arguments.has("all_readers")).apply(parseBounds(draft.index(), arguments.words("bounds")));
+}
+
+}  // namespace scalpel

@@ -1,0 +1,124 @@
+#include "core/edit/cleanup.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/edit/edit.h"
+
+namespace scalpel {
+namespace {
+
+struct Liveness {
+    std::vector<bool> values;
+    std::vector<bool> nodes;
+    std::vector<bool> scopes;
+};
+
+// The training graphs continue the main graph, and may read anything in it.
+void addTrainingReads(const ModelIndex& index, const Graph& graph, std::vector<ValueRef>& open) {
+    for (const ValueInfo& output : graph.outputs) open.push_back(index.lookUp(kMainScope, output.name));
+    for (const NodePtr& node : graph.nodes) {
+        for (const std::string& input : node->inputs) open.push_back(index.lookUp(kMainScope, input));
+        for (const Attribute& attribute : node->attributes) {
+            if (attribute.graph) addTrainingReads(index, *attribute.graph, open);
+        }
+    }
+}
+
+Liveness findLive(const ModelIndex& index) {
+    Liveness live{std::vector<bool>(index.values().size()), std::vector<bool>(index.nodes().size()),
+                  std::vector<bool>(index.scopes().size())};
+    std::vector<ValueRef> open;
+    const auto enter = [&](ScopeRef scope) {
+        if (scope == kNone || live.scopes[scope]) return;
+        live.scopes[scope] = true;
+        open.append_range(index.scope(scope).outputs);
+    };
+    enter(kMainScope);
+    for (const TrainingInfo& training : index.model()->training) {
+        if (training.algorithm) addTrainingReads(index, *training.algorithm, open);
+        for (const TensorPtr& weight : index.model()->graph->initializers)
+            open.push_back(index.lookUp(kMainScope, weight->name));
+        for (ScopeRef scope = 1; scope < std::ssize(index.scopes()); ++scope) {
+            if (index.scope(scope).owner == kNone) enter(scope);
+        }
+    }
+    while (!open.empty()) {
+        const ValueRef value = open.back();
+        open.pop_back();
+        if (value == kNone || live.values[value]) continue;
+        live.values[value] = true;
+        const NodeRef producer = index.value(value).producer;
+        if (producer == kNone || live.nodes[producer]) continue;
+        live.nodes[producer] = true;
+        open.append_range(index.node(producer).inputs);
+        std::ranges::for_each(index.node(producer).bodies, enter);
+        enter(index.node(producer).callee);
+    }
+    return live;
+}
+
+void sweep(Draft& draft, ScopeRef ref, const Liveness& live, Removed& removed) {
+    const ModelIndex& index = draft.index();
+    const Scope& scope = index.scope(ref);
+    std::unordered_set<std::string_view> gone;
+    for (const NodeRef node : scope.nodes) {
+        if (live.nodes[node]) continue;
+        draft.remove(node);
+        gone.insert_range(index.node(node).node->outputs);
+        ++removed.nodes;
+    }
+    for (const auto& [name, value] : scope.names) {
+        const Value& entry = index.value(value);
+        // A caller may feed an overridable initializer, and a subgraph's inputs count by position.
+        const bool isFed = index.isOverridable(value) || (entry.input && ref != kMainScope);
+        if (live.values[value] || isFed || (!entry.initializer && !entry.sparse)) continue;
+        gone.insert(name);
+        ++removed.initializers;
+    }
+    std::erase_if(
+        gone, [&](std::string_view name) { return name.empty() || live.values[index.lookUp(ref, name)]; });
+    if (gone.empty()) return;
+    Graph& graph = draft.graph(ref);
+    const auto describesGone = [&](const ValueInfo& info) { return gone.contains(info.name); };
+    std::erase_if(graph.initializers, [&](const TensorPtr& tensor) { return gone.contains(tensor->name); });
+    std::erase_if(graph.sparseInitializers, [&](const SparseTensor& sparse) {
+        return sparse.values && gone.contains(sparse.values->name);
+    });
+    std::erase_if(graph.valueInfos, describesGone);
+    std::erase_if(graph.inputs, describesGone);
+}
+
+}  // namespace
+
+Removed removeUnused(Draft& draft) {
+    const ModelIndex& index = draft.index();
+    const Liveness live = findLive(index);
+    Removed removed;
+    for (ScopeRef ref = 0; ref < std::ssize(index.scopes()); ++ref) {
+        const Scope& scope = index.scope(ref);
+        if (live.scopes[ref]) {
+            sweep(draft, ref, live, removed);
+            continue;
+        }
+        removed.nodes += scope.nodes.size();
+        if (scope.owner != kNone) continue;
+        removed.functions += std::erase_if(draft.model().functions, [&](const Function& function) {
+            return function.body.get() == scope.graph;
+        });
+    }
+    draft.commit();
+    return removed;
+}
+
+void cleanUp(Draft& draft, const Arguments& /*arguments*/) {
+    const Removed removed = removeUnused(draft);
+    Words parts;
+    if (removed.nodes > 0) parts.push_back(counted(removed.nodes, "node"));
+    if (removed.initializers > 0) parts.push_back(counted(removed.initializers, "initializer"));
+    if (removed.functions > 0) parts.push_back(counted(removed.functions, "function"));
+    draft.report.notes.push_back(parts.empty() ? "Nothing is unused."
+                                               : std::format("Removed {}.", join(parts, ", ")));
+}
+
+}  // namespace scalpel

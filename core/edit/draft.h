@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <unordered_set>
+
+#include "core/analysis/snapshot.h"
+#include "core/base/report.h"
+
+namespace scalpel {
+
+// The changes that an edit makes to a snapshot, at any depth. They are addressed by that snapshot's numbers,
+// and index(), shapes() and sizes() do not show them until commit().
+class Draft {
+public:
+    Draft(SnapshotPtr base, const Progress& progress) : base_(std::move(base)), progress_(progress) {}
+
+    const SnapshotPtr& snapshot() const { return base_; }
+    const ModelIndex& index() const { return base_->index(); }
+    const Shapes& shapes() const { return base_->shapes(progress_); }
+    const Sizes& sizes() const { return base_->sizes(progress_); }
+    const Progress& progress() const { return progress_; }
+
+    // Each of these counts as a change. A graph's nodes are changed by the functions below, not through
+    // graph().
+    Model& model();
+    Graph& graph(ScopeRef scope);
+    Node& node(NodeRef ref);
+    void remove(NodeRef ref);
+    void insertAfter(NodeRef ref, Node node);
+    void insertFirst(ScopeRef scope, Node node);
+    void reorder(ScopeRef scope, std::vector<NodeRef> order);
+
+    // `wanted`, or with a number added: a name that no tensor or node has, in any graph.
+    std::string freshName(const std::string& wanted);
+
+    // Makes the changes so far the new snapshot. Returns whether there were any.
+    bool commit();
+
+    std::string title;  // The step's name in the history, if there is a better one than the edit's.
+    Report report;
+
+private:
+    struct ScopeChanges {
+        Graph graph;
+        std::vector<NodePtr> first;
+        std::optional<std::vector<NodeRef>> order;
+    };
+
+    struct NodeChanges {
+        std::optional<Node> replacement;
+        bool isRemoved = false;
+        std::vector<NodePtr> after;
+    };
+
+    ScopeChanges& changes(ScopeRef scope);
+    NodeChanges& nodeChanges(NodeRef ref);
+    GraphPtr build(ScopeRef scope, ScopeChanges changed);
+    void attach(ScopeRef scope, GraphPtr graph);
+
+    SnapshotPtr base_;
+    const Progress& progress_;
+    std::optional<Model> model_;
+    std::map<ScopeRef, ScopeChanges> scopes_;
+    std::unordered_map<NodeRef, NodeChanges> nodes_;
+    std::unordered_set<std::string> names_;
+};
+
+}  // namespace scalpel

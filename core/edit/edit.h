@@ -1,0 +1,62 @@
+#pragma once
+
+#include "core/edit/draft.h"
+
+namespace scalpel {
+
+using Words = std::vector<std::string>;
+
+// The values of an edit's parameters, by key, as words. A switch that is on has no words.
+class Arguments {
+public:
+    Arguments() = default;
+    Arguments(std::initializer_list<std::pair<const std::string, Words>> entries) : entries_(entries) {}
+
+    void set(std::string key, Words words) { entries_[std::move(key)] = std::move(words); }
+    bool has(std::string_view key) const { return entries_.contains(key); }
+    const Words& words(std::string_view key) const;
+    const auto& entries() const { return entries_; }
+
+private:
+    std::map<std::string, Words, std::less<>> entries_;
+};
+
+// One step of a history: which edit, and with what.
+struct Edit {
+    std::string id;
+    Arguments arguments;
+};
+
+struct Parameter {
+    enum class Kind : uint8_t { Switch, Word, List };
+
+    std::string_view key;
+    Kind kind = Kind::Switch;
+    std::string_view flag;
+    std::string_view placeholder;
+    std::string_view help;
+    bool startsEdit = true;  // On the command line. Otherwise it only modifies the edit.
+};
+
+// A row of the registry. Menus and command-line flags are made from these.
+struct EditKind {
+    std::string_view id;
+    std::string_view title;
+    std::string_view help;
+    std::string_view flag;  // That asks for the edit. Empty if its parameters do.
+    std::vector<Parameter> parameters;
+    void (*apply)(Draft&, const Arguments&) = nullptr;
+};
+
+// In the order in which the command line applies them.
+std::span<const EditKind> editKinds();
+
+struct EditOutcome {
+    SnapshotPtr snapshot;  // The one given, if the edit changed nothing.
+    std::string title;
+    Report report;
+};
+
+Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, const Progress& progress = {});
+
+}  // namespace scalpel

@@ -1,0 +1,212 @@
+#include "core/edit/outputs.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "core/edit/edit.h"
+#include "core/edit/words.h"
+#include "core/model/address.h"
+
+namespace scalpel {
+namespace {
+
+using Tensors = std::vector<ValueRef>;
+
+class OutputEditor {
+public:
+    OutputEditor(Draft& draft, const Arguments& arguments)
+        : draft_(draft), index_(draft.index()), main_(index_.scope(kMainScope)), arguments_(arguments) {
+        for (size_t i = 0; i < main_.outputs.size(); ++i)
+            existing_.emplace(main_.outputs[i], &main_.graph->outputs[i]);
+        for (const std::string& word : arguments.words("types")) {
+            const TypedName given = parseTypedName(index_, word);
+            if (!given.element && !given.shape)
+                fail("{} gives no type. Write it like name:float32:[batch,10].", quote(word));
+            givenTypes_[given.tensor] = given;
+        }
+    }
+
+    void apply() {
+        const Tensors outputs = choose();
+        if (outputs.empty()) fail("A model needs at least one output. Mark another tensor first.");
+        for (const auto& [tensor, given] : givenTypes_) {
+            if (!std::ranges::contains(outputs, tensor))
+                fail("A type is given for {}, which is not an output.", quote(name(tensor)));
+        }
+        std::vector<ValueInfo> declared;
+        Words added;
+        Words unranked;
+        bool changed = outputs != main_.outputs;
+        for (const ValueRef tensor : outputs) {
+            const auto old = existing_.find(tensor);
+            const bool isNew = old == existing_.end();
+            ValueInfo& info = declared.emplace_back(isNew ? ValueInfo{name(tensor)} : *old->second);
+            if (!isNew && !givenTypes_.contains(tensor)) continue;
+            const Type type = typeFor(tensor, isNew ? inferred(tensor) : info.type);
+            changed |= std::exchange(info.type, type) != type;
+            if (isNew) added.push_back(info.name);
+            if (type.isTensor() && !type.shape) unranked.push_back(info.name);
+        }
+        if (!changed) return;
+        draft_.graph(kMainScope).outputs = std::move(declared);
+        describe(added, dropOthers(outputs), outputs != main_.outputs);
+        if (unranked.empty()) return;
+        draft_.report.warnings.push_back(std::format(
+            "The rank of {} is unknown. ONNX Runtime accepts that, but ONNX's checker wants a shape. "
+            "Enter one in the inspector, or with --output-type NAME:DTYPE:[DIMS].",
+            quoteSome(unranked)));
+    }
+
+private:
+    std::string name(ValueRef tensor) const { return std::string(index_.value(tensor).name); }
+
+    Type inferred(ValueRef tensor) const {
+        const Value& value = index_.value(tensor);
+        return value.input && value.input->type.isKnown() ? value.input->type : draft_.shapes().type(tensor);
+    }
+
+    ValueRef requireMarkable(const std::string& word) const {
+        const ValueRef tensor = requireValue(index_, word);
+        const auto reason = existing_.contains(tensor) ? std::nullopt : whyNotAnOutput(index_, tensor);
+        if (reason) throw Failure(*reason);
+        return tensor;
+    }
+
+    Tensors choose() {
+        std::set<ValueRef> passed;
+        for (const std::string& word : arguments_.words("exclude")) passed.insert(requireValue(index_, word));
+        Tensors outputs;
+        const auto take = [&](ValueRef tensor) {
+            if (passed.insert(tensor).second) outputs.push_back(tensor);
+        };
+        const Words& replacement = arguments_.words("replace");
+        marksAll_ = replacement == Words{"mark", "all"} || replacement == Words{"mark all"};
+        if (marksAll_ || !arguments_.has("replace")) {
+            std::ranges::for_each(main_.outputs, take);
+        } else {
+            for (const std::string& word : replacement) take(requireMarkable(word));
+        }
+        if (marksAll_) std::ranges::for_each(allComputed(passed), take);
+        for (const std::string& word : arguments_.words("add")) take(requireMarkable(word));
+        return outputs;
+    }
+
+    Tensors allComputed(const std::set<ValueRef>& passed) {
+        Tensors tensors;
+        Words untyped;
+        for (const NodeRef node : main_.nodes) {
+            if (index_.node(node).node->is("Constant")) continue;
+            for (const ValueRef tensor : index_.node(node).outputs) {
+                if (tensor == kNone || passed.contains(tensor) ||
+                    index_.lookUp(kMainScope, name(tensor)) != tensor)
+                    continue;
+                if (draft_.shapes().fact(tensor).element != ElementType::Undefined ||
+                    givenTypes_.contains(tensor)) {
+                    tensors.push_back(tensor);
+                } else {
+                    untyped.push_back(name(tensor));
+                }
+            }
+        }
+        if (!untyped.empty()) {
+            draft_.report.warnings.push_back(std::format("Skipped {} whose element type is unknown: {}.",
+                                                         counted(untyped.size(), "tensor"),
+                                                         quoteSome(untyped)));
+        }
+        return tensors;
+    }
+
+    Type typeFor(ValueRef tensor, Type type) const {
+        if (const auto given = givenTypes_.find(tensor); given != givenTypes_.end()) {
+            type.element = given->second.element.value_or(type.element);
+            if (given->second.shape) type.shape = given->second.shape;
+            requireFit(tensor, type);
+        }
+        if (!type.isKnown()) {
+            fail(
+                "Nothing in the model tells the element type of {}. Give it with --output-type "
+                "NAME:DTYPE:[DIMS].",
+                quote(name(tensor)));
+        }
+        return type;
+    }
+
+    // A declaration that contradicts the graph makes ONNX Runtime refuse the model.
+    void requireFit(ValueRef tensor, const Type& type) const {
+        const Type real = draft_.shapes().type(tensor);
+        if (draft_.shapes().fact(tensor).isAssumed || !real.isKnown()) return;
+        const auto fits = [](const Dim& a, const Dim& b) {
+            return !a.value || !b.value || a.value == b.value;
+        };
+        if (real.element != type.element ||
+            (real.shape && type.shape && !std::ranges::equal(*real.shape, *type.shape, fits))) {
+            fail("{} is {}, so it cannot be declared as {}.", quote(name(tensor)), toString(real),
+                 toString(type));
+        }
+    }
+
+    Words dropOthers(const Tensors& outputs) {
+        const std::set<ValueRef> kept(outputs.begin(), outputs.end());
+        Words dropped;
+        for (const auto& [tensor, info] : existing_) {
+            if (kept.contains(tensor)) continue;
+            dropped.push_back(info->name);
+            // After an unknown operator, the declaration is the only record of the type.
+            const Value& value = index_.value(tensor);
+            std::vector<ValueInfo>& infos = draft_.graph(kMainScope).valueInfos;
+            const bool isOpaque = value.producer != kNone && !index_.node(value.producer).node->isStandard();
+            if (isOpaque && draft_.shapes().fact(tensor).isAssumed &&
+                !std::ranges::contains(infos, info->name, &ValueInfo::name)) {
+                infos.push_back(*info);
+            }
+        }
+        return dropped;
+    }
+
+    void describe(const Words& added, const Words& dropped, bool listChanged) {
+        const auto some = [](const Words& names) {
+            return names.size() == 1 ? quote(names[0]) : counted(names.size(), "output");
+        };
+        if (dropped.empty() && !added.empty()) draft_.title = marksAll_ ? "Mark all" : "Mark " + some(added);
+        if (added.empty() && !dropped.empty()) draft_.title = "Unmark " + some(dropped);
+        if (added.empty() && dropped.empty())
+            draft_.title = listChanged ? "Reorder outputs" : "Declare output type";
+        Words parts;
+        if (!added.empty()) parts.push_back(std::format("Marked {}.", quoteSome(added)));
+        if (!dropped.empty()) parts.push_back(std::format("Unmarked {}.", quoteSome(dropped)));
+        parts.push_back(
+            std::format("The model has {}.", counted(draft_.graph(kMainScope).outputs.size(), "output")));
+        draft_.report.notes.push_back(join(parts, " "));
+    }
+
+    Draft& draft_;
+    const ModelIndex& index_;
+    const Scope& main_;
+    const Arguments& arguments_;
+    std::map<ValueRef, const ValueInfo*> existing_;
+    std::map<ValueRef, TypedName> givenTypes_;
+    bool marksAll_ = false;
+};
+
+}  // namespace
+
+std::optional<std::string> whyNotAnOutput(const ModelIndex& index, ValueRef tensor) {
+    const Value& value = index.value(tensor);
+    if (!value.isDefined())
+        return std::format("{} cannot be an output: nothing in the model produces it.", quote(value.name));
+    if (value.scope == kMainScope) return std::nullopt;
+    return std::format(
+        "{} cannot be an output of the model: it exists only while {} runs, which may be never or "
+        "many times. Mark a result of the {} instead.",
+        quote(value.name), describeScope(index, value.scope),
+        index.scope(value.scope).owner == kNone
+            ? "call"
+            : printable(index.node(index.scope(value.scope).owner).node->op));
+}
+
+void setOutputs(Draft& draft, const Arguments& arguments) {
+    OutputEditor(draft, arguments).apply();
+}
+
+}  // namespace scalpel

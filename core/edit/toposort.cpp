@@ -1,0 +1,23 @@
+#include "core/base/text.h"
+#include "core/edit/edit.h"
+#include "core/model/address.h"
+
+namespace scalpel {
+
+void sortNodes(Draft& draft, const Arguments& /*arguments*/) {
+    const ModelIndex& index = draft.index();
+    size_t sorted = 0;
+    for (ScopeRef ref = 0; ref < std::ssize(index.scopes()); ++ref) {
+        const Scope& scope = index.scope(ref);
+        if (scope.hasCycle)
+            fail("The nodes of {} cannot be sorted: they form a cycle.", describeScope(index, ref));
+        if (scope.order == scope.nodes) continue;
+        draft.reorder(ref, scope.order);
+        ++sorted;
+    }
+    draft.report.notes.push_back(sorted == 0
+                                     ? "The nodes were in order."
+                                     : std::format("Sorted the nodes of {}.", counted(sorted, "graph")));
+}
+
+}  // namespace scalpel

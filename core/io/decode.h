@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/model/model.h"
+
+namespace scalpel {
+
+// Reads a ModelProto. Large payloads stay in `source`, external data is not looked for, and the graph is null
+// if there is none. A failure's message is a clause such as "it is truncated".
+Model decodeModel(const BlobPtr& source);
+
+Type decodeType(const std::string& bytes);
+
+}  // namespace scalpel

@@ -1,0 +1,155 @@
+#include "core/io/external_data.h"
+
+#include <map>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/io/sniff.h"
+#include "core/model/tensor_walk.h"
+
+namespace scalpel {
+namespace {
+
+namespace fs = std::filesystem;
+using State = ExternalData::State;
+
+struct DataFile {
+    State state = State::Found;
+    std::string problem;
+    std::shared_ptr<const InputFile> file;
+};
+
+DataFile openDataFile(const Path& path) {
+    auto file = attempt([&] {
+        auto opened = std::make_shared<const InputFile>(path);
+        if (opened->size() < 1024 && isLfsPointer(fileBlob({opened}, opened->size())->bytes())) {
+            fail("The data file {} is a Git LFS pointer. Run `git lfs pull` to fetch the weights.",
+                 quote(path.string()));
+        }
+        return opened;
+    });
+    return file ? DataFile{.file = *file} : DataFile{State::Missing, file.error().message};
+}
+
+class Attacher {
+public:
+    Attacher(const Path& modelPath, const ExternalDataOptions& options) : options_(options) {
+        if (modelPath.empty()) return;
+        modelFolder_ = folderOf(modelPath);
+        std::error_code error;
+        // In a Hugging Face cache, the model and its data are both links into one folder of blobs.
+        realModelFolder_ = fs::canonical(modelPath, error).parent_path();
+    }
+
+    TensorPtr attach(const Tensor& source) {
+        auto tensor = std::make_shared<Tensor>(source);
+        const std::string location(source.external->location());
+        auto known = files_.find(location);
+        if (known == files_.end()) known = files_.emplace(location, find(location)).first;
+        DataFile found = known->second;
+        if (found.file) {
+            auto range = attempt([&] { return rangeOf(source, found.file); });
+            if (range) tensor->data = *range;
+            if (!range) found = {State::Missing, range.error().message};
+        }
+        if (!found.file) {
+            tensor->data = unavailableBlob(rawSize(source).value_or(0), found.problem);
+            if (lacking_++ == 0) firstProblem_ = found.problem;
+        }
+        tensor->encoding = Encoding::Raw;
+        tensor->external->state = found.state;
+        return tensor;
+    }
+
+    void reportTo(Report& report) const {
+        if (lacking_ == 0 || options_.ignore) return;
+        report.warnings.push_back(std::format("{} The values of {} are not available.", firstProblem_,
+                                              counted(lacking_, "tensor")));
+    }
+
+private:
+    DataFile find(const std::string& location) const {
+        if (options_.ignore) return {State::Ignored, "The model was opened without its external data."};
+        if (location.empty() || location.contains('\0')) {
+            return {State::Missing, "An external tensor names no valid data file."};
+        }
+        std::error_code error;
+        if (options_.folder) {
+            const Path& named = *options_.folder;
+            for (const Path& path :
+                 {named / location, modelFolder_ / location, named / Path(location).filename()}) {
+                if (fs::exists(path, error) && isTrusted(path)) return openDataFile(path);
+            }
+        } else if (modelFolder_.empty()) {
+            return {State::Missing,
+                    std::format("No folder was named for the data file {}.", quote(location))};
+        }
+        const Path path = options_.folder.value_or(modelFolder_) / location;
+        if (!isTrusted(path)) {
+            return {
+                State::Refused,
+                std::format("The data file {} lies outside the model's folder, and is refused. If you trust "
+                            "it, name its folder as the external data folder.",
+                            quote(location))};
+        }
+        if (fs::exists(path, error)) return openDataFile(path);
+        return {State::Missing, std::format("The data file {} is missing.", quote(path.string()))};
+    }
+
+    bool isTrusted(const Path& path) const {
+        return liesUnder(path, modelFolder_) || liesUnder(path, realModelFolder_) ||
+               (options_.folder && liesUnder(path, *options_.folder));
+    }
+
+    static uint64_t number(const Tensor& tensor, std::string_view key, uint64_t fallback) {
+        const std::string_view text = tensor.external->entry(key);
+        if (text.empty()) return fallback;
+        const int64_t value = parseInteger(text).value_or(-1);
+        if (value < 0) fail("The external tensor {} has the {} {}.", quote(tensor.name), key, quote(text));
+        return value;
+    }
+
+    static BlobPtr rangeOf(const Tensor& tensor, const std::shared_ptr<const InputFile>& file) {
+        const uint64_t offset = number(tensor, "offset", 0);
+        const uint64_t available = file->size() - std::min(offset, file->size());
+        uint64_t length = number(tensor, "length", 0);
+        if (length == 0) length = rawSize(tensor).value_or(available);
+        if (length > available) {
+            fail("The data file {} is truncated: it has {}, and {} needs {}.", quote(file->path().string()),
+                 counted(file->size(), "byte"), quote(tensor.name), formatCount(offset + length));
+        }
+        return fileBlob({file, offset}, length);
+    }
+
+    const ExternalDataOptions& options_;
+    Path modelFolder_;
+    Path realModelFolder_;
+    std::map<std::string, DataFile> files_;
+    size_t lacking_ = 0;
+    std::string firstProblem_;
+};
+
+}  // namespace
+
+bool liesUnder(const Path& path, const Path& folder) {
+    std::error_code pathError;
+    std::error_code folderError;
+    const Path relative =
+        fs::weakly_canonical(path, pathError).lexically_relative(fs::canonical(folder, folderError));
+    return !pathError && !folderError && !relative.empty() && *relative.begin() != "..";
+}
+
+Model attachExternalData(const Model& model, const Path& modelPath, const ExternalDataOptions& options,
+                         Report& report) {
+    std::error_code error;
+    if (options.folder && !fs::is_directory(*options.folder, error)) {
+        fail("the external data folder {} does not exist", quote(options.folder->string()));
+    }
+    Attacher attacher(modelPath, options);
+    Model result = mapTensors(
+        model, [&](const TensorPtr& tensor) { return tensor->external ? attacher.attach(*tensor) : tensor; });
+    attacher.reportTo(report);
+    return result;
+}
+
+}  // namespace scalpel

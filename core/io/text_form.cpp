@@ -1,0 +1,170 @@
+#include "core/io/text_form.h"
+
+#include <cstring>
+#include <sstream>
+
+#include <onnx/defs/parser.h>
+#include <onnx/defs/printer.h>
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/io/decode.h"
+#include "core/io/encode.h"
+#include "core/model/index.h"
+#include "core/model/tensor_values.h"
+#include "core/model/tensor_walk.h"
+
+namespace scalpel {
+namespace {
+
+constexpr uint64_t kLargestPrintedWeights = 200'000'000;
+
+void appendUtf8(uint32_t code, std::string& out) {
+    const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    out += static_cast<char>((trailing == 0 ? 0 : 0xFF80U >> trailing) | code >> (6 * trailing));
+    for (int i = trailing - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
+}
+
+// Windows editors and shells add a byte-order mark, or write UTF-16.
+std::string toPlainUtf8(std::string text) {
+    if (text.starts_with("\xEF\xBB\xBF")) return text.substr(3);
+    const size_t low = text.starts_with("\xFE\xFF") ? 1 : 0;
+    if (low == 0 && !text.starts_with("\xFF\xFE")) return text;
+    const auto unit = [&](size_t at) -> uint32_t {
+        return static_cast<uint8_t>(text[at + low]) | static_cast<uint8_t>(text[at + 1 - low]) << 8;
+    };
+    std::string result;
+    for (size_t at = 2; at + 1 < text.size(); at += 2) {
+        uint32_t code = unit(at);
+        if (code >> 10 == 0x36 && at + 3 < text.size()) {
+            at += 2;
+            code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
+        }
+        appendUtf8(code, result);
+    }
+    return result;
+}
+
+// The printer writes "..." for most types in raw form, but knows them all in their typed fields.
+TensorPtr toPrintableEncoding(const TensorPtr& source) {
+    if (source->external || !source->data || source->encoding != Encoding::Raw) return source;
+    using enum ElementType;
+    auto tensor = std::make_shared<Tensor>(*source);
+    const ElementType element = source->element;
+    if (element == Float || element == Complex64) {
+        tensor->encoding = Encoding::Floats;
+    } else if (element == Double || element == Complex128) {
+        tensor->encoding = Encoding::Doubles;
+    } else if (element != Int32 && element != Int64) {
+        tensor->encoding = element == UInt32 || element == UInt64 ? Encoding::UInt64s : Encoding::Int32s;
+        const std::string raw = source->data->bytes();
+        const size_t width = std::max(1, traits(element).bits / 8);
+        wire::Rope varints;
+        for (size_t at = 0; at + width <= raw.size(); at += width) {
+            int64_t value = 0;
+            std::memcpy(&value, &raw[at], width);
+            if (element == Int8 || element == Int16) value = value << (64 - 8 * width) >> (64 - 8 * width);
+            varints.appendVarint(value);
+        }
+        tensor->data = ownedBlob(varints.flatten());
+    }
+    return tensor;
+}
+
+bool sameValues(const TensorPtr& a, const TensorPtr& b) {
+    if (a->element != b->element || a->dims != b->dims || a->strings != b->strings) return false;
+    if (a->external || b->external) {
+        return a->external && b->external && a->external->location() == b->external->location();
+    }
+    return rawData(*a)->bytes() == rawData(*b)->bytes();
+}
+
+bool sameNode(const IndexedNode& a, const IndexedNode& b) {
+    const auto sameAttribute = [](const Attribute& x, const Attribute& y) {
+        return x.name == y.name && x.integers == y.integers && x.texts == y.texts &&
+               x.integer.value_or(0) == y.integer.value_or(0) && x.text.value_or("") == y.text.value_or("");
+    };
+    return a.node->op == b.node->op && a.node->inputs == b.node->inputs &&
+           a.node->outputs == b.node->outputs &&
+           std::ranges::equal(a.node->attributes, b.node->attributes, sameAttribute);
+}
+
+void checkRoundTrip(const Model& model, const std::string& text, Report& report) {
+    const Result<Model> parsed = attempt([&] { return parseModelText(text); });
+    if (!parsed)
+        fail("ONNX's text syntax cannot express this model ({}). Save it as .onnx.", parsed.error().message);
+    const ModelIndex before(std::make_shared<Model>(model));
+    const ModelIndex after(std::make_shared<Model>(*parsed));
+    if (!std::ranges::equal(allTensors(model), allTensors(*parsed), sameValues) ||
+        !std::ranges::equal(before.nodes(), after.nodes(), sameNode)) {
+        fail("ONNX's text syntax cannot hold every weight and attribute of this model. Save it as .onnx.");
+    }
+    // An empty field takes two bytes, and needs no warning.
+    const auto losesNotes = [](const IndexedNode& entry) {
+        return !entry.node->doc.empty() || entry.node->other.size() > 6;
+    };
+    if (std::ranges::any_of(before.nodes(), losesNotes) || model.graph->other.size() > 4 ||
+        model.other.size() > 8) {
+        report.warnings.emplace_back(
+            "The text form leaves out doc strings and the metadata of nodes and graphs. A bound still works, "
+            "but is no longer listed as one.");
+    }
+}
+
+}  // namespace
+
+bool isTextFormPath(const Path& path) {
+    const std::string extension = lowercase(path.extension().string());
+    return extension == ".onnxtxt" || extension == ".onnxtext";
+}
+
+bool looksLikeModelText(const Blob& source) {
+    const std::string head = toPlainUtf8(source.bytes(0, std::min<uint64_t>(source.size(), 4096)));
+    std::string_view rest = trim(head);
+    while (rest.starts_with('#')) rest = trim(rest.substr(std::min(rest.find('\n'), rest.size())));
+    const std::string_view header = rest.substr(0, rest.find('>'));
+    return header.starts_with('<') && (header.contains("ir_version") || header.contains("opset_import"));
+}
+
+Model parseModelText(std::string text) {
+    text = toPlainUtf8(std::move(text));
+    onnx::OnnxParser parser(text.c_str());
+    onnx::ModelProto proto;
+    std::string problem;
+    try {
+        const onnx::Common::Status status = parser.Parse(proto);
+        if (!status.IsOK()) problem = split(trim(status.ErrorMessage()), '\n').back();
+        if (status.IsOK() && !parser.EndOfInput()) problem = "There is more after the model";
+    } catch (const std::logic_error&) {
+        problem = "A number is out of range";
+    }
+    if (problem.ends_with('.')) problem.pop_back();
+    if (!problem.empty()) fail("its text has an error {}: {}", parser.GetCurrentPos(), printable(problem));
+    return decodeModel(ownedBlob(proto.SerializeAsString()));
+}
+
+std::string printModelText(const Model& model, Report& report) {
+    uint64_t inlineBytes = 0;
+    for (const TensorPtr& tensor : allTensors(model))
+        inlineBytes += tensor->external ? 0 : tensor->storedSize();
+    if (inlineBytes > kLargestPrintedWeights) {
+        fail("{} of weights are too many for the text form. Save them as external data.",
+             formatBytes(inlineBytes));
+    }
+    onnx::ModelProto proto;
+    if (!proto.ParseFromString(encodeModel(mapTensors(model, toPrintableEncoding)).flatten())) {
+        fail("ONNX cannot print this model. Save it as .onnx.");
+    }
+    std::ostringstream out;
+    out.imbue(std::locale::classic());
+    // The default of six digits would round the weights.
+    const bool hasDoubles = std::ranges::any_of(allTensors(model), [](const TensorPtr& t) {
+        return traits(t->element).bits >= 64 && !isInteger(t->element);
+    });
+    out.precision(hasDoubles ? 17 : 9);
+    out << proto << '\n';
+    checkRoundTrip(model, out.str(), report);
+    return std::move(out).str();
+}
+
+}  // namespace scalpel

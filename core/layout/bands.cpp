@@ -1,0 +1,209 @@
+#include "core/layout/bands.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <ranges>
+
+namespace scalpel::layout {
+namespace {
+
+// A band's load counts a box as 1 and a passing line as a quarter.
+constexpr double kLightestBand = 70;
+constexpr double kHeaviestBand = 190;
+constexpr size_t kWidestSeam = 150;
+constexpr int kTallestWideBand = 24;
+constexpr size_t kLargestPiece = 1200;
+constexpr size_t kStripSize = 200;
+constexpr size_t kHubDegree = 16;
+
+double loadOf(const Grid& grid, int row) {
+    double load = 0;
+    for (const int cell : grid.rows[row]) load += grid.cells[cell].kind == Cell::Kind::Passage ? 0.25 : 1;
+    return load;
+}
+
+// The cells of a row that lead to the next, oldest net first. Both bands at a seam keep this order, so
+// neither has to wait for the other.
+std::vector<int> exitsOf(const Grid& grid, int row) {
+    if (row < 0) return {};
+    std::vector<int> exits = grid.rows[row];
+    std::erase_if(exits, [&](int cell) { return grid.cells[cell].hopsOut.empty(); });
+    std::ranges::stable_sort(exits, {}, [&](int cell) { return grid.cells[cell].originRow; });
+    return exits;
+}
+
+int chooseEnd(const Grid& grid, int firstRow) {
+    const auto rowCount = static_cast<int>(grid.rows.size());
+    double load = 0;
+    int best = -1;
+    size_t fewest = kWidestSeam;
+    for (int row = firstRow; row < rowCount; ++row) {
+        load += loadOf(grid, row);
+        if (load > kHeaviestBand && best >= 0) return best;
+        if (load < kLightestBand) continue;
+        const size_t crossing = exitsOf(grid, row).size();
+        if (crossing <= fewest) {
+            fewest = crossing;
+            best = row + 1;
+        }
+        if (best < 0 && row - firstRow >= kTallestWideBand) return row + 1;
+    }
+    return rowCount;
+}
+
+// Straight lines matter most where they are long, and then along a chain of boxes.
+int32_t weightOf(const Cell& from, const Cell& to) {
+    const bool fromPasses = from.kind == Cell::Kind::Passage;
+    const bool toPasses = to.kind == Cell::Kind::Passage;
+    if (fromPasses || toPasses) return fromPasses && toPasses ? 12 : 1;
+    if (from.hopsIn.empty() || to.hopsOut.empty()) return 2;
+    return from.hopsOut.size() == 1 && to.hopsIn.size() == 1 ? 6 : 3;
+}
+
+Piece makePiece(const Grid& grid, int firstRow, std::vector<int> cells, std::vector<int> entries,
+                std::span<const int> exits) {
+    Piece piece{std::move(cells), std::move(entries)};
+    auto& [nodes, edges] = piece.request;
+    std::unordered_map<int, int32_t> local;
+    const auto addNode = [&](const Cell& cell, int row) {
+        nodes.push_back(
+            {row - firstRow, static_cast<int32_t>(std::ceil(cell.size.width + 2 * marginOf(cell)))});
+        return static_cast<int32_t>(nodes.size()) - 1;
+    };
+    for (const int cell : piece.cells) local[cell] = addNode(grid.cells[cell], grid.cells[cell].row);
+    for (const int cell : piece.entries) {
+        const int32_t port = local[cell] = addNode(grid.cells[cell], grid.cells[cell].row);
+        if (cell != piece.entries.front()) edges.push_back({port - 1, port, 1});
+    }
+    for (const int cell : piece.cells) {
+        for (const int hop : grid.cells[cell].hopsIn) {
+            const auto from = local.find(grid.hops[hop].from);
+            if (from != local.end())
+                edges.push_back(
+                    {from->second, local[cell], weightOf(grid.cells[from->first], grid.cells[cell])});
+        }
+    }
+    for (const int cell : exits) {
+        const int32_t port = addNode(Cell(), grid.cells[cell].row + 1);
+        edges.push_back({local[cell], port, 12});
+        if (cell != exits.front()) edges.push_back({port - 1, port, 1});
+    }
+    return piece;
+}
+
+// Collects branches depth first, without crossing the hubs that join them all.
+std::vector<std::vector<int>> cutIntoStrips(const Grid& grid, const Band& band, std::span<const int> cells) {
+    std::vector<std::vector<int>> strips(1);
+    std::unordered_map<int, bool> taken;
+    for (const int start : cells) {
+        if (strips.back().size() >= kStripSize) strips.emplace_back();
+        for (std::vector<int> open = {start}; !open.empty();) {
+            const int index = open.back();
+            open.pop_back();
+            const Cell& cell = grid.cells[index];
+            const bool isHub = cell.hopsIn.size() + cell.hopsOut.size() > kHubDegree;
+            if (cell.row < band.firstRow || cell.row >= band.endRow || std::exchange(taken[index], true))
+                continue;
+            if (strips.back().size() >= kLargestPiece / 2) strips.emplace_back();
+            strips.back().push_back(index);
+            if (isHub) continue;
+            for (const int hop : cell.hopsIn) open.push_back(grid.hops[hop].from);
+            for (const int hop : cell.hopsOut) open.push_back(grid.hops[hop].to);
+        }
+    }
+    std::erase_if(strips, [](const std::vector<int>& strip) { return strip.empty(); });
+    return strips;
+}
+
+void fillBand(const Grid& grid, Band& band) {
+    std::vector<int> cells;
+    for (int row = band.firstRow; row < band.endRow; ++row) cells.append_range(grid.rows[row]);
+    std::vector<int> entries = exitsOf(grid, band.firstRow - 1);
+    const std::vector<int> exits = exitsOf(grid, band.endRow - 1);
+    if (cells.size() <= kLargestPiece && std::max(entries.size(), exits.size()) <= kWidestSeam) {
+        band.pieces.push_back(makePiece(grid, band.firstRow, std::move(cells), std::move(entries), exits));
+        return;
+    }
+    for (std::vector<int>& strip : cutIntoStrips(grid, band, cells))
+        band.pieces.push_back(makePiece(grid, band.firstRow, std::move(strip), {}, {}));
+}
+
+std::pair<double, double> extentOf(const Grid& grid, std::span<const int> cells) {
+    double left = INFINITY;
+    double right = -INFINITY;
+    for (const int index : cells) {
+        const Cell& cell = grid.cells[index];
+        left = std::min(left, cell.x - cell.size.width / 2 - marginOf(cell));
+        right = std::max(right, cell.x + cell.size.width / 2 + marginOf(cell));
+    }
+    return {left, right};
+}
+
+// Lines up a band with the one above, but does not let a tall graph wander off to one side.
+double shiftOf(const Grid& grid, const Piece& piece, std::span<const int32_t> middles) {
+    constexpr double kFreeDrift = 150;
+    constexpr double kLargestJog = 260;
+    double centring = 0;
+    for (const int cell : piece.cells)
+        centring -= grid.cells[cell].x / static_cast<double>(piece.cells.size());
+    std::vector<double> shifts;
+    for (size_t i = 0; i < piece.entries.size(); ++i)
+        shifts.push_back(grid.cells[piece.entries[i]].x - middles[piece.cells.size() + i]);
+    if (shifts.empty()) return std::round(centring);
+    std::ranges::sort(shifts);
+    const double aligned = shifts[shifts.size() / 2];
+    if (std::abs(centring - aligned) < kFreeDrift) return aligned;
+    return std::round(std::clamp(centring, aligned - kLargestJog, aligned + kLargestJog));
+}
+
+// Graphviz leaves no overlap in a row that it has seen whole. This makes sure of it for all others.
+void separate(Grid& grid, std::vector<int>& row) {
+    std::ranges::stable_sort(row, {}, [&](int cell) { return grid.cells[cell].x; });
+    for (size_t i = 1; i < row.size(); ++i) {
+        const Cell& left = grid.cells[row[i - 1]];
+        Cell& right = grid.cells[row[i]];
+        const double least =
+            left.x + (left.size.width + right.size.width) / 2 + marginOf(left) + marginOf(right);
+        if (right.x < least - 3) right.x = std::ceil(least);
+    }
+}
+
+}  // namespace
+
+std::vector<Band> cutIntoBands(const Grid& grid) {
+    std::vector<Band> bands;
+    for (int row = 0; row < std::ssize(grid.rows); row = bands.back().endRow) {
+        fillBand(grid, bands.emplace_back(row, chooseEnd(grid, row)));
+    }
+    return bands;
+}
+
+void placeBand(Grid& grid, const Band& band, std::span<const std::vector<int32_t>> middles) {
+    const auto move = [&](const Piece& piece, double shift) {
+        for (const int cell : piece.cells) grid.cells[cell].x += shift;
+    };
+    double end = 0;
+    for (const auto [piece, xs] : std::views::zip(band.pieces, middles)) {
+        for (size_t i = 0; i < piece.cells.size(); ++i) grid.cells[piece.cells[i]].x = xs[i];
+        const auto [left, right] = extentOf(grid, piece.cells);
+        move(piece, band.pieces.size() == 1 ? shiftOf(grid, piece, xs) : std::round(end - left));
+        end += right - left;
+    }
+    for (const Piece& piece : band.pieces) move(piece, band.pieces.size() == 1 ? 0 : -std::round(end / 2));
+    for (int row = band.firstRow; row < band.endRow; ++row) {
+        if (band.pieces.size() > 1 && grid.rows[row].size() == 1) grid.cells[grid.rows[row].front()].x = 0;
+        separate(grid, grid.rows[row]);
+    }
+}
+
+std::vector<int32_t> plainMiddles(const DotRequest& request) {
+    std::map<int32_t, int32_t> ends;
+    std::vector<int32_t> middles;
+    middles.reserve(request.nodes.size());
+    for (const auto [row, width] : request.nodes) middles.push_back((ends[row] += width) - width / 2);
+    for (size_t i = 0; i < middles.size(); ++i) middles[i] -= ends[request.nodes[i].row] / 2;
+    return middles;
+}
+
+}  // namespace scalpel::layout

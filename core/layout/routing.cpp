@@ -1,0 +1,138 @@
+#include "core/layout/routing.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace scalpel::layout {
+namespace {
+
+constexpr double kLeastGap = 20;
+constexpr double kEntrySpacing = 16;
+constexpr double kArrowRoom = 7;  // A line comes in straight for this long.
+constexpr double kBorder = 32;
+
+class Router {
+public:
+    Router(const Problem& problem, const Grid& grid)
+        : problem_(problem), grid_(grid), entryX_(grid.hops.size()), arrivals_(grid.hops.size(), -1) {}
+
+    Geometry run() {
+        result_.boxes.resize(problem_.boxes.size());
+        result_.tags = grid_.tags;
+        result_.isTagged = grid_.isTagged;
+        double left = 0;
+        double right = 0;
+        for (const Cell& cell : grid_.cells) {
+            chooseEntries(cell);
+            left = std::min(left, cell.x - cell.size.width / 2);
+            right = std::max(right, cell.x + cell.size.width / 2);
+        }
+        originX_ = std::ceil(kBorder - left);
+        double top = kBorder;
+        double bottom = kBorder;
+        for (const std::vector<int>& row : grid_.rows) {
+            if (row.empty()) continue;
+            bottom = top + heightOf(row);
+            const double nextTop = bottom + gapBelow(row);
+            for (const int cell : row) drawCell(grid_.cells[cell], top, bottom, nextTop);
+            top = nextTop;
+        }
+        result_.bounds = {0, 0, std::ceil(originX_ + right + kBorder), bottom + kBorder};
+        return std::move(result_);
+    }
+
+private:
+    double exitX(const Hop& hop) const {
+        const Cell& from = grid_.cells[hop.from];
+        return from.x + (from.kind == Cell::Kind::Box ? problem_.nets[hop.net].offset : 0);
+    }
+
+    // Lines enter side by side, in the order in which they come. One that comes from right above stays
+    // straight.
+    void chooseEntries(const Cell& cell) {
+        std::vector<int> hops = cell.hopsIn;
+        std::ranges::stable_sort(hops, {}, [&](int hop) { return exitX(grid_.hops[hop]); });
+        const auto gaps = static_cast<double>(hops.size()) - 1;
+        const double spacing = gaps > 0 ? std::min(kEntrySpacing, cell.size.entryWidth / gaps) : 0;
+        const double slack = (cell.size.entryWidth - spacing * gaps) / 2;
+        const double centred = cell.x - spacing * gaps / 2;
+        double shift = INFINITY;
+        for (size_t i = 0; i < hops.size(); ++i) {
+            const double wanted = exitX(grid_.hops[hops[i]]) - (centred + spacing * static_cast<double>(i));
+            if (std::abs(wanted) <= std::min(slack, kEntrySpacing) && std::abs(wanted) < std::abs(shift))
+                shift = wanted;
+        }
+        for (size_t i = 0; i < hops.size(); ++i) {
+            entryX_[hops[i]] = centred + (std::isinf(shift) ? 0 : shift) + spacing * static_cast<double>(i);
+        }
+    }
+
+    double heightOf(const std::vector<int>& row) const {
+        double height = 0;
+        for (const int cell : row) height = std::max(height, grid_.cells[cell].size.height);
+        return height;
+    }
+
+    // A line that goes far to the side needs more room to stay readable.
+    double gapBelow(const std::vector<int>& row) const {
+        double reach = 0;
+        for (const int cell : row) {
+            for (const int hop : grid_.cells[cell].hopsOut)
+                reach = std::max(reach, std::abs(entryX_[hop] - exitX(grid_.hops[hop])));
+        }
+        return kLeastGap + std::round(std::min(2.2 * std::sqrt(reach), 160.0));
+    }
+
+    int addSegment(Point from, Point to, int net, int previous) {
+        result_.segments.push_back({{from.x + originX_, from.y}, {to.x + originX_, to.y}, net, previous});
+        return static_cast<int>(result_.segments.size()) - 1;
+    }
+
+    void drawCell(const Cell& cell, double top, double bottom, double nextTop) {
+        const Rect rect{cell.x + originX_ - cell.size.width / 2, top, cell.size.width, cell.size.height};
+        if (cell.kind == Cell::Kind::Box) result_.boxes[cell.index] = rect;
+        if (cell.kind == Cell::Kind::Tag) result_.tags[cell.index].rect = rect;
+
+        const int arrival = cell.kind == Cell::Kind::Passage ? arrivals_[cell.hopsIn.front()] : -1;
+        std::unordered_map<int, int> stems;  // By net.
+        for (const int index : cell.hopsOut) {
+            const Hop& hop = grid_.hops[index];
+            const Point exit{exitX(hop), bottom};
+            const auto [stem, isNew] = stems.try_emplace(hop.net);
+            if (isNew) stem->second = addSegment({exit.x, top + cell.size.exitDepth}, exit, hop.net, arrival);
+            const Point entry{entryX_[index], nextTop};
+            const bool bendsToArrow = hop.link >= 0 && entry.x != exit.x;
+            const Point bendEnd{entry.x, bendsToArrow ? nextTop - kArrowRoom : nextTop};
+            int last = addSegment(exit, bendEnd, hop.net, stem->second);
+            if (bendsToArrow) last = addSegment(bendEnd, entry, hop.net, last);
+            result_.segments[last].link = hop.link;
+            arrivals_[index] = last;
+        }
+    }
+
+    const Problem& problem_;
+    const Grid& grid_;
+    std::vector<double> entryX_;  // By hop.
+    std::vector<int> arrivals_;   // The last segment of each hop.
+    double originX_ = 0;
+    Geometry result_;
+};
+
+}  // namespace
+
+// A cubic Bézier curve whose two control points lie half way down.
+Point Segment::at(double t) const {
+    const double across = t * t * (3 - 2 * t);
+    const double down = 1.5 * t * (1 - t) + t * t * t;
+    return {std::lerp(from.x, to.x, across), std::lerp(from.y, to.y, down)};
+}
+
+Rect Segment::bounds() const {
+    return {std::min(from.x, to.x), from.y, std::abs(to.x - from.x), to.y - from.y};
+}
+
+Geometry route(const Problem& problem, const Grid& grid) {
+    return Router(problem, grid).run();
+}
+
+}  // namespace scalpel::layout

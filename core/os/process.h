@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "core/os/file.h"
+
+namespace scalpel {
+
+// One end of a connection that carries whole messages between two processes.
+class Channel {
+public:
+    explicit Channel(int descriptor) : descriptor_(descriptor) {}
+    ~Channel();
+    Channel(const Channel&) = delete;
+    Channel& operator=(const Channel&) = delete;
+
+    // Both give up when the other end is gone.
+    bool send(std::string_view message) const;
+    std::optional<std::string> receive() const;
+
+    // The child's end. The process exits as soon as its parent does, even in the middle of a request.
+    static std::unique_ptr<Channel> toParent();
+
+private:
+    int descriptor_;
+};
+
+// A running child that is connected by a Channel. Destroying it kills it.
+class ChildProcess {
+public:
+    ChildProcess(const Path& program, std::string argument);
+    ~ChildProcess();
+    ChildProcess(const ChildProcess&) = delete;
+    ChildProcess& operator=(const ChildProcess&) = delete;
+
+    const Channel& channel() const { return *channel_; }
+    bool isRunning() const;
+    void kill() const;  // Safe from any thread.
+    std::string causeOfDeath() const;
+
+private:
+    int id_ = 0;
+    std::unique_ptr<Channel> channel_;
+};
+
+// A path that starts this very program, even after a rebuild has replaced its file.
+Path ownProgram();
+
+// Allows one open file for each tensor, and turns a file size limit into an error instead of a signal.
+void prepareProcess();
+
+bool hasDisplay();
+
+}  // namespace scalpel

@@ -1,0 +1,24 @@
+#include "core/runtime/environment.h"
+
+#include <cstdlib>
+
+namespace scalpel {
+
+Ort::Env& runtimeEnvironment() {
+    static Ort::Env environment = [] {
+        setenv("ORT_DISABLE_TELEMETRY", "1", 1);
+        return Ort::Env(ORT_LOGGING_LEVEL_FATAL, "onnx-scalpel");
+    }();
+    return environment;
+}
+
+Ort::SessionOptions plainSessionOptions() {
+    Ort::SessionOptions options;
+    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL);
+    options.SetIntraOpNumThreads(1);
+    options.DisableCpuMemArena();
+    options.DisableMemPattern();
+    return options;
+}
+
+}  // namespace scalpel

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+// Private to core/runtime.
+
+namespace scalpel {
+
+inline constexpr int64_t kNewestRuntimeOpset = 25;
+
+// Silent, and without telemetry.
+Ort::Env& runtimeEnvironment();
+
+// Runs the graph as it is written, on one thread.
+Ort::SessionOptions plainSessionOptions();
+
+}  // namespace scalpel

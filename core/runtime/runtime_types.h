@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/worker/workers.h"
+
+namespace scalpel {
+
+// Like kShapeInference, for the operators that only ONNX Runtime knows. It keeps their schemas to itself, but
+// tells the output types of a session.
+extern const Service kRuntimeTypes;
+
+bool runtimeMayKnow(std::string_view domain);
+
+}  // namespace scalpel
