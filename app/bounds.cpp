@@ -1,0 +1,98 @@
+#include <iostream>
+
+#include "app/command.h"
+#include "app/json.h"
+#include "core/base/text.h"
+#include "core/model/address.h"
+
+namespace scalpel {
+namespace {
+
+constexpr size_t kLongestPrintedPath = 12;
+
+Words addressesOf(const ModelIndex& index, std::span<const ValueRef> tensors) {
+    Words addresses;
+    for (const ValueRef tensor : tensors) addresses.push_back(addressOf(index, tensor));
+    return addresses;
+}
+
+Json entryFor(const Snapshot& snapshot, ValueRef tensor, std::span<const Use> readers) {
+    const ModelIndex& index = snapshot.index();
+    Json list = Json::array();
+    for (const Use& use : readers) {
+        const IndexedNode& reader = index.node(use.reader);
+        list.push_back({{"op", reader.node->op},
+                        {"name", reader.node->name},
+                        {"input", use.slot},
+                        {"graph", graphPath(index, reader.scope)}});
+    }
+    return {{"tensor", index.value(tensor).name},
+            {"graph", graphPath(index, index.value(tensor).scope)},
+            {"address", addressOf(index, tensor)},
+            {"type", toString(snapshot.shapes().type(tensor))},
+            {"readers", list}};
+}
+
+void printJson(const Snapshot& snapshot) {
+    const ModelIndex& index = snapshot.index();
+    Json json = {{"unbounded", Json::array()}, {"bounded", Json::array()}};
+    for (const UnboundedSize& size : snapshot.sizes().unbounded) {
+        Json& entry = json["unbounded"].emplace_back(entryFor(snapshot, size.tensor, size.readers));
+        entry["source"] = addressOf(index, size.path.front());
+        entry["path"] = addressesOf(index, size.path);
+        entry["can_bound"] = size.canBound;
+        entry["obstacle"] = size.obstacle.empty() ? Json() : Json(size.obstacle);
+    }
+    for (const Clamp& clamp : snapshot.sizes().bounded) {
+        Json& entry =
+            json["bounded"].emplace_back(entryFor(snapshot, clamp.tensor, index.value(clamp.result).uses));
+        entry["bound"] = Json::parse(formatNumber(clamp.bound, snapshot.shapes().fact(clamp.limit).element),
+                                     nullptr, false);
+        entry["result"] = index.value(clamp.result).name;
+    }
+    std::cout << toText(json);
+}
+
+void printText(const Snapshot& snapshot) {
+    const ModelIndex& index = snapshot.index();
+    const Sizes& sizes = snapshot.sizes();
+    std::cout << (sizes.unbounded.empty() ? "No size is unbounded.\n"
+                                          : std::format("Unbounded ({})\n", sizes.unbounded.size()));
+    for (const UnboundedSize& size : sizes.unbounded) {
+        Words path = addressesOf(index, size.path);
+        if (path.size() > kLongestPrintedPath) {
+            const size_t hidden = path.size() - kLongestPrintedPath + 1;
+            path.erase(path.begin() + 3, path.begin() + 2 + static_cast<ptrdiff_t>(hidden));
+            path[2] = std::format("({} more)", hidden);
+        }
+        std::cout << std::format("\n  {}  {}\n    sizes  {}\n    from   {}\n    path   {}\n",
+                                 printable(addressOf(index, size.tensor)),
+                                 toString(snapshot.shapes().type(size.tensor)),
+                                 describeReaders(index, size.readers),
+                                 describeSource(index, size.path.front()), printable(join(path, " > ")));
+        if (!size.obstacle.empty()) std::cout << "    note   " << size.obstacle << '\n';
+    }
+    if (!sizes.bounded.empty()) std::cout << std::format("\nBounded ({})\n", sizes.bounded.size());
+    for (const Clamp& clamp : sizes.bounded) {
+        std::cout << std::format("  {}  at most {}, for {}\n", printable(addressOf(index, clamp.tensor)),
+                                 formatNumber(clamp.bound, snapshot.shapes().fact(clamp.limit).element),
+                                 describeReaders(index, index.value(clamp.result).uses));
+    }
+    if (!sizes.unbounded.empty() || !sizes.bounded.empty()) std::cout << '\n' << kBoundCaveat << '\n';
+}
+
+int printBounds(const Invocation& invocation) {
+    (invocation.has("--json") ? printJson : printText)(*invocation.load());
+    return 0;
+}
+
+}  // namespace
+
+Command boundsCommand() {
+    return {.name = "bounds",
+            .help = "List the sizes that depend on run-time data and need a bound",
+            .options = {{"--json", Parameter::Kind::Switch, "", "Print JSON, with the whole path of each"}},
+            .run = printBounds};
+}
+
+}  // namespace scalpel

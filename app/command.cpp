@@ -1,0 +1,40 @@
+#include "app/command.h"
+
+#include <iostream>
+
+#include "core/base/text.h"
+#include "core/io/load.h"
+
+namespace scalpel {
+
+std::vector<Command> namedCommands() {
+    return {infoCommand(), boundsCommand(), editCommand(), renderCommand()};
+}
+
+ExternalDataOptions Invocation::externalData() const {
+    ExternalDataOptions result{.ignore = has("--ignore-external-data")};
+    if (has("--external-data-dir")) result.folder = word("--external-data-dir");
+    if (result.ignore && result.folder)
+        fail("--external-data-dir and --ignore-external-data contradict each other.");
+    return result;
+}
+
+std::optional<bool> Invocation::wantsDarkTheme() const {
+    if (!has("--theme")) return std::nullopt;
+    if (word("--theme") != "light" && word("--theme") != "dark")
+        fail("--theme is light or dark, not {}.", quote(word("--theme")));
+    return word("--theme") == "dark";
+}
+
+SnapshotPtr Invocation::load() const {
+    const LoadedModel loaded = orThrow(loadModel(models.front(), externalData()));
+    printReport(loaded.report);
+    return std::make_shared<Snapshot>(loaded.model, workers);
+}
+
+void printReport(const Report& report) {
+    for (const std::string& note : report.notes) std::cerr << note << '\n';
+    for (const std::string& warning : report.warnings) std::cerr << "warning: " << warning << '\n';
+}
+
+}  // namespace scalpel

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/edit/edit.h"
+#include "core/io/external_data.h"
+
+namespace scalpel {
+
+// What a command gets from the command line. Options are known by their long flag.
+struct Invocation {
+    std::vector<Path> models;
+    Arguments options;
+    Workers& workers;
+
+    bool has(std::string_view flag) const { return options.has(flag); }
+    std::string word(std::string_view flag) const {
+        return has(flag) && !options.words(flag).empty() ? options.words(flag).back() : "";
+    }
+    ExternalDataOptions externalData() const;
+    std::optional<bool> wantsDarkTheme() const;
+
+    // The first model, with the load's warnings printed.
+    SnapshotPtr load() const;
+};
+
+struct Option {
+    std::string_view flag;
+    Parameter::Kind kind = Parameter::Kind::Switch;
+    std::string_view placeholder;
+    std::string_view help;
+    std::string_view group = "Options";
+};
+
+// A command throws Failure for exit status 2.
+struct Command {
+    std::string_view name;  // Empty for the window.
+    std::string_view help;
+    std::vector<Option> options;
+    bool writesOutput = false;  // And so requires -o.
+    int (*run)(const Invocation&) = nullptr;
+};
+
+Command windowCommand();
+Command infoCommand();
+Command boundsCommand();
+Command editCommand();
+Command renderCommand();
+
+// All but the window.
+std::vector<Command> namedCommands();
+
+// Parses the arguments after the program's name and runs the command. Returns the exit status.
+int runCommandLine(std::vector<std::string> arguments);
+
+void printReport(const Report& report);
+
+}  // namespace scalpel

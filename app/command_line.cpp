@@ -1,0 +1,125 @@
+#include <iostream>
+
+#include <CLI/CLI.hpp>
+
+#include "app/command.h"
+#include "core/base/text.h"
+#include "core/os/process.h"
+
+namespace scalpel {
+namespace {
+
+constexpr int kBadInput = 2;
+
+std::vector<Option> allOptions(const Command& command) {
+    using enum Parameter::Kind;
+    std::vector<Option> options = {
+        {"--external-data-dir", Word, "DIR", "Look for the model's external data in this folder", "Load"},
+        {"--ignore-external-data", Switch, "", "Open the graph without its external data", "Load"}};
+    options.append_range(command.options);
+    return options;
+}
+
+std::string listCommands() {
+    std::string text = "Commands, which need no display (each has --help):\n";
+    for (const Command& command : namedCommands())
+        text += std::format("  {:<10}{}\n", command.name, command.help);
+    return text;
+}
+
+void declare(CLI::App& parser, const Option& option) {
+    const std::string flag(option.flag);
+    const std::string help(option.help);
+    CLI::Option* declared = option.kind == Parameter::Kind::Switch
+                                ? parser.add_flag(flag)->description(help)
+                                : parser.add_option(flag)->description(help);
+    declared->group(std::string(option.group));
+    if (option.kind == Parameter::Kind::Switch) return;
+    declared->option_text(std::string(option.placeholder) +
+                          (option.kind == Parameter::Kind::List ? " ..." : ""));
+    if (option.kind == Parameter::Kind::List) declared->expected(1, -1)->allow_extra_args()->take_all();
+    if (option.placeholder.starts_with('[') && option.kind == Parameter::Kind::Word) declared->expected(0, 1);
+}
+
+// CLI11 would list the leftovers in an order of its own, and offer no alternative.
+void rejectLeftovers(const CLI::App& parser, const std::vector<Option>& options) {
+    if (parser.remaining_size() == 0) return;
+    const std::string word = parser.remaining().front();
+    std::vector<std::string_view> flags;
+    flags.reserve(options.size());
+    for (const Option& option : options) flags.push_back(option.flag);
+    if (word.starts_with('-')) fail("There is no option {}.{}", quote(word), suggestNearest(word, flags));
+    fail("The argument {} is one too many.", quote(word));
+}
+
+int parseAndRun(const Command& command, std::vector<std::string> arguments) {
+    const bool isWindow = command.name.empty();
+    CLI::App parser{std::string(command.help),
+                    std::string(trim(std::format("onnx-scalpel {}", command.name)))};
+    parser.allow_extras();
+    parser.get_formatter()->column_width(40);
+    parser.get_formatter()->enable_footer_formatting(false);
+    std::vector<std::string> models;
+    CLI::Option* positional =
+        parser.add_option("MODEL", models, "An .onnx or .onnxtxt file")->option_text(" ");
+    if (isWindow) {
+        parser.set_version_flag("--version", "onnx-scalpel " SCALPEL_VERSION);
+        parser.footer(listCommands());
+    } else {
+        positional->required()->expected(1)->allow_extra_args(false);
+    }
+    std::string output;
+    if (command.writesOutput)
+        parser.add_option("-o,--output", output, "The file to write")->option_text("OUT")->required();
+    const std::vector<Option> options = allOptions(command);
+    for (const Option& option : options) declare(parser, option);
+
+    try {
+        std::ranges::reverse(arguments);
+        parser.parse(arguments);
+    } catch (const CLI::Success& request) {
+        return parser.exit(request);
+    } catch (const CLI::ParseError& error) {
+        fail("{}. See {} --help.", printable(error.what()), parser.get_name());
+    }
+    rejectLeftovers(parser, options);
+
+    Workers workers(ownProgram());
+    Invocation invocation{{models.begin(), models.end()}, {{"--output", {output}}}, workers};
+    for (const Option& option : options) {
+        const CLI::Option* parsed = parser.get_option(std::string(option.flag));
+        if (parsed->count() == 0) continue;
+        invocation.options.set(std::string(option.flag),
+                               option.kind == Parameter::Kind::Switch ? Words() : parsed->results());
+    }
+    if (command.writesOutput && output.empty()) fail("The name after -o is empty.");
+    return command.run(invocation);
+}
+
+// A bare word that is no file was meant as a command, not as a model to show.
+void rejectUnknownCommand(const std::string& word) {
+    if (word.find_first_of("./") != std::string::npos || word.starts_with('-') || stampOf(word)) return;
+    std::vector<std::string_view> names;
+    for (const Command& command : namedCommands()) names.push_back(command.name);
+    fail("{} is neither a command nor a file.{}\n{}", quote(word), suggestNearest(word, names),
+         trim(listCommands()));
+}
+
+}  // namespace
+
+int runCommandLine(std::vector<std::string> arguments) {
+    const Result<int> status = attempt([&] {
+        if (arguments.empty()) return parseAndRun(windowCommand(), {});
+        for (const Command& command : namedCommands()) {
+            if (command.name == arguments.front())
+                return parseAndRun(command, {arguments.begin() + 1, arguments.end()});
+        }
+        rejectUnknownCommand(arguments.front());
+        return parseAndRun(windowCommand(), arguments);
+    });
+    if (!status) std::cerr << "error: " << status.error().message << '\n';
+    if (!std::cout.flush()) std::cerr << "error: Cannot write to standard output.\n";
+    return std::cout ? status.value_or(kBadInput) : kBadInput;
+}
+
+}  // namespace scalpel

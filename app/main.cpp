@@ -1,0 +1,15 @@
+#include "app/command.h"
+#include "core/analysis/onnx_services.h"
+#include "core/layout/layout.h"
+#include "core/os/process.h"
+#include "core/runtime/runtime_types.h"
+
+int main(int argc, char** argv) {
+    using namespace scalpel;
+    prepareProcess();
+    std::vector<std::string> arguments(argv + 1, argv + argc);
+    if (arguments.size() == 1 && arguments.front() == kWorkerArgument) {
+        return serve(std::array{kShapeInference, kFullCheck, kRuntimeTypes, layout::kLayoutService});
+    }
+    return runCommandLine(std::move(arguments));
+}

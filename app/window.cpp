@@ -1,0 +1,35 @@
+#include "app/command.h"
+#include "core/base/text.h"
+#include "core/os/process.h"
+#include "ui/entry.h"
+
+namespace scalpel {
+namespace {
+
+int showWindow(const Invocation& invocation) {
+    WindowRequest request{invocation.models, invocation.externalData(), invocation.wantsDarkTheme()};
+    if (invocation.has("--screenshot")) request.screenshot = invocation.word("--screenshot");
+    Words names;
+    for (const Command& command : namedCommands()) names.emplace_back(command.name);
+    request.noDisplayMessage = std::format(
+        "The window needs a display, and there is none to connect to. These commands need none: {}. See "
+        "onnx-scalpel --help.",
+        join(names, ", "));
+    if (!hasDisplay()) throw Failure(request.noDisplayMessage);
+    runWindow(request, invocation.workers);
+    return 0;
+}
+
+}  // namespace
+
+Command windowCommand() {
+    using enum Parameter::Kind;
+    return {.help = "Scalpel: surgery on ONNX graphs. Without a command, it opens the models in a window.",
+            .options = {{"--screenshot", Word, "F.png",
+                         "Save a picture of the window once the graph is drawn, and exit"},
+                        {"--theme", Word, "light|dark", "Use this theme for this run"},
+                        {"--expand-all", Switch, "", "Draw every node, which is also the default"}},
+            .run = showWindow};
+}
+
+}  // namespace scalpel

@@ -1,0 +1,264 @@
+#include "ui/canvas/canvas.h"
+
+#include <QApplication>
+#include <QMouseEvent>
+#include <QToolTip>
+
+#include "ui/canvas/navigation.h"
+#include "ui/marking.h"
+
+namespace scalpel {
+namespace {
+
+constexpr double kReach = 6;  // How near to an edge the pointer must be, in pixels.
+constexpr double kPinRadius = 9;
+constexpr double kPinOffset = 18;  // Far enough that a click on the edge still selects it.
+constexpr double kSmallestScaleWithPin = 0.3;
+
+const std::string& addressShown(const Picture& picture) {
+    return picture.index().scope(picture.diagram().scope).address;
+}
+
+}  // namespace
+
+Canvas::Canvas(Document& document, QWidget* parent) : GraphView(parent), document_(document) {
+    setAccessibleName(tr("Graph"));
+    setFocusPolicy(Qt::StrongFocus);
+    viewport()->setMouseTracking(true);
+    connect(&document, &Document::changed, this, &Canvas::onChanged);
+    connect(this, &GraphView::viewChanged, this, [this] { setPin(std::nullopt); });
+}
+
+void Canvas::onChanged(Document::Changes changes) {
+    if (changes.testFlag(Document::Change::Picture)) showPicture();
+    if (changes.testFlag(Document::Change::Selection))
+        setEmphasis(emphasise(*picture(), document_.selection()));
+    if (changes.testFlag(Document::Change::Reveal)) showSelection();
+}
+
+void Canvas::showPicture() {
+    const PicturePtr before = picture();
+    const QRectF visible = visibleArea();
+    setPin(std::nullopt);
+    drag_.reset();
+    setEmphasis({});
+    setPicture(document_.picture());
+    if (before && addressShown(*before) == addressShown(*picture())) return keepInPlace(*before, visible);
+    if (before) views_[addressShown(*before)] = {visible.topLeft(), scale()};
+    const auto earlier = views_.find(addressShown(*picture()));
+    if (earlier == views_.end()) return showStart();
+    place(earlier->second.origin, {}, earlier->second.scale);
+}
+
+// The selected item stays where it was on the screen, or else the one nearest to the middle.
+void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
+    constexpr size_t kMostTries = 16;
+    std::vector<int> anchors = before.within(fromQt(visible)).items;
+    std::ranges::sort(anchors, {}, [&](int item) {
+        return QLineF(toQt(before.itemRect(item).centre()), visible.center()).length();
+    });
+    const int selected =
+        document_.selection().empty() ? -1 : itemOf(*picture(), document_.selection().back());
+    const int selectedBefore = selected < 0 ? -1 : counterpart(*picture(), selected, before);
+    if (std::ranges::contains(anchors, selectedBefore)) anchors.insert(anchors.begin(), selectedBefore);
+
+    const auto top = [](const layout::Rect& rect) { return QPointF(rect.centre().x, rect.y); };
+    for (const int anchor : anchors | std::views::take(kMostTries)) {
+        const int now = counterpart(before, anchor, *picture());
+        if (now >= 0)
+            return place(top(picture()->itemRect(now)), toScreen(top(before.itemRect(anchor))), scale());
+    }
+    place(visible.topLeft(), {}, scale());
+}
+
+void Canvas::showStart() {
+    const layout::Rect& bounds = picture()->geometry().bounds;
+    const int first = picture()->firstItem();
+    const layout::Rect start = first < 0 ? bounds : picture()->itemRect(first);
+    const double width = viewport()->width();
+    const double x = bounds.width <= width
+                         ? bounds.width / 2
+                         : std::clamp(start.centre().x, width / 2, bounds.width - width / 2);
+    place({x, start.y < viewport()->height() / 2.0 ? 0 : start.y - 60}, {width / 2, 0}, 1);
+}
+
+void Canvas::showSelection() {
+    const int item = document_.selection().empty() ? -1 : itemOf(*picture(), document_.selection().back());
+    if (item < 0) return;
+    const ValueRef tensor = document_.selection().back().value;
+    const QRectF box = toQt(picture()->geometry().boxes[item]);
+    if (scale() < 0.5) return place(box.center(), QRectF(viewport()->rect()).center(), 1);
+    // A tensor is the edge below its producer, so leave room for where it leads.
+    ensureVisible(box.adjusted(0, 0, 0, tensor == kNone ? 0 : 70));
+}
+
+Hit Canvas::hitAt(const QPointF& onScreen) const {
+    const QPointF point = toPicture(onScreen);
+    return picture() ? picture()->hitTest({point.x(), point.y()}, kReach / std::max(scale(), 0.1)) : Hit();
+}
+
+std::optional<QPointF> Canvas::pinPosition() const {
+    return pin_.transform([](const Pin& pin) { return pin.position; });
+}
+
+bool Canvas::isOnPin(const QPointF& onScreen) const {
+    return pin_ && QLineF(onScreen, pin_->position).length() <= kPinRadius + 2;
+}
+
+void Canvas::setPin(std::optional<Pin> pin) {
+    if (pin_ || pin) viewport()->update();
+    pin_ = pin;
+    setHoveredWire(pin ? pin->wire : -1);
+}
+
+void Canvas::hover(const QPointF& onScreen) {
+    // The pin stays put while the pointer travels to it.
+    const bool isNearPin = pin_ && QLineF(onScreen, pin_->position).length() <= kPinOffset + kReach + 2;
+    const Hit hit = hitAt(onScreen);
+    if (!isNearPin && hit.kind == Hit::Kind::Wire && scale() >= kSmallestScaleWithPin) {
+        const QPointF onWire = toScreen(toQt(hit.onWire));
+        const bool runsSideways = hitAt(onWire + QPointF(kPinOffset, 0)).index == hit.index &&
+                                  hitAt(onWire + QPointF(kPinOffset, 0)).kind == hit.kind;
+        setPin(Pin{hit.index, onWire + (runsSideways ? QPointF(0, -kPinOffset) : QPointF(kPinOffset, 0))});
+    } else if (!isNearPin && !(pin_ && hit.kind == Hit::Kind::Wire && hit.index == pin_->wire)) {
+        setPin(std::nullopt);
+    }
+    viewport()->setCursor(isOnPin(onScreen) || hit.kind == Hit::Kind::Tag ? Qt::PointingHandCursor
+                                                                          : Qt::ArrowCursor);
+}
+
+void Canvas::paintOverlay(QPainter& painter) {
+    const Theme& theme = currentTheme();
+    painter.setRenderHint(QPainter::Antialiasing);
+    if (drag_ && drag_->selectsBox && drag_->end) {
+        QColor fill = theme.accent;
+        fill.setAlpha(30);
+        painter.setPen(theme.accent);
+        painter.setBrush(fill);
+        painter.drawRect(QRectF(drag_->start, *drag_->end).normalized());
+    }
+    if (!pin_) return;
+    const QPointF centre = pin_->position;
+    const bool isMarked = isModelOutput(picture()->index(), picture()->diagram().wires[pin_->wire].value);
+    painter.setPen(QPen(theme.canvas, 2));
+    painter.setBrush(picture()->diagram().scope == kMainScope ? theme.accent : theme.faintText);
+    painter.drawEllipse(centre, kPinRadius + 1, kPinRadius + 1);
+    painter.setPen(QPen(theme.onAccent, 1.8, Qt::SolidLine, Qt::RoundCap));
+    painter.drawLine(centre - QPointF(4, 0), centre + QPointF(4, 0));
+    if (!isMarked) painter.drawLine(centre - QPointF(0, 4), centre + QPointF(0, 4));
+}
+
+void Canvas::mousePressEvent(QMouseEvent* event) {
+    if (!picture() || (event->button() != Qt::LeftButton && event->button() != Qt::MiddleButton)) return;
+    drag_ =
+        Drag{event->position(), toPicture(event->position()), event->modifiers().testFlag(Qt::ShiftModifier)};
+}
+
+void Canvas::mouseMoveEvent(QMouseEvent* event) {
+    if (!drag_) return hover(event->position());
+    if (!drag_->end &&
+        QLineF(drag_->start, event->position()).length() < QApplication::startDragDistance() / 2.0)
+        return;
+    drag_->end = event->position();
+    if (drag_->selectsBox) return viewport()->update();
+    viewport()->setCursor(Qt::ClosedHandCursor);
+    place(drag_->grabbed, event->position(), scale());
+}
+
+void Canvas::mouseReleaseEvent(QMouseEvent* event) {
+    const std::optional<Drag> drag = std::exchange(drag_, std::nullopt);
+    if (!drag) return;
+    if (!drag->end && event->button() == Qt::LeftButton) click(*event);
+    if (drag->end && drag->selectsBox)
+        selectBox(QRectF(drag->start, *drag->end).normalized(),
+                  event->modifiers().testFlag(Qt::ControlModifier));
+    hover(event->position());
+}
+
+void Canvas::click(const QMouseEvent& event) {
+    if (pin_ && isOnPin(event.position())) {
+        document_.select({{.value = picture()->diagram().wires[pin_->wire].value}});
+        return toggleOutputs(document_, document_.selectedTensors(), this);
+    }
+    const Hit hit = hitAt(event.position());
+    const std::optional<Match> match = matchAt(*picture(), hit);
+    Selection selection =
+        event.modifiers().testFlag(Qt::ControlModifier) ? document_.selection() : Selection();
+    if (match && std::erase(selection, *match) == 0) selection.push_back(*match);
+    document_.select(std::move(selection));
+    if (hit.kind == Hit::Kind::Tag && !event.modifiers().testFlag(Qt::ControlModifier)) {
+        centreOn(toQt(picture()->geometry().tags[otherEndOf(*picture(), hit.index)].rect.centre()));
+    }
+}
+
+void Canvas::selectBox(const QRectF& onScreen, bool adds) {
+    Selection selection = adds ? document_.selection() : Selection();
+    const std::set<Match> before(selection.begin(), selection.end());
+    for (const int item :
+         picture()
+             ->within(fromQt({toPicture(onScreen.topLeft()), toPicture(onScreen.bottomRight())}))
+             .items) {
+        if (!before.contains(matchOf(*picture(), item))) selection.push_back(matchOf(*picture(), item));
+    }
+    document_.select(std::move(selection));
+}
+
+void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
+    const Hit hit = hitAt(event->position());
+    if (hit.kind != Hit::Kind::Item || event->button() != Qt::LeftButton) return;
+    const ScopeRef ofRow = hit.row < 0 ? kNone : picture()->diagram().items[hit.index].rows[hit.row].scope;
+    if (ofRow != kNone) return document_.enter(ofRow);
+    document_.select({matchOf(*picture(), hit.index)});
+    enterSelected();
+}
+
+void Canvas::enterSelected() {
+    if (document_.selection().empty() || document_.selection().back().node == kNone) return;
+    const NodeRef node = document_.selection().back().node;
+    const IndexedNode& entry = document_.index().node(node);
+    ScopeRef inner = document_.index().body(node, "then_branch");
+    if (inner == kNone) inner = entry.bodies.empty() ? entry.callee : entry.bodies.front();
+    if (inner != kNone) document_.enter(inner);
+}
+
+void Canvas::contextMenuEvent(QContextMenuEvent* event) {
+    if (!picture()) return;
+    if (event->reason() == QContextMenuEvent::Mouse) {
+        const std::optional<Match> match = matchAt(*picture(), hitAt(event->pos()));
+        if (match && !std::ranges::contains(document_.selection(), *match)) document_.select({*match});
+    }
+    emit menuRequested(event->globalPos());
+}
+
+void Canvas::keyPressEvent(QKeyEvent* event) {
+    if (!picture()) return;
+    const auto key = static_cast<Qt::Key>(event->key());
+    if (key == Qt::Key_Escape) return document_.select({});
+    if (key == Qt::Key_Return || key == Qt::Key_Enter) return enterSelected();
+    if (key == Qt::Key_Home) return showStart();
+    if (key != Qt::Key_Up && key != Qt::Key_Down && key != Qt::Key_Left && key != Qt::Key_Right)
+        return GraphView::keyPressEvent(event);
+
+    const Selection& selection = document_.selection();
+    const int item =
+        selection.empty() ? picture()->firstItem() : neighbour(*picture(), selection.back(), key);
+    if (item < 0) return;
+    document_.select({matchOf(*picture(), item)});
+    ensureVisible(toQt(picture()->geometry().boxes[item]));
+}
+
+bool Canvas::viewportEvent(QEvent* event) {
+    if (event->type() == QEvent::Leave) setPin(std::nullopt);
+    const auto* help = dynamic_cast<QHelpEvent*>(event);
+    if (!help || !picture()) return GraphView::viewportEvent(event);
+    QString text = toolTipAt(*picture(), hitAt(help->pos()));
+    if (pin_ && isOnPin(help->pos())) {
+        text = isModelOutput(picture()->index(), picture()->diagram().wires[pin_->wire].value)
+                   ? tr("Unmark this output (O)")
+                   : tr("Mark as output (O)");
+    }
+    QToolTip::showText(help->globalPos(), text, viewport(), QRect(help->pos() - QPoint(4, 4), QSize(8, 8)));
+    return true;
+}
+
+}  // namespace scalpel

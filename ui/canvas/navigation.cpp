@@ -1,0 +1,143 @@
+#include "ui/canvas/navigation.h"
+
+#include "core/display/labels.h"
+#include "ui/qt_text.h"
+
+namespace scalpel {
+namespace {
+
+using Level = Emphasis::Level;
+
+int nearestInColumn(const Picture& picture, int from, const std::vector<int>& candidates) {
+    if (candidates.empty()) return -1;
+    const layout::Point origin = picture.itemRect(from).centre();
+    return std::ranges::min(candidates, {}, [&](int item) {
+        const layout::Point centre = picture.itemRect(item).centre();
+        return std::hypot(centre.x - origin.x, centre.y - origin.y);
+    });
+}
+
+}  // namespace
+
+Match matchOf(const Picture& picture, int item) {
+    const Item& shown = picture.diagram().items[item];
+    return {shown.node, shown.value};
+}
+
+std::optional<Match> matchAt(const Picture& picture, const Hit& hit) {
+    const Diagram& diagram = picture.diagram();
+    switch (hit.kind) {
+        case Hit::Kind::Wire: return Match{.value = diagram.wires[hit.index].value};
+        case Hit::Kind::Tag:
+            return Match{.value = diagram.wires[picture.geometry().tags[hit.index].net].value};
+        case Hit::Kind::Item: {
+            const ValueRef ofRow = hit.row < 0 ? kNone : diagram.items[hit.index].rows[hit.row].value;
+            return ofRow == kNone ? matchOf(picture, hit.index) : Match{.value = ofRow};
+        }
+        default: return std::nullopt;
+    }
+}
+
+int itemOf(const Picture& picture, const Match& match) {
+    if (match.node == kNone) return picture.itemShowing(match.value);
+    const int item = picture.diagram().itemOfNode[match.node];
+    const ValueRef output = picture.index().node(match.node).output(0);
+    return item >= 0 || output == kNone ? item : picture.itemShowing(output);
+}
+
+int counterpart(const Picture& from, int item, const Picture& to) {
+    const Item& wanted = from.diagram().items[item];
+    const auto& items = to.diagram().items;
+    const auto found = std::ranges::find_if(items, [&](const Item& other) {
+        if (other.kind != wanted.kind) return false;
+        if (wanted.node == kNone)
+            return to.index().value(other.value).name == from.index().value(wanted.value).name;
+        const Node& before = *from.index().node(wanted.node).node;
+        const Node& after = *to.index().node(other.node).node;
+        return before.id == after.id || before.outputs == after.outputs;  // A reload gives new ids.
+    });
+    return found == items.end() ? -1 : static_cast<int>(found - items.begin());
+}
+
+int neighbour(const Picture& picture, const Match& from, Qt::Key key) {
+    const int item = itemOf(picture, from);
+    if (item < 0) return picture.firstItem();
+    const int wire = from.value == kNone ? -1 : picture.diagram().wireOfValue[from.value];
+    std::vector<int> candidates;
+    if (key == Qt::Key_Up) {
+        if (from.value != kNone && picture.diagram().items[item].node != kNone) return item;
+        for (const int input : picture.wiresInto(item)) candidates.push_back(picture.sourceOf(input));
+    } else if (key == Qt::Key_Down) {
+        for (const int output : picture.wiresOutOf(item)) {
+            if (wire < 0 || wire == output) candidates.append_range(picture.readersOf(output));
+        }
+    } else {
+        const layout::Rect rect = picture.itemRect(item);
+        candidates = picture.within({0, rect.y + 1, picture.geometry().bounds.width, 0}).items;
+        std::erase_if(candidates, [&](int other) {
+            return other == item || (picture.itemRect(other).x < rect.x) != (key == Qt::Key_Left);
+        });
+    }
+    return nearestInColumn(picture, item, candidates);
+}
+
+int otherEndOf(const Picture& picture, int tag) {
+    const std::vector<layout::Tag>& tags = picture.geometry().tags;
+    int best = -1;
+    for (int other = 0; other < std::ssize(tags); ++other) {
+        const bool isOpposite =
+            tags[other].net == tags[tag].net && (tags[other].reader < 0) != (tags[tag].reader < 0);
+        if (isOpposite && (best < 0 || tags[other].rect.y < tags[best].rect.y)) best = other;
+    }
+    return best;
+}
+
+Emphasis emphasise(const Picture& picture, const Selection& selection) {
+    const Diagram& diagram = picture.diagram();
+    Emphasis emphasis{std::vector<Level>(diagram.items.size()), std::vector<Level>(diagram.wires.size())};
+    const auto raise = [](std::vector<Level>& levels, int index, Level level) {
+        if (index >= 0) levels[index] = std::max(levels[index], level);
+    };
+    for (const Match& match : selection) {
+        const int item = itemOf(picture, match);
+        if (match.node != kNone) {
+            raise(emphasis.items, item, Level::Selected);
+            continue;
+        }
+        const int wire = diagram.wireOfValue[match.value];
+        raise(emphasis.wires, wire, Level::Selected);
+        raise(emphasis.items, item,
+              item >= 0 && diagram.items[item].value == match.value ? Level::Selected : Level::Related);
+        for (const Use& use : picture.index().value(match.value).uses)
+            raise(emphasis.items, diagram.itemOfNode[use.reader], Level::Related);
+        for (const int reader : wire < 0 ? std::span<const int>() : picture.readersOf(wire))
+            raise(emphasis.items, reader, Level::Related);
+
+        const UnboundedSize* size =
+            selection.size() == 1 ? picture.snapshot()->sizes().find(match.value) : nullptr;
+        for (const ValueRef step : size ? std::span(size->path) : std::span<const ValueRef>()) {
+            raise(emphasis.wires, diagram.wireOfValue[step], Level::OnPath);
+            raise(emphasis.items, picture.itemShowing(step), Level::OnPath);
+        }
+    }
+    return emphasis;
+}
+
+QString toolTipAt(const Picture& picture, const Hit& hit) {
+    const std::optional<Match> match = matchAt(picture, hit);
+    if (!match) return {};
+    QStringList lines;
+    if (match->node != kNone) {
+        const IndexedNode& entry = picture.index().node(match->node);
+        lines << toQt(qualifiedOp(*entry.node)) << displayName(entry.node->name);
+        if (!entry.bodies.empty() || entry.callee != kNone) lines << QObject::tr("Double-click to go inside");
+    } else {
+        lines << displayName(picture.index().value(match->value).name)
+              << toQt(toString(picture.snapshot()->shapes().type(match->value)));
+        if (hit.kind == Hit::Kind::Tag) lines << QObject::tr("Click to go to the other end");
+    }
+    lines.removeAll("");
+    return plainToolTip(lines.join('\n'));
+}
+
+}  // namespace scalpel

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "ui/canvas/painter.h"
+#include "ui/document.h"
+
+// Translates between a selection, which is about the model, and the items of a picture.
+
+namespace scalpel {
+
+// The node or tensor that a click there selects.
+std::optional<Match> matchAt(const Picture& picture, const Hit& hit);
+Match matchOf(const Picture& picture, int item);
+
+// The item that stands for a node or tensor, or -1.
+int itemOf(const Picture& picture, const Match& match);
+
+// The same item in a picture of a later or earlier state, or -1.
+int counterpart(const Picture& from, int item, const Picture& to);
+
+// The item that an arrow key leads to: a producer, a reader, or the next one in the row. -1 if there is none.
+int neighbour(const Picture& picture, const Match& from, Qt::Key key);
+
+// Where a click on a tag leads: from a reader to the source, and from the source to the first reader.
+int otherEndOf(const Picture& picture, int tag);
+
+Emphasis emphasise(const Picture& picture, const Selection& selection);
+
+QString toolTipAt(const Picture& picture, const Hit& hit);
+
+}  // namespace scalpel

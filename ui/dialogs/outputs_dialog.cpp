@@ -1,0 +1,59 @@
+#include "ui/dialogs/outputs_dialog.h"
+
+#include <QCheckBox>
+#include <QFormLayout>
+#include <QPlainTextEdit>
+
+#include "core/base/text.h"
+#include "core/model/address.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
+
+namespace scalpel {
+namespace {
+
+// A name that holds a newline or a stray byte is shown in escaped form, and must be found again by it.
+Words namesIn(const QPlainTextEdit& editor, const ModelIndex& index) {
+    std::unordered_map<std::string, std::string_view> byShownName;
+    for (const auto& [name, value] : index.scope(kMainScope).names) byShownName[printable(name)] = name;
+    Words names;
+    for (const QString& line : editor.toPlainText().split('\n')) {
+        const auto found = byShownName.find(line.toStdString());
+        const std::string name =
+            found == byShownName.end() ? line.trimmed().toStdString() : std::string(found->second);
+        if (!name.empty()) names.push_back(addressOf(index, requireValue(index, name)));
+    }
+    return names;
+}
+
+}  // namespace
+
+void editOutputList(Document& document, QWidget* parent) {
+    const SnapshotPtr snapshot = document.picture()->snapshot();
+    QDialog dialog(parent);
+    QFormLayout* form =
+        layOutDialog(dialog, QObject::tr("Set outputs"),
+                     QObject::tr("One tensor to a line, in the order that the model returns them."),
+                     QObject::tr("Set outputs"));
+    QStringList current;
+    for (const ValueInfo& output : snapshot->model()->graph->outputs) current << displayName(output.name);
+    auto* listed = new QPlainTextEdit(current.join('\n'));
+    auto* marksAll = new QCheckBox(QObject::tr("Mark the results of &all nodes"));
+    auto* excluded = new QPlainTextEdit;
+    excluded->setMaximumHeight(80);
+    for (QPlainTextEdit* editor : {listed, excluded}) editor->setTabChangesFocus(true);
+    QObject::connect(marksAll, &QCheckBox::toggled, listed, &QWidget::setDisabled);
+    form->addRow(QObject::tr("&Outputs"), listed);
+    form->addRow("", marksAll);
+    form->addRow(QObject::tr("E&xcept"), excluded);
+
+    Edit edit{"outputs"};
+    const auto validate = [&] {
+        edit.arguments.set(
+            "replace", marksAll->isChecked() ? Words{"mark", "all"} : namesIn(*listed, snapshot->index()));
+        edit.arguments.set("exclude", namesIn(*excluded, snapshot->index()));
+    };
+    if (runUntilValid(dialog, *form, validate)) document.apply(edit);
+}
+
+}  // namespace scalpel

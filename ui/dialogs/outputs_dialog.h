@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ui/document.h"
+
+class QWidget;
+
+namespace scalpel {
+
+// Lets the user type or paste the whole list of outputs, or mark all but some.
+void editOutputList(Document& document, QWidget* parent);
+
+}  // namespace scalpel

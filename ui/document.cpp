@@ -1,0 +1,275 @@
+#include "ui/document.h"
+
+#include "core/analysis/validity.h"
+#include "core/base/text.h"
+#include "core/io/load.h"
+#include "core/model/address.h"
+#include "ui/qt_text.h"
+#include "ui/theme.h"
+
+namespace scalpel {
+
+// The only kind of undo step: models are values, so undoing is going back to the earlier one.
+class Document::Command final : public QUndoCommand {
+public:
+    Command(Document& document, const QString& title, ModelPtr after)
+        : QUndoCommand(title + '\n' + withoutMnemonics(title)),
+          document_(document),
+          before_(document.model_),
+          after_(std::move(after)),
+          place_(document.place()) {}
+
+    void undo() override { document_.setModel(before_, place_); }
+    void redo() override {
+        document_.setModel(after_, std::exchange(isFirstRun_, false) ? std::nullopt : std::optional(place_));
+    }
+
+private:
+    Document& document_;
+    ModelPtr before_;
+    ModelPtr after_;
+    Place place_;
+    bool isFirstRun_ = true;
+};
+
+Document::Document(Workers& workers, QObject* parent)
+    : QObject(parent), workers_(workers), engine_(std::make_shared<layout::Engine>(workers)) {
+    connect(&taskJob_, &Job::stateChanged, this, &Document::startNextTask);
+    for (const Job* job : {&taskJob_, &drawJob_}) {
+        connect(job, &Job::stateChanged, this, [this] { emit changed(Change::Activity); });
+    }
+}
+
+Document::~Document() {
+    history_.disconnect();
+    cancel();
+}
+
+void Document::enqueue(std::function<void()> task) {
+    tasks_.push_back(std::move(task));
+    startNextTask();
+}
+
+void Document::startNextTask() {
+    if (taskJob_.isRunning() || tasks_.empty()) return;
+    const std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    task();
+}
+
+const Job* Document::runningJob() const {
+    if (taskJob_.isRunning()) return &taskJob_;
+    return drawJob_.isRunning() ? &drawJob_ : nullptr;
+}
+
+void Document::cancel() {
+    taskJob_.cancel();
+    drawJob_.cancel();
+}
+
+void Document::tell(const Report& report) {
+    if (!report.notes.empty()) tell(Notice::Level::Note, toQt(join(report.notes, " ")));
+    if (!report.warnings.empty()) tell(Notice::Level::Warning, toQt(join(report.warnings, "\n")));
+}
+
+void Document::tell(const Error& error) {
+    tell(error.kind == ErrorKind::Cancelled ? Notice::Level::Note : Notice::Level::Error,
+         toQt(error.message));
+}
+
+void Document::load(const Path& path, const ExternalDataOptions& options, const Done& done) {
+    if (!model_) path_ = path;
+    const auto work = [path, options, &workers = workers_](const Progress& progress) {
+        LoadedModel loaded = orThrow(loadModel(path, options));
+        progress.throwIfCancelled();
+        return std::pair(SnapshotPtr(std::make_shared<Snapshot>(loaded.model, workers)),
+                         std::move(loaded.report));
+    };
+    const auto finish = [this, path, options, done](const auto& loaded) {
+        if (!loaded) return done(std::unexpected(loaded.error()));
+        path_ = path;
+        externalData_ = options;
+        latestSnapshot_ = loaded->first;
+        openedModel_ = savedModel_ = latestSnapshot_->model();
+        auto outputs = std::make_shared<std::set<std::string, std::less<>>>();
+        for (const ValueInfo& output : openedModel_->graph->outputs) outputs->insert(output.name);
+        options_.originalOutputs = outputs;
+        history_.clear();
+        setModel(openedModel_, std::nullopt);
+        tell(loaded->second);
+        done({});
+    };
+    enqueue([=, this] { taskJob_.start(tr("Opening"), work, finish); });
+}
+
+void Document::save(const Path& path, SaveOptions options, const Done& done) {
+    enqueue([this, path, options = std::move(options), done]() mutable {
+        options.earlier = storedWeights_;
+        const auto work = [path, options, model = model_, original = openedModel_,
+                           &workers = workers_](const Progress& progress) {
+            SavedModel saved = orThrow(saveModel(*model, path, options, progress));
+            // The file is written, so a cancel from here on only skips the check.
+            const auto warning = attempt([&] {
+                                     return warnIfInvalid(*model, *original, workers, progress);
+                                 }).value_or(std::nullopt);
+            if (warning) saved.report.warnings.push_back(*warning);
+            return saved;
+        };
+        taskJob_.start(tr("Saving"), work,
+                       [this, path, done, model = model_](const Result<SavedModel>& saved) {
+                           if (!saved) return done(std::unexpected(saved.error()));
+                           path_ = path;
+                           savedModel_ = model;
+                           storedWeights_ = saved->weights;
+                           emit changed(Change::File);
+                           tell(saved->report);
+                           done({});
+                       });
+    });
+}
+
+void Document::apply(Edit edit) {
+    enqueue([this, edit = std::move(edit)] {
+        const auto work = [edit, snapshot = snapshotMaker()](const Progress& progress) {
+            return orThrow(applyEdit(snapshot(), edit, progress));
+        };
+        taskJob_.start(tr("Editing"), work, [this, base = model_](const Result<EditOutcome>& outcome) {
+            if (!outcome) return tell(outcome.error());
+            if (base != model_)
+                return tell(Notice::Level::Note,
+                            tr("The edit was dropped, because the history moved while it ran."));
+            latestSnapshot_ = outcome->snapshot;
+            if (latestSnapshot_->model() != model_)
+                history_.push(new Command(*this, toQt(outcome->title), latestSnapshot_->model()));
+            tell(outcome->report);
+        });
+    });
+}
+
+void Document::runTask(const QString& title, const std::function<Report(const Progress&)>& work) {
+    enqueue([=, this] {
+        taskJob_.start(title, work, [this](const Result<Report>& report) {
+            report ? tell(*report) : tell(report.error());
+        });
+    });
+}
+
+// Indexing a large model takes a moment, so it is left to the thread that needs it.
+std::function<SnapshotPtr()> Document::snapshotMaker() const {
+    return [model = model_, latest = latestSnapshot_] {
+        return latest->model() == model ? latest : std::make_shared<Snapshot>(model, *latest);
+    };
+}
+
+void Document::setModel(ModelPtr model, std::optional<Place> restored) {
+    model_ = std::move(model);
+    if (restored) trail_ = restored->trail;
+    placeToRestore_ = std::move(restored);
+    emit changed(Change::File);
+    redraw();
+}
+
+void Document::setDisplayOptions(const DisplayOptions& options) {
+    options_ = {options.attributes, options.weights, options.names, options_.originalOutputs};
+    redraw();
+}
+
+void Document::redraw() {
+    if (!model_) return;
+    const auto work = [makeSnapshot = snapshotMaker(), trail = trail_, options = options_,
+                       engine = engine_](const Progress& progress) {
+        const SnapshotPtr snapshot = makeSnapshot();
+        ScopeRef scope = kNone;
+        for (auto address = trail.rbegin(); scope == kNone; ++address)
+            scope = findScope(snapshot->index(), *address);
+        return makePicture(snapshot, scope, options, graphTextMeasure(), *engine, progress);
+    };
+    drawJob_.start(tr("Drawing"), work, [this](const Result<PicturePtr>& picture) {
+        if (picture) return show(*picture);
+        tell(Notice::Level::Warning, tr("%1 The picture is not up to date; View ▸ Redraw draws it again.")
+                                         .arg(toQt(picture.error().message)));
+    });
+}
+
+Document::Place Document::place() const {
+    Place place{trail_};
+    for (const Match& match : selection_) {
+        if (match.node != kNone) place.nodes.insert(index().node(match.node).node->id);
+        if (match.value != kNone) place.tensors.push_back(addressOf(index(), match.value));
+    }
+    return place;
+}
+
+void Document::show(const PicturePtr& picture) {
+    const Place restored = std::exchange(placeToRestore_, std::nullopt).value_or(place());
+    picture_ = picture;
+    if (picture->snapshot()->model() == model_) latestSnapshot_ = picture->snapshot();
+    while (trail_.size() > 1 && trail_.back() != index().scope(picture->diagram().scope).address)
+        trail_.pop_back();
+
+    selection_.clear();
+    for (NodeRef node = 0; !restored.nodes.empty() && node < std::ssize(index().nodes()); ++node) {
+        if (restored.nodes.contains(index().node(node).node->id)) selection_.push_back({.node = node});
+    }
+    for (const std::string& address : restored.tensors) {
+        const std::vector<ValueRef> found = findValues(index(), address);
+        if (found.size() == 1) selection_.push_back({.value = found.front()});
+    }
+    Changes changes = Change::Picture | Change::Selection;
+    changes.setFlag(Change::Reveal, std::exchange(revealsNextPicture_, false));
+    emit changed(changes);
+    if (!picture->geometry().warning.empty()) tell(Notice::Level::Warning, toQt(picture->geometry().warning));
+}
+
+std::vector<ValueRef> Document::selectedTensors() const {
+    std::vector<ValueRef> tensors;
+    std::set<ValueRef> seen = {kNone};
+    for (const Match& match : selection_) {
+        for (const ValueRef value :
+             match.node == kNone ? std::vector{match.value} : index().node(match.node).outputs) {
+            if (seen.insert(value).second) tensors.push_back(value);
+        }
+    }
+    return tensors;
+}
+
+void Document::select(Selection selection) {
+    selection_ = std::move(selection);
+    placeToRestore_.reset();
+    emit changed(Change::Selection);
+}
+
+void Document::reveal(Match match) {
+    select({match});
+    const ScopeRef scope =
+        match.node != kNone ? index().node(match.node).scope : index().value(match.value).scope;
+    if (scope == picture_->diagram().scope ||
+        (match.value != kNone && picture_->itemShowing(match.value) >= 0)) {
+        emit changed(Change::Reveal);
+        return;
+    }
+    trail_ = {"main"};
+    for (ScopeRef step = scope; step != kNone && step != kMainScope; step = index().scope(step).parent) {
+        trail_.insert(trail_.begin() + 1, index().scope(step).address);
+    }
+    revealsNextPicture_ = true;
+    redraw();
+}
+
+void Document::enter(ScopeRef scope) {
+    if (trail_.back() == index().scope(scope).address) return;
+    trail_.push_back(index().scope(scope).address);
+    select({});
+    redraw();
+}
+
+void Document::leaveTo(size_t depth) {
+    if (depth + 1 >= trail_.size()) return;
+    const ScopeRef left = findScope(index(), trail_[depth + 1]);
+    const NodeRef owner = left == kNone ? kNone : index().scope(left).owner;
+    trail_.resize(depth + 1);
+    select(owner == kNone ? Selection() : Selection{{.node = owner}});
+    redraw();
+}
+
+}  // namespace scalpel

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <deque>
+
+#include <QUndoStack>
+
+#include "core/display/picture.h"
+#include "core/display/search.h"
+#include "core/edit/edit.h"
+#include "core/io/external_data.h"
+#include "core/io/save.h"
+#include "ui/job.h"
+
+namespace scalpel {
+
+using Selection = std::vector<Match>;
+
+struct Notice {
+    enum class Level : uint8_t { Note, Warning, Error };
+    Level level = Level::Note;
+    QString text;
+};
+
+// One open model: its history, and the picture and selection that all views show. Loads, edits and saves run
+// in the background, one after the other. The old picture stays until the new one is ready.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    enum class Change : uint8_t {
+        Picture = 1,
+        Selection = 2,
+        Reveal = 4,  // The selection should be brought into view.
+        File = 8,    // Its name, or whether it is modified.
+        Activity = 16,
+    };
+    Q_DECLARE_FLAGS(Changes, Change)
+
+    explicit Document(Workers& workers, QObject* parent = nullptr);
+    ~Document() override;
+
+    using Done = std::function<void(const Result<void>&)>;
+    void load(const Path& path, const ExternalDataOptions& options, const Done& done);
+    void save(const Path& path, SaveOptions options, const Done& done);
+    void apply(Edit edit);
+    void runTask(const QString& title, const std::function<Report(const Progress&)>& work);
+
+    const Path& path() const { return path_; }
+    const ExternalDataOptions& externalData() const { return externalData_; }
+    bool isModified() const { return model_ != savedModel_; }
+    bool wasOutputWhenOpened(std::string_view name) const { return options_.originalOutputs->contains(name); }
+    QUndoStack& history() { return history_; }
+
+    // Null until the first load is drawn. Its snapshot has shapes and sizes ready, and the selection's
+    // numbers are its numbers.
+    const PicturePtr& picture() const { return picture_; }
+    const ModelIndex& index() const { return picture_->index(); }
+
+    const Selection& selection() const { return selection_; }
+    std::vector<ValueRef> selectedTensors() const;  // For a node, its outputs.
+    void select(Selection selection);
+    void reveal(Match match);
+
+    // The addresses of the graphs that lead to the one shown, "main" first.
+    const std::vector<std::string>& trail() const { return trail_; }
+    void enter(ScopeRef scope);
+    void leaveTo(size_t depth);
+
+    void setDisplayOptions(const DisplayOptions& options);
+    void redraw();
+
+    const Job* runningJob() const;
+    void cancel();
+    void tell(Notice::Level level, const QString& text) { emit noticed({level, text}); }
+
+signals:
+    void changed(scalpel::Document::Changes changes);
+    void noticed(const scalpel::Notice& notice);
+
+private:
+    class Command;
+
+    // A selection and its graph, in terms that outlive a snapshot.
+    struct Place {
+        std::vector<std::string> trail;
+        std::set<NodeId> nodes;
+        std::vector<std::string> tensors;
+    };
+
+    Place place() const;
+    void setModel(ModelPtr model, std::optional<Place> restored);
+    std::function<SnapshotPtr()> snapshotMaker() const;
+    void show(const PicturePtr& picture);
+    void enqueue(std::function<void()> task);
+    void startNextTask();
+    void tell(const Report& report);
+    void tell(const Error& error);
+
+    Workers& workers_;
+    Path path_;
+    ExternalDataOptions externalData_;
+    ModelPtr model_;
+    ModelPtr openedModel_;
+    ModelPtr savedModel_;
+    StoredWeights storedWeights_;
+    SnapshotPtr latestSnapshot_;  // Of `model_`, or of a state shortly before it.
+    QUndoStack history_;
+
+    DisplayOptions options_;
+    std::shared_ptr<layout::Engine> engine_;
+    PicturePtr picture_;
+    Selection selection_;
+    std::vector<std::string> trail_ = {"main"};
+    std::optional<Place> placeToRestore_;
+    bool revealsNextPicture_ = false;
+
+    std::deque<std::function<void()>> tasks_;
+    Job taskJob_;
+    Job drawJob_;
+};
+
+Q_DECLARE_OPERATORS_FOR_FLAGS(Document::Changes)
+
+}  // namespace scalpel

@@ -1,0 +1,120 @@
+#include "ui/document_view.h"
+
+#include <QBoxLayout>
+#include <QTabBar>
+#include <QTabWidget>
+#include <QUndoView>
+
+#include "ui/canvas/canvas.h"
+#include "ui/canvas/minimap.h"
+#include "ui/panels/bounds_panel.h"
+#include "ui/panels/breadcrumb.h"
+#include "ui/panels/inspector.h"
+#include "ui/panels/outline.h"
+#include "ui/widgets.h"
+
+namespace scalpel {
+namespace {
+
+constexpr int kOpenPanelHeight = 190;
+
+}  // namespace
+
+DocumentView::DocumentView(Workers& workers, QWidget* parent)
+    : QSplitter(Qt::Vertical, parent),
+      document_(workers),
+      canvas_(new Canvas(document_)),
+      minimap_(new Minimap(*canvas_)),
+      bounds_(new BoundsPanel(document_)),
+      panels_(new QTabWidget),
+      banner_(new QWidget),
+      bannerText_(wrappingLabel({})) {
+    auto* columns = new QSplitter(this);
+    columns->addWidget(new Outline(document_));
+    columns->addWidget(makeCentre());
+    columns->addWidget(new Inspector(document_));
+    columns->setHandleWidth(1);
+    columns->setStretchFactor(1, 1);
+    columns->setCollapsible(1, false);
+    columns->setSizes({220, 800, 310});
+
+    auto* history = new QUndoView(&document_.history());
+    history->setAccessibleName(tr("History"));
+    history->setEmptyLabel(tr("As opened"));
+    panels_->addTab(bounds_, tr("Unbounded"));
+    panels_->addTab(history, tr("History"));
+    panels_->setMinimumHeight(panels_->tabBar()->sizeHint().height());
+    connect(panels_, &QTabWidget::tabBarClicked, this, [this](int index) {
+        const bool closes =
+            index == panels_->currentIndex() && panels_->height() > 2 * panels_->minimumHeight();
+        closes ? setSizes({height(), 1}) : showPanel(index);
+    });
+    addWidget(panels_);
+    setHandleWidth(1);
+    setChildrenCollapsible(false);
+    setStretchFactor(0, 1);
+    setSizes({1000, 1});
+    setFocusProxy(canvas_);
+
+    connect(&document_, &Document::changed, this, &DocumentView::onChanged);
+    connect(&document_, &Document::noticed, this, &DocumentView::showBanner);
+}
+
+// The panels refer to the document, which as a member would go before them.
+DocumentView::~DocumentView() {
+    while (count() > 0) delete widget(0);
+}
+
+QWidget* DocumentView::makeCentre() {
+    QToolButton* dismiss = iconButton("close", tr("Dismiss"));
+    connect(dismiss, &QToolButton::clicked, banner_, &QWidget::hide);
+    bannerText_->setAccessibleName(tr("Message"));
+    auto* bannerLayout = new QHBoxLayout(banner_);
+    bannerLayout->setContentsMargins(14, 8, 8, 8);
+    bannerLayout->addWidget(bannerText_, 1);
+    bannerLayout->addWidget(dismiss, 0, Qt::AlignTop);
+    banner_->hide();
+
+    // The banner lies over the graph, so that nothing moves when it comes and goes.
+    auto* centre = new QWidget;
+    auto* layout = new QGridLayout(centre);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(new Breadcrumb(document_), 0, 0);
+    layout->addWidget(canvas_, 1, 0);
+    layout->addWidget(banner_, 1, 0, Qt::AlignTop);
+    banner_->raise();
+    return centre;
+}
+
+void DocumentView::onChanged(Document::Changes changes) {
+    if (changes.testFlag(Document::Change::File)) banner_->hide();
+    if (!changes.testFlag(Document::Change::Picture)) return;
+    const size_t unbounded = document_.picture()->snapshot()->sizes().unbounded.size();
+    panels_->setTabText(0, tr("Unbounded (%1)").arg(unbounded));
+    if (!std::exchange(hasShownPicture_, true) && unbounded > 0) showPanel(0);
+}
+
+void DocumentView::showBanner(const Notice& notice) {
+    if (notice.level == Notice::Level::Note) return;
+    setRole(banner_, notice.level == Notice::Level::Error ? "error" : "warning");
+    bannerText_->setText(notice.text);
+    banner_->show();
+}
+
+void DocumentView::showPanel(int index) {
+    panels_->setCurrentIndex(index);
+    if (panels_->height() < kOpenPanelHeight) setSizes({height() - kOpenPanelHeight, kOpenPanelHeight});
+}
+
+void DocumentView::showBounds() {
+    showPanel(0);
+    bounds_->startTyping();
+}
+
+void DocumentView::showHistory() {
+    showPanel(1);
+    panels_->currentWidget()->setFocus();
+}
+
+}  // namespace scalpel

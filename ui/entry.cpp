@@ -1,0 +1,102 @@
+#include "ui/entry.h"
+
+#include <clocale>
+#include <iostream>
+
+#include <QApplication>
+#include <QBuffer>
+#include <QTimer>
+
+#include "ui/canvas/export.h"
+#include "ui/document_view.h"
+#include "ui/main_window.h"
+
+namespace scalpel {
+namespace {
+
+// Qt would take flags such as -style for itself, so it gets none.
+struct NoArguments {
+    std::string name = "onnx-scalpel";
+    std::array<char*, 2> values = {name.data(), nullptr};
+    int count = 1;
+};
+
+// Qt aborts if it cannot reach the display that the environment names.
+std::unique_ptr<QApplication> connectToDisplay(NoArguments& arguments, const std::string& failureMessage) {
+    static std::string message;
+    message = failureMessage;
+    const QtMessageHandler usual =
+        qInstallMessageHandler([](QtMsgType type, const QMessageLogContext&, const QString&) {
+            if (type != QtFatalMsg) return;
+            std::cerr << "error: " << message << '\n';
+            std::_Exit(2);
+        });
+    auto application = std::make_unique<QApplication>(arguments.count, arguments.values.data());
+    qInstallMessageHandler(usual);
+    return application;
+}
+
+void takeScreenshot(MainWindow& window, const Path& path) {
+    std::string failure;
+    QObject::connect(&window, &MainWindow::openFailed,
+                     [&](const QString& message) { failure = message.toStdString(); });
+    const auto isBusy = [](DocumentView* view) { return view->document().runningJob() != nullptr; };
+    while (failure.empty() && std::ranges::any_of(window.findChildren<DocumentView*>(), isBusy)) {
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+    if (!failure.empty()) throw Failure(failure);
+    QApplication::processEvents();
+    QBuffer png;
+    window.grab().save(&png, "PNG");
+    writeWholeFile(path, png.data().toStdString());
+}
+
+}  // namespace
+
+void prepareApplication() {
+    // Qt adopts the user's locale, in which ONNX's text parser might read 1.5 as 1.
+    std::ignore = std::setlocale(LC_NUMERIC, "C");
+    QCoreApplication::setOrganizationName("onnx-scalpel");
+    QCoreApplication::setApplicationName("onnx-scalpel");
+    QCoreApplication::setApplicationVersion(SCALPEL_VERSION);
+    QGuiApplication::setDesktopFileName("onnx-scalpel");
+    if (qobject_cast<QApplication*>(QCoreApplication::instance())) QApplication::setStyle("Fusion");
+}
+
+void runWindow(const WindowRequest& request, Workers& workers) {
+    NoArguments arguments;
+    const auto application = connectToDisplay(arguments, request.noDisplayMessage);
+    prepareApplication();
+    ViewPreferences preferences = loadViewPreferences();
+    if (request.isDark) preferences.theme = *request.isDark ? ThemeChoice::Dark : ThemeChoice::Light;
+    MainWindow window(workers, preferences);
+    for (const Path& model : request.models) window.open(model, request.externalData);
+    window.show();
+    if (request.screenshot) return takeScreenshot(window, *request.screenshot);
+    QApplication::exec();
+}
+
+struct OffscreenRenderer::Application {
+    NoArguments arguments;
+    QGuiApplication qt{arguments.count, arguments.values.data()};
+};
+
+OffscreenRenderer::OffscreenRenderer() {
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    application_ = std::make_unique<Application>();
+    prepareApplication();
+}
+
+OffscreenRenderer::~OffscreenRenderer() = default;
+
+PicturePtr OffscreenRenderer::layOut(const SnapshotPtr& snapshot, ScopeRef scope,
+                                     const DisplayOptions& options) const {
+    layout::Engine engine(snapshot->workers());
+    return makePicture(snapshot, scope, options, graphTextMeasure(), engine, {});
+}
+
+Report OffscreenRenderer::write(const Picture& picture, const Path& path, bool isDark) const {
+    return exportPicture(picture, path, isDark ? darkTheme() : lightTheme());
+}
+
+}  // namespace scalpel

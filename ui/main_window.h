@@ -1,0 +1,64 @@
+#pragma once
+
+#include <QMainWindow>
+#include <QUndoGroup>
+
+#include "ui/document.h"
+#include "ui/preferences.h"
+
+class QStackedWidget;
+class QTabWidget;
+
+namespace scalpel {
+
+class DocumentView;
+class FindBox;
+class StatusBar;
+
+// The tabs, and what all documents share.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow(Workers& workers, ViewPreferences preferences);
+    ~MainWindow() override;
+
+    void open(const Path& path, const ExternalDataOptions& options = {});
+    void browse();
+    bool closeTab(int index);
+    void closeCurrentTab();
+
+    DocumentView* currentView() const;
+    QUndoGroup& histories() { return histories_; }
+    FindBox& findBox() const { return *findBox_; }
+    const ViewPreferences& preferences() const { return preferences_; }
+    void setPreferences(const ViewPreferences& preferences);
+
+signals:
+    // The current document is another one, or something about it has changed.
+    void currentChanged();
+    void canvasMenuRequested(const QPoint& globalPosition);
+    void openFailed(const QString& message);
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    DocumentView* viewAt(int index) const;
+    DocumentView* addView();
+    void removeView(DocumentView* view);
+    void onTabChanged();
+    void showTitles();
+
+    Workers& workers_;
+    ViewPreferences preferences_;
+    QUndoGroup histories_;
+    QStackedWidget* pages_;
+    QTabWidget* tabs_;
+    FindBox* findBox_;
+    StatusBar* status_;
+};
+
+}  // namespace scalpel

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/document.h"
+
+class QCheckBox;
+class QComboBox;
+class QLabel;
+class QLineEdit;
+class QPushButton;
+class QTreeWidget;
+class QTreeWidgetItem;
+
+namespace scalpel {
+
+// A row for each size that needs a bound, and for each that has one.
+class BoundsPanel : public QWidget {
+    Q_OBJECT
+
+public:
+    explicit BoundsPanel(Document& document, QWidget* parent = nullptr);
+
+    // Puts the cursor in the selected tensor's row, or else in the field for all.
+    void startTyping();
+
+private:
+    struct Entry {
+        ValueRef tensor = kNone;
+        std::string address;
+        QLineEdit* field = nullptr;
+        QComboBox* target = nullptr;  // Null for a size that has its bound.
+    };
+
+    void rebuild();
+    void addUnbounded(const UnboundedSize& size);
+    void addBounded(const Clamp& clamp);
+    QTreeWidgetItem* addRow(ValueRef tensor, std::span<const Use> readers, const QIcon& icon);
+    void addField(QTreeWidgetItem* row, const QString& number, QWidget* extra);
+    std::string wordFor(const Entry& entry) const;
+    void bound(const Words& words);
+    void boundAll();
+    void showSelection();
+
+    Document& document_;
+    QTreeWidget* table_;
+    QLabel* nothingToDo_;
+    QWidget* footer_;
+    QLineEdit* common_;
+    QCheckBox* allReaders_;
+    std::vector<Entry> entries_;
+};
+
+}  // namespace scalpel

@@ -1,0 +1,278 @@
+#include "ui/panels/inspector.h"
+
+#include <QCheckBox>
+#include <QPushButton>
+
+#include "core/analysis/catalogue.h"
+#include "core/base/text.h"
+#include "core/display/labels.h"
+#include "core/edit/outputs.h"
+#include "core/model/address.h"
+#include "ui/marking.h"
+#include "ui/panels/property_sheet.h"
+#include "ui/qt_text.h"
+#include "ui/widgets.h"
+
+namespace scalpel {
+namespace {
+
+constexpr size_t kMostListed = 40;
+constexpr size_t kLongestText = 4000;
+
+// Keeps the lines of a long text, which printable() alone would escape.
+QString prose(std::string_view text) {
+    QStringList lines;
+    for (const std::string& line : split(trim(text.substr(0, kLongestText)), '\n'))
+        lines << displayName(trim(line));
+    return lines.join('\n') + (text.size() > kLongestText ? "…" : "");
+}
+
+// ONNX wraps its documentation by hand, at a width that is not the panel's.
+QString reflowed(std::string_view text) {
+    static const QRegularExpression kSoftBreak(R"((?<=[^\n`|])\n(?=[A-Za-z(]))");
+    return prose(text).replace(kSoftBreak, " ");
+}
+
+class Page {
+    Q_DECLARE_TR_FUNCTIONS(Inspector)
+
+public:
+    Page(Document& document, PropertySheet& sheet)
+        : document_(document),
+          index_(document.index()),
+          shapes_(document.picture()->snapshot()->shapes()),
+          sizes_(document.picture()->snapshot()->sizes()),
+          sheet_(sheet) {}
+
+    void fill() {
+        const Selection& selection = document_.selection();
+        if (selection.empty()) return fillModel();
+        if (selection.size() == 1)
+            return selection[0].node != kNone ? fillNode(selection[0].node) : fillTensor(selection[0].value);
+        sheet_.addTitle(toQt(counted(selection.size(), "item")), tr("Selection"));
+        addOutputCheckBox();
+        sheet_.addHeading(tr("Tensors"));
+        addSome(document_.selectedTensors(), [this](size_t, ValueRef tensor) { addTensorLink("", tensor); });
+    }
+
+private:
+    template <class Items, class Add>
+    void addSome(const Items& items, const Add& add) {
+        for (size_t i = 0; i < std::min(items.size(), kMostListed); ++i) add(i, items[i]);
+        if (items.size() > kMostListed)
+            sheet_.addParagraph(tr("and %1 more").arg(toQt(formatCount(items.size() - kMostListed))));
+    }
+
+    std::function<void()> revealing(Match match) const {
+        return [&document = document_, match] { document.reveal(match); };
+    }
+
+    void addTensorLink(const std::string& name, ValueRef tensor) {
+        if (tensor == kNone) return;
+        std::string detail = toString(shapes_.type(tensor));
+        const TensorPtr constant = index_.constant(tensor);
+        if (constant && summarise(*constant).starts_with('=')) detail += " " + summarise(*constant);
+        sheet_.addLink(toQt(name), displayName(index_.value(tensor).name), toQt(detail),
+                       revealing({.value = tensor}));
+    }
+
+    void addNodeLink(NodeRef ref) {
+        const IndexedNode& entry = index_.node(ref);
+        const bool isElsewhere = entry.scope != document_.picture()->diagram().scope;
+        sheet_.addLink(displayName(entry.node->op),
+                       displayName(entry.node->name.empty() ? nodeAddress(*entry.node) : entry.node->name),
+                       isElsewhere ? toQt("in " + describeScope(index_, entry.scope)) : "",
+                       revealing({.node = ref}));
+    }
+
+    void addScopeLink(const QString& name, ScopeRef scope) {
+        sheet_.addLink(name, tr("Open its %1").arg(toQt(counted(index_.scope(scope).nodes.size(), "node"))),
+                       "", [&document = document_, scope] { document.enter(scope); });
+    }
+
+    void addOutputCheckBox() {
+        const std::vector<ValueRef> tensors = document_.selectedTensors();
+        if (tensors.empty()) return;
+        const bool isMarked = areModelOutputs(index_, tensors);
+        const auto obstacle = isMarked ? std::nullopt : whyNotAnOutput(index_, tensors.front());
+        auto* box =
+            new QCheckBox(tensors.size() == 1 ? tr("Output of the model") : tr("Outputs of the model"));
+        box->setChecked(isMarked);
+        box->setEnabled(!obstacle);
+        QObject::connect(box, &QCheckBox::clicked, box, [&document = document_, box, tensors, isMarked] {
+            box->setChecked(isMarked);  // It follows the model, and the edit may be refused.
+            toggleOutputs(document, tensors, box->window());
+        });
+        sheet_.addControl(box);
+        if (obstacle) sheet_.addParagraph(toQt(*obstacle));
+    }
+
+    void fillModel() {
+        const Model& model = *index_.model();
+        const ScopeRef scope = document_.picture()->diagram().scope;
+        if (scope != kMainScope) {
+            sheet_.addTitle(toQt(describeScope(index_, scope)).mid(4), tr("Graph"));
+            sheet_.addProperty(tr("Nodes"), toQt(formatCount(index_.scope(scope).nodes.size())));
+            sheet_.addParagraph(tr("Dashed pills are tensors from outside. Backspace goes back."));
+            sheet_.addHeading(tr("Inputs"));
+            addSome(index_.scope(scope).inputs,
+                    [this](size_t i, ValueRef input) { addTensorLink(std::to_string(i), input); });
+            sheet_.addHeading(tr("Results"));
+            addSome(index_.scope(scope).outputs,
+                    [this](size_t i, ValueRef output) { addTensorLink(std::to_string(i), output); });
+            return;
+        }
+        sheet_.addTitle(displayName(document_.path().filename().string()), tr("Model"));
+        sheet_.addProperty(tr("Graph"), displayName(model.graph->name));
+        sheet_.addProperty(tr("Producer"), displayName(trim(model.producer + " " + model.producerVersion)));
+        sheet_.addProperty(tr("IR version"), QString::number(model.irVersion));
+        sheet_.addProperty(tr("Imports"), toQt(describeOpsets(model.opsets)));
+        sheet_.addProperty(tr("Description"), prose(model.doc));
+        if (!model.metadata.empty()) sheet_.addHeading(tr("Metadata"));
+        addSome(model.metadata, [this](size_t, const KeyValue& entry) {
+            sheet_.addProperty(displayName(entry.key), prose(entry.value));
+        });
+        if (!model.functions.empty()) sheet_.addHeading(tr("Functions"));
+        std::vector<ScopeRef> functions;
+        for (ScopeRef ref = 1; ref < std::ssize(index_.scopes()); ++ref) {
+            if (index_.scope(ref).owner == kNone) functions.push_back(ref);
+        }
+        addSome(functions, [this](size_t, ScopeRef ref) {
+            addScopeLink(displayName(index_.scope(ref).function->name), ref);
+        });
+        sheet_.addHeading(tr("Getting started"));
+        sheet_.addParagraph(
+            tr("Click a node or an edge to inspect it. Point at an edge and click its pin to make that "
+               "tensor an output."));
+    }
+
+    void fillNode(NodeRef ref) {
+        const IndexedNode& entry = index_.node(ref);
+        const Node& node = *entry.node;
+        const auto info = lookUpOperator(node, index_.opsets(entry.scope));
+        sheet_.addTitle(toQt(qualifiedOp(node)), tr("Node"));
+        sheet_.addProperty(tr("Name"), displayName(node.name));
+        sheet_.addProperty(tr("Note"), prose(node.doc));
+        if (const auto problem = shapes_.problems.find(ref); problem != shapes_.problems.end())
+            sheet_.addWarning(toQt(problem->second));
+        addOutputCheckBox();
+
+        if (!node.attributes.empty() || entry.callee != kNone) sheet_.addHeading(tr("Attributes"));
+        addSome(node.attributes, [this](size_t, const Attribute& attribute) {
+            if (!attribute.graph)
+                sheet_.addProperty(displayName(attribute.name), toQt(summarise(attribute, 32)));
+        });
+        addSome(entry.bodies, [this](size_t, ScopeRef body) {
+            addScopeLink(displayName(index_.scope(body).attribute->name), body);
+        });
+        if (entry.callee != kNone) addScopeLink(tr("Function"), entry.callee);
+        if (!entry.inputs.empty()) sheet_.addHeading(tr("Inputs"));
+        addSome(entry.inputs,
+                [&](size_t slot, ValueRef input) { addTensorLink(info->inputName(slot), input); });
+        sheet_.addHeading(tr("Outputs"));
+        addSome(entry.outputs,
+                [&](size_t slot, ValueRef output) { addTensorLink(info->outputName(slot), output); });
+        if (info->doc.empty()) return;
+        sheet_.addHeading(tr("Documentation, since opset %1").arg(info->since));
+        sheet_.addParagraph(reflowed(info->doc));
+    }
+
+    void addDeclaration(ValueRef ref) {
+        const Value& value = index_.value(ref);
+        const Type declared = value.stored ? value.stored->type : Type();
+        if (declared != shapes_.type(ref)) sheet_.addProperty(tr("Declared as"), toQt(toString(declared)));
+        if (declared.isTensor() && !declared.shape)
+            sheet_.addWarning(tr("This output has no shape, and ONNX's checker wants one."));
+        auto* button = new QPushButton(tr("Declare type…"));
+        QObject::connect(button, &QPushButton::clicked, button, [&document = document_, ref, button] {
+            declareOutputType(document, ref, button->window());
+        });
+        sheet_.addControl(button);
+    }
+
+    void addStoredValues(const Tensor& tensor) {
+        sheet_.addHeading(tr("Values"));
+        sheet_.addProperty(tr("Size"), toQt(formatBytes(tensor.storedSize())));
+        if (tensor.external) sheet_.addProperty(tr("Data file"), displayName(tensor.external->location()));
+        if (tensor.isReadable()) return sheet_.addParagraph(toQt(formatValues(tensor, 48)));
+        sheet_.addWarning(
+            tr("The values are not available. File ▸ Locate external data names their folder."));
+    }
+
+    void addBounds(ValueRef ref) {
+        if (const Clamp* clamp = sizes_.clampOn(ref)) {
+            sheet_.addProperty(tr("Bound"),
+                               toQt(formatNumber(clamp->bound, shapes_.fact(clamp->limit).element)));
+        }
+        if (const UnboundedSize* size = sizes_.find(ref)) {
+            sheet_.addWarning(tr("Its value sizes %1, and comes from %2 with no cap on the way. %3")
+                                  .arg(toQt(describeReaders(index_, size->readers)),
+                                       toQt(describeSource(index_, size->path.front())),
+                                       toQt(size->obstacle)));
+        }
+    }
+
+    void fillTensor(ValueRef ref) {
+        const Value& value = index_.value(ref);
+        const Type type = shapes_.type(ref);
+        const TensorPtr stored = value.initializer ? *value.initializer : index_.constant(ref);
+        sheet_.addTitle(displayName(value.name),
+                        stored ? (index_.isOverridable(ref) ? tr("Input with a default") : tr("Constant"))
+                        : value.input ? tr("Input")
+                                      : tr("Tensor"));
+        if (!value.isDefined()) sheet_.addWarning(tr("Nothing in the model produces this tensor."));
+        sheet_.addProperty(tr("Type"), type.isKnown()
+                                           ? toQt(toString(Type{type.element, std::nullopt, type.wrappers}))
+                                           : tr("unknown"));
+        sheet_.addProperty(tr("Shape"), type.shape ? toQt(toString(*type.shape)) : tr("unknown"));
+        const std::optional<Exprs>& values = shapes_.fact(ref).values;
+        if (!stored && values && std::ranges::none_of(*values, &Expr::hasUnknowns)) {
+            sheet_.addProperty(tr("Value"), displayName(join(*values | std::views::transform(&Expr::text) |
+                                                                 std::ranges::to<std::vector>(),
+                                                             ", ")));
+        }
+        addBounds(ref);
+        addOutputCheckBox();
+        if (isModelOutput(index_, ref)) addDeclaration(ref);
+        if (stored) addStoredValues(*stored);
+        if (value.producer != kNone) {
+            sheet_.addHeading(tr("Producer"));
+            addNodeLink(value.producer);
+        }
+        if (!value.uses.empty()) sheet_.addHeading(tr("Readers"));
+        addSome(value.uses, [this](size_t, const Use& use) { addNodeLink(use.reader); });
+    }
+
+    Document& document_;
+    const ModelIndex& index_;
+    const Shapes& shapes_;
+    const Sizes& sizes_;
+    PropertySheet& sheet_;
+};
+
+}  // namespace
+
+Inspector::Inspector(Document& document, QWidget* parent) : QScrollArea(parent), document_(document) {
+    setAccessibleName(tr("Inspector"));
+    setRole(this, "panel");
+    setWidgetResizable(true);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    setMinimumWidth(220);
+    setWidget(new PropertySheet);
+    connect(&document, &Document::changed, this, [this](Document::Changes changes) {
+        const bool showsFileName = document_.picture() && document_.selection().empty();
+        if (changes.testFlag(Document::Change::Selection) ||
+            (changes.testFlag(Document::Change::File) && showsFileName))
+            rebuild();
+    });
+}
+
+void Inspector::rebuild() {
+    auto* sheet = new PropertySheet;
+    Page(document_, *sheet).fill();
+    // The click that led here may still be running in the old sheet.
+    takeWidget()->deleteLater();
+    setWidget(sheet);
+}
+
+}  // namespace scalpel

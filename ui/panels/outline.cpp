@@ -1,0 +1,131 @@
+#include "ui/panels/outline.h"
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QListWidget>
+
+#include "core/base/text.h"
+#include "ui/dialogs/outputs_dialog.h"
+#include "ui/marking.h"
+#include "ui/qt_text.h"
+#include "ui/theme.h"
+#include "ui/widgets.h"
+
+namespace scalpel {
+namespace {
+
+constexpr int kTensorRole = Qt::UserRole + 1;
+
+ValueRef tensorOf(const QListWidgetItem* item) {
+    return item->data(kTensorRole).toInt();
+}
+
+}  // namespace
+
+Outline::Outline(Document& document, QWidget* parent) : QSplitter(Qt::Vertical, parent), document_(document) {
+    setHandleWidth(1);
+    setMinimumWidth(150);
+    QToolButton* edit = iconButton("edit", tr("Set outputs…"));
+    connect(edit, &QToolButton::clicked, this, [this] {
+        if (document_.picture()) editOutputList(document_, this);
+    });
+    inputs_ = addSection(tr("Inputs"), nullptr);
+    outputs_ = addSection(tr("Outputs"), edit);
+    setSizes({200, 300});
+
+    QListWidget* list = outputs_.list;
+    list->setDragDropMode(QAbstractItemView::InternalMove);
+    connect(list->model(), &QAbstractItemModel::rowsMoved, this, &Outline::applyOrder);
+    list->setContextMenuPolicy(Qt::ActionsContextMenu);
+    list->addAction(tr("Move up"), Qt::ALT | Qt::Key_Up, this, [this] { moveCurrentOutput(-1); });
+    list->addAction(tr("Move down"), Qt::ALT | Qt::Key_Down, this, [this] { moveCurrentOutput(1); });
+    list->addAction(tr("Unmark"), QKeySequence::Delete, this, [this, list] {
+        if (list->currentItem()) toggleOutputs(document_, std::array{tensorOf(list->currentItem())}, this);
+    });
+    for (QAction* action : list->actions()) action->setShortcutContext(Qt::WidgetShortcut);
+
+    connect(&document, &Document::changed, this, [this](Document::Changes changes) {
+        if (changes.testFlag(Document::Change::Picture)) rebuild();
+        if (changes.testFlag(Document::Change::Selection)) showSelection();
+    });
+}
+
+Outline::Section Outline::addSection(const QString& name, QWidget* button) {
+    const Section section{plainLabel(name.toUpper(), "heading"), new QListWidget};
+    section.list->setAccessibleName(name);
+    section.list->setItemDelegate(new TwoLineDelegate(this));
+    section.list->setUniformItemSizes(true);
+    section.list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    const auto reveal = [this](const QListWidgetItem* item) { document_.reveal({.value = tensorOf(item)}); };
+    connect(section.list, &QListWidget::itemClicked, this, reveal);
+    connect(section.list, &QListWidget::itemSelectionChanged, this, [reveal, list = section.list] {
+        if (!list->selectedItems().empty()) reveal(list->selectedItems().front());
+    });
+
+    auto* header = new QHBoxLayout;
+    header->setContentsMargins(12, button ? 6 : 12, 6, 4);
+    header->addWidget(section.heading, 1);
+    if (button) header->addWidget(button);
+    auto* panel = new QWidget(this);
+    setRole(panel, "panel");
+    auto* layout = new QVBoxLayout(panel);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(header);
+    layout->addWidget(section.list);
+    return section;
+}
+
+void Outline::fill(const Section& section, std::span<const ValueRef> tensors) {
+    const Snapshot& snapshot = *document_.picture()->snapshot();
+    const QIcon newOutput = themedIcon("output", &Theme::accent);
+    const QSignalBlocker blocker(section.list);
+    section.heading->setText(
+        QString("%1  %2").arg(section.list->accessibleName().toUpper(), toQt(formatCount(tensors.size()))));
+    // Items are reused, which keeps the scroll position.
+    while (section.list->count() > std::ssize(tensors))
+        delete section.list->takeItem(section.list->count() - 1);
+    for (int row = 0; row < std::ssize(tensors); ++row) {
+        QListWidgetItem* item =
+            row < section.list->count() ? section.list->item(row) : new QListWidgetItem(section.list);
+        const std::string_view name = snapshot.index().value(tensors[row]).name;
+        const QString type = toQt(toString(snapshot.shapes().type(tensors[row])));
+        const bool isNew = section.list == outputs_.list && !document_.wasOutputWhenOpened(name);
+        item->setText(displayName(name));
+        item->setData(TwoLineDelegate::kDetailRole, type);
+        item->setData(kTensorRole, tensors[row]);
+        item->setToolTip(plainToolTip(item->text() + '\n' + type));
+        if (isNew == item->icon().isNull()) item->setIcon(isNew ? newOutput : QIcon());
+    }
+}
+
+void Outline::rebuild() {
+    fill(inputs_, document_.index().requiredInputs());
+    fill(outputs_, document_.index().scope(kMainScope).outputs);
+}
+
+void Outline::showSelection() {
+    const ValueRef selected = document_.selection().size() == 1 ? document_.selection().front().value : kNone;
+    for (QListWidget* list : {inputs_.list, outputs_.list}) {
+        const QSignalBlocker blocker(list);
+        int row = list->count() - 1;
+        while (row >= 0 && tensorOf(list->item(row)) != selected) --row;
+        if (row >= 0) list->setCurrentRow(row);
+        if (row < 0) list->clearSelection();
+    }
+}
+
+void Outline::moveCurrentOutput(int by) {
+    const int row = outputs_.list->currentRow();
+    if (row < 0 || row + by < 0 || row + by >= outputs_.list->count()) return;
+    outputs_.list->model()->moveRow({}, row, {}, by > 0 ? row + by + 1 : row + by);
+}
+
+void Outline::applyOrder() {
+    Words names;
+    for (int row = 0; row < outputs_.list->count(); ++row)
+        names.emplace_back(document_.index().value(tensorOf(outputs_.list->item(row))).name);
+    document_.apply({"outputs", {{"replace", names}}});
+}
+
+}  // namespace scalpel

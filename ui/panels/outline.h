@@ -1,0 +1,37 @@
+#pragma once
+
+#include <QSplitter>
+
+#include "ui/document.h"
+
+class QLabel;
+class QListWidget;
+
+namespace scalpel {
+
+// The model's inputs and outputs. Outputs are reordered by dragging, or with Alt and an arrow key.
+class Outline : public QSplitter {
+    Q_OBJECT
+
+public:
+    explicit Outline(Document& document, QWidget* parent = nullptr);
+
+private:
+    struct Section {
+        QLabel* heading = nullptr;
+        QListWidget* list = nullptr;
+    };
+
+    Section addSection(const QString& name, QWidget* button);
+    void fill(const Section& section, std::span<const ValueRef> tensors);
+    void rebuild();
+    void showSelection();
+    void moveCurrentOutput(int by);
+    void applyOrder();
+
+    Document& document_;
+    Section inputs_;
+    Section outputs_;
+};
+
+}  // namespace scalpel

@@ -1,0 +1,54 @@
+#include "ui/preferences.h"
+
+#include <QFileInfo>
+#include <QSettings>
+
+#include "ui/qt_text.h"
+
+namespace scalpel {
+namespace {
+
+constexpr int kMostRecentFiles = 10;
+
+QStringList themeNames() {
+    return {"system", "light", "dark"};
+}
+
+}  // namespace
+
+ViewPreferences loadViewPreferences() {
+    const QSettings settings;
+    return {{settings.value("view/attributes", false).toBool(), settings.value("view/weights", true).toBool(),
+             settings.value("view/names", false).toBool()},
+            settings.value("view/minimap", true).toBool(),
+            static_cast<ThemeChoice>(
+                std::max<qsizetype>(0, themeNames().indexOf(settings.value("view/theme").toString())))};
+}
+
+void storeViewPreferences(const ViewPreferences& preferences) {
+    QSettings settings;
+    settings.setValue("view/attributes", preferences.display.attributes);
+    settings.setValue("view/weights", preferences.display.weights);
+    settings.setValue("view/names", preferences.display.names);
+    settings.setValue("view/minimap", preferences.showsMinimap);
+    settings.setValue("view/theme", themeNames().at(static_cast<qsizetype>(preferences.theme)));
+}
+
+QStringList recentFiles() {
+    QStringList files = QSettings().value("files/recent").toStringList();
+    files.removeIf([](const QString& file) { return !QFileInfo::exists(file); });
+    return files;
+}
+
+void addRecentFile(const Path& path) {
+    QStringList files = recentFiles();
+    files.prepend(QFileInfo(fromPath(path)).absoluteFilePath());
+    files.removeDuplicates();
+    QSettings().setValue("files/recent", files.mid(0, kMostRecentFiles));
+}
+
+void clearRecentFiles() {
+    QSettings().remove("files/recent");
+}
+
+}  // namespace scalpel

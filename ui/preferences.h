@@ -1,0 +1,24 @@
+#pragma once
+
+#include <QStringList>
+
+#include "ui/theme.h"
+
+// What the program remembers between runs. Users keep these, so a key must never change its meaning.
+
+namespace scalpel {
+
+struct ViewPreferences {
+    DisplayOptions display;
+    bool showsMinimap = true;
+    ThemeChoice theme = ThemeChoice::System;
+};
+
+ViewPreferences loadViewPreferences();
+void storeViewPreferences(const ViewPreferences& preferences);
+
+QStringList recentFiles();  // The newest first, and only those that still exist.
+void addRecentFile(const Path& path);
+void clearRecentFiles();
+
+}  // namespace scalpel

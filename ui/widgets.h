@@ -1,0 +1,43 @@
+#pragma once
+
+#include <QDialog>
+#include <QLabel>
+#include <QStyledItemDelegate>
+#include <QToolButton>
+
+// Small pieces that the panels and dialogs share.
+
+class QFormLayout;
+
+namespace scalpel {
+
+// Picks the widget's look from style.qss.
+void setRole(QWidget* widget, const char* role);
+
+// Never rich text, whatever the text looks like.
+QLabel* plainLabel(const QString& text, const char* role = nullptr);
+QLabel* wrappingLabel(const QString& text, const char* role = nullptr);
+
+QToolButton* iconButton(const QString& icon, const QString& name);
+
+// Lays a dialog out as an introduction, a form, and OK and Cancel buttons. Returns the form.
+QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& introduction,
+                          const QString& acceptText);
+
+// Calls `validate` on OK, and keeps the dialog open with its message if it throws.
+bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void()>& validate);
+
+void showError(QWidget* parent, const QString& title, const QString& text);
+
+// A name, and below it a fainter line from kDetailRole. Both lose their middle if they are too long.
+class TwoLineDelegate : public QStyledItemDelegate {
+public:
+    static constexpr int kDetailRole = Qt::UserRole;
+
+    using QStyledItemDelegate::QStyledItemDelegate;
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override;
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override;
+};
+
+}  // namespace scalpel
