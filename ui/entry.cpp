@@ -60,7 +60,9 @@ void prepareApplication() {
     QCoreApplication::setApplicationName("onnx-scalpel");
     QCoreApplication::setApplicationVersion(SCALPEL_VERSION);
     QGuiApplication::setDesktopFileName("onnx-scalpel");
-    if (qobject_cast<QApplication*>(QCoreApplication::instance())) QApplication::setStyle("Fusion");
+    if (!qobject_cast<QApplication*>(QCoreApplication::instance())) return;
+    QApplication::setStyle("Fusion");
+    QApplication::setFont(interfaceFont());
 }
 
 void runWindow(const WindowRequest& request, Workers& workers) {

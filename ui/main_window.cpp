@@ -34,7 +34,7 @@ MainWindow::MainWindow(Workers& workers, ViewPreferences preferences)
     setWindowIcon(QIcon(":/icons/onnx-scalpel.svg"));
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);
-    resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+    resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.94));
 
     auto* welcome = new WelcomePage;
     connect(welcome, &WelcomePage::browseRequested, this, &MainWindow::browse);
@@ -55,7 +55,7 @@ MainWindow::MainWindow(Workers& workers, ViewPreferences preferences)
 }
 
 MainWindow::~MainWindow() {
-    disconnect();
+    disconnect(this, &MainWindow::currentChanged, nullptr, nullptr);
     tabs_->disconnect(this);
     delete pages_;
 }

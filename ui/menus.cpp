@@ -156,7 +156,7 @@ private:
             const Document* document = mark->isEnabled() ? &window.currentView()->document() : nullptr;
             const bool unmarks = document && areModelOutputs(document->index(), document->selectedTensors());
             mark->setText(unmarks ? tr("Unmark &output") : tr("Mark as &output"));
-            mark->setIconText(unmarks ? tr("Unmark") : tr("Mark output"));
+            mark->setIconText(unmarks ? tr("Unmark output") : tr("Mark output"));
         });
         addTool(mark, "output", tr("Mark output"));
         add(menu, tr("Mark &all"), {},

@@ -120,17 +120,19 @@ void applyTheme(ThemeChoice choice) {
     const Theme& theme = choice == ThemeChoice::Dark || (choice == ThemeChoice::System && systemIsDark)
                              ? darkTheme()
                              : lightTheme();
-    QFont font("Inter");
-    font.setStyleHint(QFont::SansSerif);
-    font.setPixelSize(13);
-    QApplication::setFont(font);
     QApplication::setPalette(paletteOf(theme));
     qApp->setStyleSheet(styleSheetOf(theme));
 }
 
-QFont graphFont(TextRole role) {
+QFont interfaceFont() {
     QFont font("Inter");
     font.setStyleHint(QFont::SansSerif);
+    font.setPixelSize(13);
+    return font;
+}
+
+QFont graphFont(TextRole role) {
+    QFont font = interfaceFont();
     font.setPixelSize(role == TextRole::Title ? 12 : role == TextRole::Row ? 11 : 10);
     font.setWeight(role == TextRole::Title ? QFont::DemiBold : QFont::Normal);
     // Text must keep its width at every zoom, and be the sum of its characters.

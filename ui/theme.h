@@ -39,6 +39,7 @@ const Theme& currentTheme();
 
 void applyTheme(ThemeChoice choice);
 
+QFont interfaceFont();
 QFont graphFont(TextRole role);
 
 // Any thread may use the result, but only one at a time.

@@ -127,6 +127,11 @@ private:
         request.coversGraphOutputs = allReaders_ || request.readers.empty();
         if (request.coversGraphOutputs) request.readers = index.value(tensor).uses;
         insertClamp(draft_, request);
+        if (!draft_.shapes().fact(tensor).followedCount() && !direct.empty()) {
+            draft_.report.warnings.push_back(
+                std::format("The length of {} is unknown, so all its elements are clamped, fixed ones too.",
+                            quote(address)));
+        }
         draft_.report.notes.push_back(
             std::format("Bounded {} by {}{}.", quote(address), number,
                         request.readers.empty() ? "" : " for " + describeReaders(index, request.readers)));

@@ -164,9 +164,10 @@ private:
         Tensor tensor;
         std::string joined;
         ExternalData external;
-        OtherFields externalFields;
+        OtherFields otherIfInline;  // Where the fields about external data mean nothing, and are only kept.
         bool isExternal = false;
         in_.forEach(span, [&](const Field& field) {
+            const size_t keptBefore = tensor.other.size();
             switch (field.tag) {
                 case varint(1):
                 case bytes(1): in_.appendIntegers(field, tensor.dims); break;
@@ -186,20 +187,21 @@ private:
                 case bytes(11): values(field, tensor, joined); break;
                 case bytes(13):
                     external.entries.push_back(keyValue(field.payload));
-                    keep(field, externalFields);
+                    keep(field, otherIfInline);
                     break;
                 case varint(14):
                     isExternal = field.value == 1;
-                    keep(field, externalFields);
+                    keep(field, otherIfInline);
                     break;
                 default: keep(field, tensor.other);
             }
+            otherIfInline.append(tensor.other, keptBefore);
         });
         if (!joined.empty()) tensor.data = ownedBlob(tensor.data->bytes() + joined);
         if (isExternal) {
             tensor.external = std::move(external);
         } else {
-            tensor.other += externalFields;
+            tensor.other = std::move(otherIfInline);
         }
         return std::make_shared<const Tensor>(std::move(tensor));
     }

@@ -71,6 +71,34 @@ TensorPtr toPrintableEncoding(const TensorPtr& source) {
     return tensor;
 }
 
+// The printer writes no values for float16 and the narrower types, though the parser reads their bit
+// patterns. So they are printed as int32, with the real type hidden in an extra dimension, and restored in
+// the text.
+constexpr int64_t kDisguiseBase = 7'319'000'000'000;
+
+TensorPtr disguise(const TensorPtr& source) {
+    auto tensor = std::make_shared<Tensor>(*toPrintableEncoding(source));
+    if (tensor->encoding == Encoding::Int32s &&
+        (isFloat(tensor->element) || traits(tensor->element).bits < 8)) {
+        tensor->dims.insert(tensor->dims.begin(), kDisguiseBase + static_cast<int64_t>(tensor->element));
+        tensor->element = ElementType::Int32;
+    }
+    return tensor;
+}
+
+std::string undisguise(std::string_view text) {
+    const std::string marker = std::format("int32[{}", kDisguiseBase / 100);
+    std::string result;
+    for (size_t at = text.find(marker); at != std::string_view::npos; at = text.find(marker)) {
+        const std::string_view rest = text.substr(at + marker.size());
+        result += text.substr(0, at);
+        result += toString(static_cast<ElementType>(parseInteger(rest.substr(0, 2)).value_or(0)));
+        if (rest.substr(2).starts_with(',')) result += '[';
+        text = rest.substr(3);
+    }
+    return result += text;
+}
+
 bool sameValues(const TensorPtr& a, const TensorPtr& b) {
     if (a->element != b->element || a->dims != b->dims || a->strings != b->strings) return false;
     if (a->external || b->external) {
@@ -152,7 +180,7 @@ std::string printModelText(const Model& model, Report& report) {
              formatBytes(inlineBytes));
     }
     onnx::ModelProto proto;
-    if (!proto.ParseFromString(encodeModel(mapTensors(model, toPrintableEncoding)).flatten())) {
+    if (!proto.ParseFromString(encodeModel(mapTensors(model, disguise)).flatten())) {
         fail("ONNX cannot print this model. Save it as .onnx.");
     }
     std::ostringstream out;
@@ -163,8 +191,9 @@ std::string printModelText(const Model& model, Report& report) {
     });
     out.precision(hasDoubles ? 17 : 9);
     out << proto << '\n';
-    checkRoundTrip(model, out.str(), report);
-    return std::move(out).str();
+    const std::string text = undisguise(out.view());
+    checkRoundTrip(model, text, report);
+    return text;
 }
 
 }  // namespace scalpel

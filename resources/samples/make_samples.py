@@ -66,10 +66,12 @@ classifier (float[batch, 3, 32, 32] image) => (float[batch, 10] probabilities)
 CONTROL_FLOW = """
 <ir_version: 8, opset_import: ["" : 17, "local" : 1],
  doc_string: "A loop, a branch and a function. Double-click one to go inside.">
-control_flow (float[batch, 8] state, int64 steps, bool squash) => (float[batch, 8] result, float[?, batch, 8] trace)
+control_flow (float[batch, 8] state, int64 steps, bool squash)
+    => (float[batch, 8] result, float[?, batch, 8] trace)
 {
     final, trace = Loop(steps, , state) <
-        body = step (int64 i, bool going, float[batch, 8] h) => (bool goes_on, float[batch, 8] next, float[batch, 8] seen) {
+        body = step (int64 i, bool going, float[batch, 8] h)
+            => (bool goes_on, float[batch, 8] next, float[batch, 8] seen) {
             goes_on = Identity(going)
             mixed = MatMul(h, step_weight)
             next = local.Swish(mixed)

@@ -8,6 +8,7 @@ namespace {
 constexpr QSize kSize(124, 200);
 constexpr int kMargin = 12;
 constexpr double kSmallestScale = 0.028;
+constexpr double kScaleOfTallGraphs = 0.065;
 constexpr double kLargestScale = 0.12;
 
 // Where the map starts along one axis: it reaches the picture's end just when the view does.
@@ -40,8 +41,9 @@ void Minimap::follow() {
                room.height() > height() + 2 * kMargin);
     move(room.width() - width() - kMargin, room.height() - height() - kMargin);
     if (!isDragging_) {
-        double scale = std::clamp(std::min(width() / bounds.width(), height() / bounds.height()),
-                                  kSmallestScale, kLargestScale);
+        const double forWidth = std::clamp(width() / bounds.width(), kSmallestScale, kScaleOfTallGraphs);
+        double scale = std::clamp(std::min(width() / bounds.width(), height() / bounds.height()), forWidth,
+                                  kLargestScale);
         scale = std::min(scale, height() / (2 * visible.height()));
         const QSizeF shown = QSizeF(size()) / scale;
         area_ = {QPointF(startOf(bounds.width(), shown.width(), visible.x(), visible.width()),

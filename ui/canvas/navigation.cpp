@@ -17,6 +17,19 @@ int nearestInColumn(const Picture& picture, int from, const std::vector<int>& ca
     });
 }
 
+std::vector<bool> segmentsOnPath(const Picture& picture, const Emphasis& emphasis) {
+    const std::vector<layout::Segment>& segments = picture.geometry().segments;
+    std::vector<bool> isOnPath(segments.size());
+    for (int last = 0; last < std::ssize(segments); ++last) {
+        if (segments[last].link < 0 || emphasis.wires[segments[last].net] != Level::OnPath) continue;
+        if (emphasis.items[picture.diagram().problem.links[segments[last].link].box] != Level::OnPath)
+            continue;
+        for (int step = last; step >= 0 && !isOnPath[step]; step = segments[step].previous)
+            isOnPath[step] = true;
+    }
+    return isOnPath;
+}
+
 }  // namespace
 
 Match matchOf(const Picture& picture, int item) {
@@ -120,6 +133,7 @@ Emphasis emphasise(const Picture& picture, const Selection& selection) {
             raise(emphasis.items, picture.itemShowing(step), Level::OnPath);
         }
     }
+    emphasis.pathSegments = segmentsOnPath(picture, emphasis);
     return emphasis;
 }
 

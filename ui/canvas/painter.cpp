@@ -32,7 +32,9 @@ public:
         for (const bool emphasised : {false, true}) {
             for (const int segment : visible.segments) {
                 const layout::Segment& line = picture_.geometry().segments[segment];
-                if ((wireLevel(line.net) != Level::None) == emphasised) paintSegment(line);
+                Level level = wireLevel(line.net);
+                if (level == Level::OnPath && !emphasis_.pathSegments[segment]) level = Level::None;
+                if ((level != Level::None) == emphasised) paintSegment(line, level);
             }
         }
         for (const int tag : visible.tags) paintTag(picture_.geometry().tags[tag]);
@@ -97,10 +99,10 @@ private:
         }
     }
 
-    void paintSegment(const layout::Segment& segment) {
+    void paintSegment(const layout::Segment& segment, Level level) {
         constexpr double kArrowLength = 6;
         constexpr double kArrowHalfWidth = 3.2;
-        const Level level = wireLevel(segment.net);
+
         const QColor colour = colourOf(level, theme_.wire);
         const QPointF from = toQt(segment.from);
         const QPointF to = toQt(segment.to);

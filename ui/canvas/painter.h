@@ -7,12 +7,13 @@
 
 namespace scalpel {
 
-// How strongly each item and wire stands out. Both lists may be empty.
+// How strongly each item and wire stands out. The lists may be empty.
 struct Emphasis {
     enum class Level : uint8_t { None, Related, OnPath, Selected };
 
     std::vector<Level> items;
     std::vector<Level> wires;
+    std::vector<bool> pathSegments;  // Of a wire that is on a path, only the branch that the path takes.
     int hoveredWire = -1;
 };
 

@@ -90,7 +90,7 @@ void FindBox::showMatches(const std::vector<Match>& matches) {
     const QPoint corner = mapTo(list_->parentWidget(), rect().bottomRight());
     list_->setGeometry(corner.x() - kListWidth, corner.y() + 4, kListWidth,
                        std::min(list_->count(), kVisibleRows) * list_->sizeHintForRow(0) + 2);
-    list_->setVisible(!text().trimmed().isEmpty());
+    list_->setVisible(hasFocus() && !text().trimmed().isEmpty());
     list_->raise();
 }
 

@@ -88,8 +88,11 @@ void Outline::fill(const Section& section, std::span<const ValueRef> tensors) {
     for (int row = 0; row < std::ssize(tensors); ++row) {
         QListWidgetItem* item =
             row < section.list->count() ? section.list->item(row) : new QListWidgetItem(section.list);
-        const std::string_view name = snapshot.index().value(tensors[row]).name;
-        const QString type = toQt(toString(snapshot.shapes().type(tensors[row])));
+        const Value& value = snapshot.index().value(tensors[row]);
+        const std::string_view name = value.name;
+        // This is the model's interface, so it shows what is declared.
+        const ValueInfo* declared = value.input ? value.input : value.stored;
+        const QString type = toQt(toString(declared ? declared->type : snapshot.shapes().type(tensors[row])));
         const bool isNew = section.list == outputs_.list && !document_.wasOutputWhenOpened(name);
         item->setText(displayName(name));
         item->setData(TwoLineDelegate::kDetailRole, type);

@@ -9,7 +9,11 @@ namespace scalpel {
 namespace {
 
 Fact withoutValues(const Fact& fact) {
-    return {fact.element, fact.wrappers, fact.dims, {}, {}, fact.isAssumed};
+    return {.element = fact.element,
+            .wrappers = fact.wrappers,
+            .dims = fact.dims,
+            .isAssumed = fact.isAssumed,
+            .isEmptySequence = fact.isEmptySequence};
 }
 
 Fact stacked(const Fact& slice, const Expr& count, int64_t axis) {
@@ -61,14 +65,15 @@ struct ControlFlow {
         arguments[0].values = Exprs{Expr::unknownSize(id + ".iteration")};
         for (size_t slot = kFirstCarried; slot < in.facts.size(); ++slot) {
             arguments.push_back(withoutValues(input(slot)));
-            if (!isWorthIterating(index, body)) arguments.back().dims.reset();
+            if (!isWorthIterating(index, body))
+                arguments.back() = {input(slot).element, input(slot).wrappers};
         }
         std::vector<FactPtr> results;
         for (bool changed = true; std::exchange(changed, false);) {
             results = inferBody(body, arguments);
             for (size_t slot = kFirstCarried; slot < arguments.size() && slot <= results.size(); ++slot) {
                 Fact& carried = arguments[slot];
-                if (!carried.dims) continue;
+                if (!carried.dims && !carried.isEmptySequence) continue;
                 Fact next = withoutValues(*results[slot - 1]);
                 next.element = carried.element;
                 next.wrappers = carried.wrappers;

@@ -255,6 +255,31 @@ Dims topK(const Operands& in, const Exprs& source) {
     return dims;
 }
 
+// PyTorch writes repeat_interleave as a split into ones, of which there may be any number.
+Dims splitToSequence(const Operands& in, const Exprs& source) {
+    if (!in.has(1) || !in.facts[1]->fill || !in.dims(1) || in.dims(1)->size() != 1) return std::nullopt;
+    MaybeExprs dims = known(source);
+    dims.at(axisOf(in.node.integer("axis", 0), source.size())) = in.facts[1]->fill;
+    return dims;
+}
+
+// The first member gives a sequence its shape. An unknown would claim that later members have the same size.
+Dims firstMember(const Exprs& member) {
+    MaybeExprs dims;
+    for (const Expr& dim : member) dims.push_back(dim.hasUnknowns() ? std::nullopt : std::optional(dim));
+    return dims;
+}
+
+// ONNX gives up unless the frame step and length are stored constants and the signal's length is a number.
+Dims stft(const Operands& in, const Exprs& signal) {
+    const Exprs* length = in.has(3) ? in.values(3) : in.dims(2);
+    MaybeExprs dims = {signal.at(0), std::nullopt, std::nullopt, 2};
+    if (!length) return dims;
+    if (in.values(1)) dims[1] = floorDivide(signal.at(1) - length->at(0), in.values(1)->at(0)) + 1;
+    dims[2] = in.node.integer("onesided", 1) != 0 ? floorDivide(length->at(0), 2) + 1 : length->at(0);
+    return dims;
+}
+
 // Without axes, the rank depends on which dimensions are 1.
 Dims squeeze(const Operands& in, Exprs dims) {
     const auto axes = in.integers(1, "axes");
@@ -283,9 +308,13 @@ std::optional<MaybeExprs> inferDims(const Operands& in, size_t output) {
     if (op == "Range") return range(in);
     if (op == "ConstantOfShape" && in.values(0)) return known(*in.values(0));
     if (op == "Reshape" && in.values(1)) return reshape(in, *in.values(1));
+    if (op == "SequenceInsert" && in.dims(1) && in.has(0) && in.facts[0]->isEmptySequence)
+        return firstMember(*in.dims(1));
     if (!in.dims(0)) return std::nullopt;
 
     const Exprs& source = *in.dims(0);
+    if (op == "SplitToSequence") return splitToSequence(in, source);
+    if (op == "STFT") return stft(in, source);
     if (op == "Concat") return concat(in, source);
     if (op == "Slice") return slice(in, source);
     if (op == "Split") return split(in, source, output);

@@ -82,7 +82,8 @@ Fact factOf(const Type& type, const std::string& id) {
 }
 
 Fact commonFact(const Fact& a, const Fact& b, const std::string& id) {
-    if (a == b) return a;
+    if (a == b || b.isEmptySequence) return a;
+    if (a.isEmptySequence) return b;
     Fact common{.isAssumed = a.isAssumed || b.isAssumed};
     if (a.element != b.element || a.wrappers != b.wrappers) return common;
     common.element = a.element;

@@ -20,6 +20,8 @@ struct Fact {
     TensorPtr constant;
     // Rests on an overridable default or on a shape stored in the file: good to show, but not to rewrite by.
     bool isAssumed = false;
+    std::optional<int64_t> fill;  // The value of every element, however many there are.
+    bool isEmptySequence = false;
 
     bool operator==(const Fact&) const = default;
     Type type() const;

@@ -22,7 +22,8 @@ std::optional<MaybeExprs> libraryDims(const Type& type, const Exprs& symbols) {
     for (const Dim& dim : *type.shape) {
         const auto symbol = static_cast<size_t>(parseInteger(dim.symbol).value_or(-1));
         dims.emplace_back();
-        if (dim.value && *dim.value >= 0) dims.back() = *dim.value;
+        // Some of ONNX's rules read a symbol as 0, so beside symbols a 0 is left for our rules to confirm.
+        if (dim.value && *dim.value >= (symbols.empty() ? 0 : 1)) dims.back() = *dim.value;
         if (symbol < symbols.size()) dims.back() = symbols[symbol];
     }
     return dims;
@@ -53,6 +54,13 @@ void setValues(Fact& fact, const MaybeExprs& values, const std::string& id) {
     }
 }
 
+std::optional<int64_t> fillOf(const Node& node) {
+    if (!node.is("ConstantOfShape")) return std::nullopt;
+    const Attribute* value = node.attribute("value");
+    const auto values = value && value->tensor ? factOf(value->tensor).staticValues() : Integers{0};
+    return values && values->size() == 1 ? std::optional(values->front()) : std::nullopt;
+}
+
 Fact constantFact(const Node& node) {
     if (const TensorPtr tensor = constantValue(node)) return factOf(tensor);
     const Attribute* sparse = node.attribute("sparse_value");
@@ -81,6 +89,8 @@ NodeFacts inferNode(const Operands& in, std::span<const Opset> opsets, const std
         const size_t output = result.outputs.size();
         Fact& fact = result.outputs.emplace_back(Fact{type.element, type.wrappers});
         fact.isAssumed = isAssumed;
+        fact.fill = fillOf(in.node);
+        fact.isEmptySequence = in.node.is("SequenceEmpty");
         if (!answer.problem.empty()) continue;
         const std::string outputId = id + "." + std::to_string(output);
         if (in.node.op.starts_with("Sequence") || !fact.wrappers.empty()) {

@@ -60,7 +60,7 @@ private:
         if (ref == kNone) return;
         const Value& value = index_.value(ref);
         const ValueInfo* declared = value.input && value.input->type.isKnown() ? value.input : value.stored;
-        if (declared && declared->type.isKnown() && !fact.dims) {
+        if (declared && declared->type.isKnown() && !fact.dims && !fact.isEmptySequence) {
             Type type = declared->type;
             const bool isOpaque = fact.element == ElementType::Undefined;
             if (!isOpaque && type.shape) type.shape = Shape(type.shape->size());

@@ -145,11 +145,7 @@ MaybeExprs inferValues(const Operands& in, size_t output, const Fact& result) {
     const std::string& op = in.node.op;
     if (op == "Shape") return in.dims(0) ? shapeOf(in, *in.dims(0)) : MaybeExprs();
     if (op == "Size") return in.dims(0) ? MaybeExprs{product(*in.dims(0)).asSize()} : MaybeExprs();
-    if (op == "ConstantOfShape") {
-        const Attribute* fill = in.node.attribute("value");
-        const auto values = fill && fill->tensor ? factOf(fill->tensor).values : Exprs{0};
-        return values && values->size() == 1 ? MaybeExprs(*count, values->front()) : MaybeExprs();
-    }
+    if (result.fill) return MaybeExprs(*count, Expr(*result.fill));
     if (std::ranges::none_of(in.facts, [](const FactPtr& fact) { return fact && fact->values; })) return {};
     if (const auto origins = traceMovement(in, output, result)) return moved(in, *origins);
     if (op.starts_with("Reduce"))

@@ -1,0 +1,68 @@
+"""Calls the program, and judges its results with ONNX's checker and ONNX Runtime."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnx.parser
+import onnxruntime as ort
+
+ROOT = Path(__file__).resolve().parents[2]
+SAMPLES = ROOT / "resources/samples"
+PROGRAM = os.environ.get("SCALPEL_PROGRAM", str(ROOT / "build/release/bin/onnx-scalpel"))
+
+
+def scalpel(*args, status=0, env=None, **options):
+    """The environment is empty, since the program must need none."""
+    command = [PROGRAM, *map(str, args)]
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=120, env=env or {}, check=False, **options
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def refusal(*args, **options):
+    """The message of a call that must fail and change no file."""
+    before = folder_contents()
+    message = scalpel(*args, status=2, **options).stderr
+    assert folder_contents() == before
+    return message
+
+
+def folder_contents():
+    return {path: path.read_bytes() for path in Path().rglob("*") if path.is_file()}
+
+
+def ask(*args):
+    return json.loads(scalpel(*args, "--json").stdout)
+
+
+def write(text, name="in.onnx", opset=17):
+    header = "" if text.lstrip().startswith("<") else f'<ir_version: 8, opset_import: ["" : {opset}]>'
+    model = onnx.parser.parse_model(header + text)
+    onnx.save(model, name)
+    return model
+
+
+def edit(*flags, source="in.onnx", target="out.onnx"):
+    """Returns the saved model, which must pass the full check, and the messages."""
+    messages = scalpel("edit", source, "-o", target, *flags).stderr
+    onnx.checker.check_model(target, full_check=True)
+    return onnx.load(target), messages
+
+
+def run(path, **feed):
+    options = ort.SessionOptions()
+    options.log_severity_level = 4
+    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    session = ort.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    results = session.run(None, {name: np.asarray(value) for name, value in feed.items()})
+    return {output.name: result for output, result in zip(session.get_outputs(), results, strict=True)}
+
+
+def backend_models():
+    return sorted((Path(onnx.__file__).parent / "backend/test/data").rglob("*.onnx"))

@@ -1,0 +1,109 @@
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from program import SAMPLES, ask, backend_models, refusal, run, scalpel, write
+
+UNKNOWN_FIELDS = b"\xc0\x3e\x07" + b"\xca\x3e\x03abc" + b"\xd3\x3e\x08\x01\xd4\x3e"
+
+
+def copied(source, target="out.onnx"):
+    scalpel("edit", source, "-o", target)
+    return Path(target).read_bytes()
+
+
+def test_every_backend_model_comes_back_byte_for_byte():
+    models = backend_models()
+    assert len(models) > 1700
+    with ThreadPoolExecutor(2) as pool:
+        copies = pool.map(copied, models, (f"{i}.onnx" for i in range(len(models))))
+        assert [path for path, copy in zip(models, copies, strict=True) if copy != path.read_bytes()] == []
+
+
+def add_unknown_fields(message):
+    for field, value in message.ListFields():
+        if field.message_type:
+            for child in value if field.is_repeated else [value]:
+                add_unknown_fields(child)
+    message.MergeFromString(UNKNOWN_FIELDS)
+
+
+def test_rare_and_unknown_fields_survive_an_edit():
+    model = onnx.load(SAMPLES / "control_flow.onnx")
+    values, indices = (
+        numpy_helper.from_array(np.ones(1, "f"), "sparse"),
+        numpy_helper.from_array(np.array([2])),
+    )
+    model.graph.sparse_initializer.append(helper.make_sparse_tensor(values, indices, [4]))
+    model.training_info.add().algorithm.CopyFrom(model.graph)
+    model.graph.input[0].type.tensor_type.shape.dim[0].denotation = "DATA_BATCH"
+    model.graph.node[0].doc_string = ""
+    model.graph.node[0].metadata_props.add(key="k", value="")
+    model.graph.quantization_annotation.add(tensor_name="state")
+    model.graph.initializer[0].data_location = TensorProto.DEFAULT
+    model.model_version = 0
+    add_unknown_fields(model)
+    onnx.save(model, "in.onnx")
+    assert copied("in.onnx") == Path("in.onnx").read_bytes()
+
+    scalpel("edit", "in.onnx", "-o", "out.onnx", "--add-outputs", "final")
+    edited = onnx.load("out.onnx")
+    assert edited.graph.output.pop().name == "final"
+    assert edited.SerializeToString() == model.SerializeToString()
+
+
+@pytest.mark.parametrize(
+    ("body", "opset", "complaint"),
+    [
+        ("y = Relu(x)", 99, ""),
+        ("y = Mystery(x)", 17, "No Op registered"),
+        ("y = Neg(t) t = Relu(x)", 17, "topologically sorted"),
+        ("y = Add(x, nowhere)", 17, "nowhere"),
+        ("t = Add(x, y) y = Neg(t)", 17, "topologically sorted"),
+        ("y = Neg(x) y = Abs(x)", 17, "single static assignment"),
+    ],
+)
+def test_flawed_models_open_draw_and_save(body, opset, complaint):
+    write(f"g (float[2] x) => (float[2] y) {{ {body} }}", opset=opset)
+    messages = scalpel("edit", "in.onnx", "-o", "out.onnx").stderr
+    assert complaint in messages
+    assert ("as it did the original" in messages) == bool(complaint)
+    assert Path("out.onnx").read_bytes() == Path("in.onnx").read_bytes()
+    assert ask("bounds", "in.onnx")["unbounded"] == []
+    scalpel("render", "in.onnx", "-o", "out.svg")
+
+
+def test_the_text_form_keeps_every_weight():
+    model = onnx.load(SAMPLES / "speech.onnx")
+    for dtype in ("f2", "f8", "i1", "u2", "u8", "?"):
+        model.graph.initializer.append(
+            numpy_helper.from_array(np.array([-7 / 3, 1, 0]).astype(dtype), f"w/{dtype}")
+        )
+    onnx.save(model, "in.onnx")
+    scalpel("edit", "in.onnx", "-o", "text.onnxtxt")
+    scalpel("edit", "text.onnxtxt", "-o", "out.onnx")
+    for path in ("text.onnxtxt", "out.onnx"):
+        for got, want in zip(onnx.load(path).graph.initializer, model.graph.initializer, strict=True):
+            np.testing.assert_array_equal(
+                numpy_helper.to_array(got), numpy_helper.to_array(want), strict=True
+            )
+    feed = {"phonemes": [1, 2, 3], "speed": np.float32(1)}
+    np.testing.assert_array_equal(run("out.onnx", **feed)["audio"], run("in.onnx", **feed)["audio"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_text_as_windows_saves_it(encoding):
+    text = '# größe\r\n<ir_version: 8, opset_import: ["" : 17]>\r\n'
+    text += 'g (float[2] x) => (float[2] "é") { "é" = Neg(x) }\r\n'
+    Path("in.onnxtxt").write_bytes(text.encode(encoding))
+    assert ask("info", "in.onnxtxt")["outputs"][0]["name"] == "é"
+
+
+def test_a_text_error_gives_the_line():
+    Path("in.onnxtxt").write_text(
+        '<ir_version: 8, opset_import: ["" : 17]>\ng (float[2] x) => (float[2] y) {\n y = Neg(x\n}'
+    )
+    assert "line: 4" in refusal("info", "in.onnxtxt")

@@ -1,0 +1,65 @@
+"""Holds the inferred types against the real results that come with ONNX's backend tests."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import onnx
+from onnx import numpy_helper
+from program import ask, backend_models
+
+
+def stored_tensor(model_path, name):
+    return onnx.load_tensor(model_path.parent / "test_data_set_0" / f"{name}.pb")
+
+
+def disguise(path):
+    """Small inputs become constants, the others get named dimensions, and the outputs lose their types."""
+    model, sizes = onnx.load(path), {}
+    model.ir_version = max(model.ir_version, 4)
+    for number, info in reversed(list(enumerate(model.graph.input))):
+        if not info.type.HasField("tensor_type"):
+            continue
+        tensor = stored_tensor(path, f"input_{number}")
+        if number > 0 and len(tensor.dims) <= 1:
+            tensor.name = info.name
+            model.graph.initializer.append(tensor)
+            del model.graph.input[number]
+            continue
+        for dim, size in zip(info.type.tensor_type.shape.dim, tensor.dims, strict=False):
+            if size > 0:
+                dim.dim_param = f"d{len(sizes)}"
+                sizes[dim.dim_param] = size
+    tensors = {info.name: i for i, info in enumerate(model.graph.output) if info.type.HasField("tensor_type")}
+    for info in model.graph.output:
+        info.ClearField("type")
+    return model, sizes, tensors
+
+
+def judge(path):
+    """For each output: wrong, partial or complete."""
+    model, sizes, tensors = disguise(path)
+    onnx.save(model, f"{path.parent.name}.onnx")
+    nodes = ask("info", f"{path.parent.name}.onnx", "--nodes")["graphs"][0]["nodes"]
+    verdicts = []
+    for inferred in (t for node in nodes for t in node["output_types"] if t and t["name"] in tensors):
+        stored = stored_tensor(path, f"output_{tensors[inferred['name']]}")
+        real = numpy_helper.to_array(stored)
+        dtype = onnx.TensorProto.DataType.Name(stored.data_type).lower()
+        dtype = {"float": "float32", "double": "float64"}.get(dtype, dtype)
+        shape = inferred["shape"] if inferred["shape"] is not None else [None] * real.ndim
+        dims = [eval(dim, {}, sizes) if isinstance(dim, str) else dim for dim in shape]
+        fits = len(dims) == real.ndim and all(d in (None, r) for d, r in zip(dims, real.shape, strict=True))
+        if not fits or inferred["dtype"] not in (None, dtype):
+            verdicts.append(
+                f"wrong: {path.parent.name} gives {real.dtype}{real.shape}, not {inferred['type']} at {sizes}"
+            )
+        else:
+            verdicts.append("partial" if None in dims or not inferred["dtype"] else "complete")
+    return verdicts
+
+
+def test_no_inferred_type_contradicts_a_real_result():
+    cases = [path for path in backend_models() if path.parent.parent.name == "node"]
+    with ThreadPoolExecutor(2) as pool:
+        verdicts = [verdict for verdicts in pool.map(judge, cases) for verdict in verdicts]
+    assert [verdict for verdict in verdicts if verdict.startswith("wrong")] == []
+    assert verdicts.count("complete") > 0.8 * len(verdicts) > 1500

@@ -1,0 +1,124 @@
+#pragma once
+
+#include <QAbstractButton>
+#include <QApplication>
+#include <QDialog>
+#include <QTest>
+#include <QTimer>
+
+#include "core/model/address.h"
+#include "tests/support/models.h"
+#include "ui/canvas/canvas.h"
+#include "ui/document_view.h"
+#include "ui/main_window.h"
+
+namespace scalpel::test {
+
+// Uses the real window as a person does. A step that cannot be done throws, which fails the test.
+class Driver {
+public:
+    Driver() { window.show(); }
+
+    MainWindow window{workers(), {}};
+
+    Document& document() const { return window.currentView()->document(); }
+    Canvas& canvas() const { return window.currentView()->canvas(); }
+    const Picture& picture() const { return *document().picture(); }
+
+    void open(const Path& path) {
+        window.open(path);
+        settle();
+    }
+
+    void settle() {
+        const auto isIdle = [this] { return !window.currentView() || !document().runningJob(); };
+        if (!QTest::qWaitFor(isIdle, 60'000)) fail("The window stays busy.");
+        QApplication::processEvents();  // New widgets appear on the next turn of the loop.
+        window.activateWindow();
+        if (!QApplication::activeModalWidget()) std::ignore = QTest::qWaitForWindowActive(&window);
+    }
+
+    void press(Qt::Key key, Qt::KeyboardModifiers modifiers = {}) {
+        QTest::keyClick(window.windowHandle(), key, modifiers);
+        settle();
+    }
+
+    void type(const QString& text) {
+        QTest::keyClicks(QApplication::focusWidget(), text);
+        settle();
+    }
+
+    void point(const QPointF& onCanvas) { QTest::mouseMove(window.windowHandle(), inWindow(onCanvas)); }
+
+    void click(const QPointF& onCanvas, Qt::KeyboardModifiers modifiers = {}) {
+        point(onCanvas);
+        QTest::mouseClick(window.windowHandle(), Qt::LeftButton, modifiers, inWindow(onCanvas), 500);
+        settle();
+    }
+
+    void doubleClick(const QPointF& onCanvas) {
+        QTest::mouseDClick(window.windowHandle(), Qt::LeftButton, {}, inWindow(onCanvas));
+        settle();
+    }
+
+    void drag(const QPointF& from, const QPointF& to, Qt::KeyboardModifiers modifiers = {}) {
+        QTest::mousePress(window.windowHandle(), Qt::LeftButton, modifiers, inWindow(from), 500);
+        point(to);
+        QTest::mouseRelease(window.windowHandle(), Qt::LeftButton, modifiers, inWindow(to));
+    }
+
+    ValueRef tensor(const std::string& address) const { return requireValue(picture().index(), address); }
+
+    // Where the label of an edge is on the canvas, and the header of the node that makes it.
+    QPointF edge(const std::string& address) const {
+        return canvas().toScreen(
+            toQt(picture().labelRect(picture().diagram().wireOfValue[tensor(address)]).centre()));
+    }
+    QPointF producer(const std::string& address) const {
+        const layout::Rect rect = picture().itemRect(picture().itemShowing(tensor(address)));
+        return canvas().toScreen({rect.centre().x, rect.y + 10});
+    }
+
+    QStringList outputs() const {
+        QStringList names;
+        for (const ValueInfo& output : picture().index().model()->graph->outputs)
+            names << QString::fromStdString(output.name);
+        return names;
+    }
+
+    // A visible control, by its accessible name or its caption.
+    template <class Widget>
+    static Widget* find(QWidget* parent, const QString& name) {
+        for (Widget* widget : parent->findChildren<Widget*>()) {
+            const bool isNamed =
+                widget->accessibleName() == name || widget->property("text").toString().remove('&') == name;
+            if (isNamed && widget->isVisible()) return widget;
+        }
+        fail("There is no control called {}.", name.toStdString());
+    }
+
+    static void clickButton(QWidget* parent, const QString& name) {
+        auto* button = find<QAbstractButton>(parent, name);
+        QTest::mouseClick(button, Qt::LeftButton, {}, {8, button->height() / 2});
+    }
+
+    // Runs `respond` on the next modal dialog, from inside that dialog's own event loop.
+    void onDialog(const std::function<void(QDialog&)>& respond) {
+        auto* timer = new QTimer(&window);
+        QObject::connect(timer, &QTimer::timeout, timer, [timer, respond] {
+            auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+            if (!dialog) return;
+            timer->stop();
+
+            respond(*dialog);
+        });
+        timer->start(5);
+    }
+
+private:
+    QPoint inWindow(const QPointF& onCanvas) const {
+        return canvas().viewport()->mapTo(&window, onCanvas).toPoint();
+    }
+};
+
+}  // namespace scalpel::test
