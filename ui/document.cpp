@@ -1,5 +1,7 @@
 #include "ui/document.h"
 
+#include <utility>
+
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
 #include "core/io/load.h"
@@ -103,6 +105,7 @@ void Document::load(const Path& path, const ExternalDataOptions& options, const 
 }
 
 void Document::save(const Path& path, SaveOptions options, const Done& done) {
+    isSaving_ = true;
     enqueue([this, path, options = std::move(options), done]() mutable {
         options.earlier = storedWeights_;
         const auto work = [path, options, model = model_, original = openedModel_,
@@ -117,6 +120,7 @@ void Document::save(const Path& path, SaveOptions options, const Done& done) {
         };
         taskJob_.start(tr("Saving"), work,
                        [this, path, done, model = model_](const Result<SavedModel>& saved) {
+                           isSaving_ = false;
                            if (!saved) return done(std::unexpected(saved.error()));
                            path_ = path;
                            savedModel_ = model;

@@ -47,6 +47,7 @@ public:
 
     const Path& path() const { return path_; }
     const ExternalDataOptions& externalData() const { return externalData_; }
+    bool isSaving() const { return isSaving_; }
     bool isModified() const { return model_ != savedModel_; }
     bool wasOutputWhenOpened(std::string_view name) const { return options_.originalOutputs->contains(name); }
     QUndoStack& history() { return history_; }
@@ -103,6 +104,7 @@ private:
     ModelPtr openedModel_;
     ModelPtr savedModel_;
     StoredWeights storedWeights_;
+    bool isSaving_ = false;
     SnapshotPtr latestSnapshot_;  // Of `model_`, or of a state shortly before it.
     QUndoStack history_;
 

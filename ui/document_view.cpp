@@ -1,5 +1,7 @@
 #include "ui/document_view.h"
 
+#include <utility>
+
 #include <QBoxLayout>
 #include <QTabBar>
 #include <QTabWidget>
@@ -16,7 +18,7 @@
 namespace scalpel {
 namespace {
 
-constexpr int kOpenPanelHeight = 190;
+constexpr int kOpenPanelHeight = 206;
 
 }  // namespace
 
@@ -75,15 +77,14 @@ QWidget* DocumentView::makeCentre() {
     bannerLayout->addWidget(dismiss, 0, Qt::AlignTop);
     banner_->hide();
 
-    // The banner lies over the graph, so that nothing moves when it comes and goes.
+    // The banner is below the graph, so that nothing moves when it comes and goes.
     auto* centre = new QWidget;
-    auto* layout = new QGridLayout(centre);
+    auto* layout = new QVBoxLayout(centre);
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addWidget(new Breadcrumb(document_), 0, 0);
-    layout->addWidget(canvas_, 1, 0);
-    layout->addWidget(banner_, 1, 0, Qt::AlignTop);
-    banner_->raise();
+    layout->addWidget(new Breadcrumb(document_));
+    layout->addWidget(canvas_, 1);
+    layout->addWidget(banner_);
     return centre;
 }
 

@@ -1,5 +1,6 @@
 #include "ui/file_actions.h"
 
+#include <QCoreApplication>
 #include <QEventLoop>
 #include <QFileDialog>
 #include <QMessageBox>
@@ -58,7 +59,15 @@ Result<void> saveAndWait(Document& document, const Path& path, const SaveOptions
     return result;
 }
 
+// A running save may be about to change the document's path, so nothing that uses the path may start.
+bool mustWaitForSave(Document& document) {
+    if (document.isSaving())
+        document.tell(Notice::Level::Note, tr("Wait for the save to end, or cancel it."));
+    return document.isSaving();
+}
+
 bool saveTo(Document& document, const Path& path, SaveOptions options, QWidget* parent) {
+    if (mustWaitForSave(document)) return false;
     const Result<void> saved = saveAndWait(document, path, options);
     if (saved) addRecentFile(path);
     if (saved || saved.error().kind == ErrorKind::Cancelled) return saved.has_value();
@@ -108,6 +117,7 @@ void saveDocumentWithOptions(Document& document, QWidget* parent) {
 }
 
 bool confirmDiscarding(Document& document, QWidget* parent) {
+    if (mustWaitForSave(document)) return false;
     if (!document.isModified()) return true;
     const int answer = ask(parent, tr("Unsaved edits"),
                            tr("Save the edits to %1?").arg(toQt(quote(document.path().filename().string()))),

@@ -1,5 +1,7 @@
 #include "ui/main_window.h"
 
+#include <utility>
+
 #include <QCloseEvent>
 #include <QGuiApplication>
 #include <QMimeData>
@@ -167,8 +169,7 @@ void MainWindow::showTitles() {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     for (int index = 0; index < tabs_->count(); ++index) {
-        if (!viewAt(index)->document().isModified()) continue;
-        tabs_->setCurrentIndex(index);
+        if (viewAt(index)->document().isModified()) tabs_->setCurrentIndex(index);
         if (!confirmDiscarding(viewAt(index)->document(), this)) return event->ignore();
     }
     event->accept();

@@ -5,7 +5,7 @@
 namespace scalpel {
 
 QString toQt(std::string_view text) {
-    return QString::fromUtf8(text.data(), std::ssize(text));
+    return QString::fromUtf8(QByteArrayView(text));
 }
 
 QString displayName(std::string_view name) {

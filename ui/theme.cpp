@@ -80,6 +80,7 @@ QString styleSheetOf(const Theme& theme) {
         {"@selected", theme.wash(theme.accent, 0.2F)},
         {"@accent", theme.accent},
         {"@warningWash", theme.wash(theme.warning)},
+        {"@checked", lightTheme().accent},  // Under a white tick in both themes.
         {"@dangerWash", theme.wash(theme.danger)}};
     for (const auto& [name, colour] : colours) sheet.replace(name, colour.name());
     return sheet;

@@ -39,7 +39,7 @@ public:
         return draft_.freshName(std::format("{}_{}", value_.name, suffix));
     }
 
-    std::string add(std::string op, std::vector<std::string> inputs, std::string output,
+    std::string add(const std::string& op, std::vector<std::string> inputs, std::string output,
                     std::vector<Attribute> attributes = {}) const {
         Node node{.op = op,
                   .inputs = std::move(inputs),

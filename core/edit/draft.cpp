@@ -71,8 +71,7 @@ GraphPtr Draft::build(ScopeRef scope, ScopeChanges changed) {
             continue;
         }
         auto& [replacement, isRemoved, after] = found->second;
-        if (!isRemoved)
-            nodes.push_back(replacement ? std::make_shared<Node>(std::move(*replacement)) : original);
+        if (!isRemoved) nodes.push_back(replacement ? std::make_shared<Node>(*replacement) : original);
         nodes.append_range(after);
     }
     changed.graph.nodes = std::move(nodes);

@@ -12,7 +12,7 @@ public:
     Arguments() = default;
     Arguments(std::initializer_list<std::pair<const std::string, Words>> entries) : entries_(entries) {}
 
-    void set(std::string key, Words words) { entries_[std::move(key)] = std::move(words); }
+    void set(const std::string& key, Words words) { entries_[key] = std::move(words); }
     bool has(std::string_view key) const { return entries_.contains(key); }
     const Words& words(std::string_view key) const;
     const auto& entries() const { return entries_; }

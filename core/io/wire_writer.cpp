@@ -1,6 +1,7 @@
 #include "core/io/wire_writer.h"
 
 #include <array>
+#include <utility>
 
 namespace scalpel::wire {
 namespace {

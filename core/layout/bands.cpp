@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <ranges>
+#include <utility>
 
 namespace scalpel::layout {
 namespace {
@@ -148,6 +149,7 @@ double shiftOf(const Grid& grid, const Piece& piece, std::span<const int32_t> mi
     for (const int cell : piece.cells)
         centring -= grid.cells[cell].x / static_cast<double>(piece.cells.size());
     std::vector<double> shifts;
+    shifts.reserve(piece.entries.size());
     for (size_t i = 0; i < piece.entries.size(); ++i)
         shifts.push_back(grid.cells[piece.entries[i]].x - middles[piece.cells.size() + i]);
     if (shifts.empty()) return std::round(centring);

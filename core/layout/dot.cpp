@@ -27,7 +27,7 @@ void appendItems(std::string& bytes, std::span<const Item> items) {
 template <class Item>
 std::vector<Item> takeItems(std::string_view& bytes, size_t most) {
     std::vector<Item> items(std::min(most, bytes.size() / sizeof(Item)));
-    if (!items.empty()) std::memcpy(items.data(), bytes.data(), items.size() * sizeof(Item));
+    bytes.copy(reinterpret_cast<char*>(items.data()), items.size() * sizeof(Item));
     bytes.remove_prefix(items.size() * sizeof(Item));
     return items;
 }

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <cstring>
 #include <ranges>
+#include <utility>
 
 #include "core/base/error.h"
 #include "core/base/text.h"

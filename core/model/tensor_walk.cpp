@@ -1,5 +1,7 @@
 #include "core/model/tensor_walk.h"
 
+#include <utility>
+
 namespace scalpel {
 namespace {
 

@@ -13,6 +13,7 @@
 #include "tests/support/runtime.h"
 #include "tests/ui/driver.h"
 #include "ui/entry.h"
+#include "ui/file_actions.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -102,6 +103,17 @@ private slots:
         user_->press(Qt::Key_Z, Qt::ControlModifier);
         QVERIFY(user_->document().isModified());
         user_->press(Qt::Key_S, Qt::ControlModifier);
+        QCOMPARE(wholeFile(at("speech.onnx"))->bytes(), wholeFile(SCALPEL_SAMPLES "/speech.onnx")->bytes());
+    }
+
+    void aSaveDuringASaveAsLeavesTheSourceAlone() {
+        openSample("speech.onnx");
+        user_->click(user_->edge("text"));
+        user_->press(Qt::Key_O);
+        user_->document().save(at("other.onnx"), {}, [](const Result<void>&) {});
+        QVERIFY(!saveDocument(user_->document(), &user_->window));
+        user_->settle();
+        QCOMPARE(user_->document().path(), at("other.onnx"));
         QCOMPARE(wholeFile(at("speech.onnx"))->bytes(), wholeFile(SCALPEL_SAMPLES "/speech.onnx")->bytes());
     }
 

@@ -1,5 +1,7 @@
 #include "ui/canvas/canvas.h"
 
+#include <utility>
+
 #include <QApplication>
 #include <QMouseEvent>
 #include <QToolTip>

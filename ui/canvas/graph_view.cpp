@@ -1,5 +1,7 @@
 #include "ui/canvas/graph_view.h"
 
+#include <utility>
+
 #include <QNativeGestureEvent>
 #include <QScrollBar>
 #include <QWheelEvent>

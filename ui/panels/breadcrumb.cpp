@@ -58,7 +58,7 @@ void Breadcrumb::addStep(size_t depth) {
         layout()->addWidget(button);
         return button;
     };
-    if (depth > 0) layout()->addWidget(plainLabel("›", "faint"));
+    if (depth > 0) layout()->addWidget(plainLabel("› ", "faint"));
     const Node* owner = scope.owner == kNone ? nullptr : index.node(scope.owner).node;
     if (owner)
         layout()->addWidget(

@@ -1,5 +1,7 @@
 #include "ui/panels/find_box.h"
 
+#include <utility>
+
 #include <QKeyEvent>
 #include <QListWidget>
 

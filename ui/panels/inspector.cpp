@@ -1,7 +1,9 @@
 #include "ui/panels/inspector.h"
 
 #include <QCheckBox>
+#include <QCoreApplication>
 #include <QPushButton>
+#include <QRegularExpression>
 
 #include "core/analysis/catalogue.h"
 #include "core/base/text.h"
@@ -30,7 +32,8 @@ QString prose(std::string_view text) {
 // ONNX wraps its documentation by hand, at a width that is not the panel's.
 QString reflowed(std::string_view text) {
     static const QRegularExpression kSoftBreak(R"((?<=[^\n`|])\n(?=[A-Za-z(]))");
-    return prose(text).replace(kSoftBreak, " ");
+    static const QRegularExpression kLink(R"(\[([^\]]+)\]\([^)\s]+\))");
+    return prose(text).replace(kSoftBreak, " ").replace(kLink, "\\1");
 }
 
 class Page {

@@ -2,6 +2,7 @@
 
 #include <format>
 #include <ranges>
+#include <utility>
 
 #include "core/analysis/shapes/node_inference.h"
 

@@ -13,7 +13,7 @@ namespace scalpel {
 // throws std::overflow_error when a number or a formula grows too large.
 class Expr {
 public:
-    Expr(int64_t number = 0) : constant_(number) {}  // NOLINT(google-explicit-constructor)
+    Expr(int64_t number = 0) : constant_(number) {}  // Implicit, so that formulas read as formulas.
 
     static Expr symbol(const std::string& name);
     // Known only at run time, but equal to every other unknown with the same id.

@@ -1,6 +1,7 @@
 #include "core/analysis/shapes/operator_types.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/analysis/onnx_services.h"
 #include "core/io/decode.h"

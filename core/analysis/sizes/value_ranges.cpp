@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "core/analysis/shapes/control_flow.h"
 #include "core/analysis/sizes/interval_rules.h"
@@ -196,6 +197,7 @@ private:
         const std::vector<FactPtr> facts = shapes_.factsOf(entry.inputs);
         const Operands in{*entry.node, index_.standardOpset(entry.scope), facts};
         std::vector<const Intervals*> inputs;
+        inputs.reserve(entry.inputs.size());
         for (const ValueRef input : entry.inputs)
             inputs.push_back(input == kNone ? nullptr : &current_[input]);
         Arguments outputs;
