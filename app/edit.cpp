@@ -30,7 +30,8 @@ std::vector<Edit> requestedEdits(const Invocation& invocation) {
 }
 
 SaveOptions saveOptions(const Invocation& invocation) {
-    SaveOptions options{.dataName = invocation.word("--save-external-data")};
+    SaveOptions options{.dataName = invocation.word("--save-external-data"),
+                        .source = invocation.models.front()};
     for (const char* flag :
          {"--save-external-data", "--external-data-size-threshold", "--no-save-all-tensors-to-one-file"}) {
         if (!invocation.has(flag)) continue;
@@ -90,7 +91,9 @@ Command editCommand() {
     }
     command.options.insert(
         command.options.end(),
-        {{"--no-shape-inference", Switch, "", "Store no shapes, which is the default", "Edits"},
+        {{"--partitioning", Word, "basic|recursive", "Accepted; a failure to fold is always kept local",
+          "Edits"},
+         {"--no-shape-inference", Switch, "", "Store no shapes, which is the default", "Edits"},
          {"--save-external-data", Word, "[NAME]", "Put the weights in a data file beside the model", "Save"},
          {"--external-data-size-threshold", Word, "BYTES",
           "Keep smaller tensors in the model file (default 1K)", "Save"},

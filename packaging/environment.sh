@@ -49,7 +49,8 @@ create_environment() {
     rm -rf "$prefix"
     case $(basename "$installer") in
         micromamba) "$installer" create --yes --prefix "$prefix" --file "$root/environment.yml" ;;
-        *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true "$installer" env create --prefix "$prefix" --file "$root/environment.yml" ;;
+        *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true CONDA_DEFAULT_CHANNELS=conda-forge \
+            "$installer" env create --prefix "$prefix" --file "$root/environment.yml" ;;
     esac >&2 </dev/null || fail "$installer could not create the environment; its messages are above"
     # Written last, so that an interrupted install is started again.
     touch "$prefix/.complete"

@@ -89,7 +89,7 @@ void Document::load(const Path& path, const ExternalDataOptions& options, const 
     };
     const auto finish = [this, path, options, done](const auto& loaded) {
         if (!loaded) return done(std::unexpected(loaded.error()));
-        path_ = path;
+        path_ = openedPath_ = path;
         externalData_ = options;
         latestSnapshot_ = loaded->first;
         openedModel_ = savedModel_ = latestSnapshot_->model();
@@ -108,6 +108,7 @@ void Document::save(const Path& path, SaveOptions options, const Done& done) {
     isSaving_ = true;
     enqueue([this, path, options = std::move(options), done]() mutable {
         options.earlier = storedWeights_;
+        options.source = openedPath_;
         const auto work = [path, options, model = model_, original = openedModel_,
                            &workers = workers_](const Progress& progress) {
             SavedModel saved = orThrow(saveModel(*model, path, options, progress));

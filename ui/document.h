@@ -99,6 +99,7 @@ private:
 
     Workers& workers_;
     Path path_;
+    Path openedPath_;
     ExternalDataOptions externalData_;
     ModelPtr model_;
     ModelPtr openedModel_;

@@ -7,6 +7,7 @@
 #include <QMessageBox>
 #include <QToolBar>
 
+#include "core/model/address.h"
 #include "ui/canvas/canvas.h"
 #include "ui/dialogs/outputs_dialog.h"
 #include "ui/document_view.h"
@@ -46,6 +47,13 @@ void copyNames(const Document& document) {
                                            : node->name);
     }
     QApplication::clipboard()->setText(names.join('\n'));
+}
+
+void foldSelection(Document& document) {
+    Words addresses;
+    for (const ValueRef tensor : document.selectedTensors())
+        addresses.push_back(addressOf(document.index(), tensor));
+    document.apply({"fold", {{"only", addresses}}});
 }
 
 class MenuBuilder {
@@ -244,6 +252,10 @@ private:
                 view.document().apply({id});
             })->setToolTip(toQt(kind.help));
         }
+        menu.addSeparator();
+        context_->addAction(add(
+            menu, tr("Fold the &selection"), {}, [](DocumentView& view) { foldSelection(view.document()); },
+            hasTensors));
     }
 
     MainWindow& window_;

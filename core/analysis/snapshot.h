@@ -17,6 +17,7 @@ public:
 
     const ModelPtr& model() const { return index_->model(); }
     const ModelIndex& index() const { return *index_; }
+    const std::shared_ptr<const ModelIndex>& sharedIndex() const { return index_; }
     Workers& workers() const { return workers_; }
     const Shapes& shapes(const Progress& progress = {}) const;
     const Sizes& sizes(const Progress& progress = {}) const;

@@ -5,11 +5,17 @@
 namespace scalpel {
 
 using ApplyEdit = void(Draft&, const Arguments&);
-ApplyEdit setOutputs, removeBounds, boundSizes, cleanUp, sortNodes, storeShapes;
+ApplyEdit freezeInitializers, setOutputs, foldConstants, removeBounds, boundSizes, cleanUp, sortNodes,
+    storeShapes;
 
 std::span<const EditKind> editKinds() {
     using enum Parameter::Kind;
     static const std::vector<EditKind> kKinds = {
+        {.id = "freeze_initializers",
+         .title = "Freeze initializers",
+         .help = "Make the initializers that a caller may override constant",
+         .flag = "--freeze-initializers",
+         .apply = freezeInitializers},
         {.id = "outputs",
          .title = "Set outputs",
          .help = "Choose the tensors that the model returns",
@@ -20,6 +26,19 @@ std::span<const EditKind> editKinds() {
                         {"types", List, "--output-type", "NAME:DTYPE:[DIMS]",
                          "Declare the type of an output, such as y:float32:[batch,10]"}},
          .apply = setOutputs},
+        {.id = "fold",
+         .title = "Fold constants",
+         .help = "Compute what does not depend on the inputs' values, and remove what is then unused",
+         .flag = "--fold-constants",
+         .parameters = {{"passes", Word, "--num-passes", "N", "Stop after this many passes", false},
+                        {"keep_shapes", Switch, "--no-fold-shapes", "",
+                         "Do not fold Shape, even of fixed dimensions", false},
+                        {"size_threshold", Word, "--fold-size-threshold", "BYTES",
+                         "Fold results up to this size, and none larger", false},
+                        {"only", List, "--fold-only", "NAME", "Fold only the nodes that make these tensors",
+                         false},
+                        {"strict", Switch, "--strict", "", "Fail if a node cannot be computed", false}},
+         .apply = foldConstants},
         {.id = "unbound",
          .title = "Remove bounds",
          .help = "Take out bounds that Scalpel inserted",

@@ -68,12 +68,16 @@ bool DataFolder::anotherModelUses(const Path& file) {
 
 bool DataFolder::isFree(const std::string& name) {
     if (claimed_.contains(lowercase(name)) || name == target_.filename() || targetUses(name)) return false;
-    const std::optional<FileStamp> existing = stampOf(folder_ / name);
-    if (!existing) return true;
+    if (!stampOf(folder_ / name)) return true;
     std::error_code error;
     return fs::is_regular_file(fs::symlink_status(folder_ / name, error)) &&
-           !anotherModelUses(folder_ / name) &&
-           std::ranges::none_of(protected_, [&](const FileStamp& file) { return file.sameFile(*existing); });
+           !anotherModelUses(folder_ / name) && !isProtected(folder_ / name);
+}
+
+bool DataFolder::isProtected(const Path& file) const {
+    const std::optional<FileStamp> stamp = stampOf(file);
+    return stamp &&
+           std::ranges::any_of(protected_, [&](const FileStamp& other) { return other.sameFile(*stamp); });
 }
 
 std::string DataFolder::claim(const std::string& wanted) {
@@ -86,7 +90,8 @@ std::string DataFolder::claim(const std::string& wanted) {
     return name;
 }
 
-std::vector<std::string> DataFolder::removeOrphans(const std::set<std::string>& stillUsed) {
+std::vector<std::string> DataFolder::removeOrphans(const std::set<std::string>& stillUsed,
+                                                   bool sparesProtected) {
     const auto isNamedAfterTarget = [&](const std::string& name) {
         return name.starts_with(target_.filename().string()) || Path(name).stem() == target_.stem();
     };
@@ -95,6 +100,7 @@ std::vector<std::string> DataFolder::removeOrphans(const std::set<std::string>& 
         if (stillUsed.contains(location) || location.contains('/') || location == target_.filename())
             continue;
         if (!isNamedAfterTarget(location) || anotherModelUses(folder_ / location)) continue;
+        if (sparesProtected && isProtected(folder_ / location)) continue;
         std::error_code error;
         if (fs::remove(folder_ / location, error)) removed.push_back(location);
     }

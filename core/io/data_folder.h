@@ -28,10 +28,11 @@ public:
 
     // After the save: removes the replaced model's data files that were named after it and that no model in
     // the folder reads any more. Returns their names.
-    std::vector<std::string> removeOrphans(const std::set<std::string>& stillUsed);
+    std::vector<std::string> removeOrphans(const std::set<std::string>& stillUsed, bool sparesProtected);
 
 private:
     bool anotherModelUses(const Path& file);
+    bool isProtected(const Path& file) const;
     bool isFree(const std::string& name);
 
     Path target_;

@@ -70,6 +70,7 @@ SavedModel save(const Model& model, const Path& target, const SaveOptions& optio
                 const Progress& progress) {
     SavedModel saved;
     DataFolder folder(target);
+    const bool replacesSource = options.source.empty() || stampOf(options.source) == stampOf(target);
     const StoragePlan plan = planStorage(model, target, options, folder, saved.report);
     wire::Rope modelFile;
     if (isTextFormPath(target)) {
@@ -95,7 +96,7 @@ SavedModel save(const Model& model, const Path& target, const SaveOptions& optio
         saved.weights[blob] = {external.entries,
                                stampOf(folder.path() / external.location()).value_or(FileStamp())};
     }
-    const std::vector<std::string> removed = folder.removeOrphans(dataLocations(plan.model));
+    const std::vector<std::string> removed = folder.removeOrphans(dataLocations(plan.model), !replacesSource);
     if (!removed.empty()) {
         saved.report.notes.push_back(
             std::format("Removed {}, which held the old weights.", quoteSome(removed)));

@@ -62,6 +62,7 @@ public:
 
     StoragePlan plan() {
         checkAbsentWeights();
+        protectSources();
         if (options_.storage == Storage::Inline) return planInline();
         storage_ = options_.storage;
         if (storage_ == Storage::Keep && sizeAsItIs() >= options_.largestModelFile) {
@@ -69,11 +70,7 @@ public:
             report_.notes.emplace_back(
                 "The weights went to external data, because an ONNX file holds 2 GB at most.");
         }
-        for (const TensorPtr& tensor : tensors_) {
-            const FileRange* range = tensor->data ? tensor->data->fileRange() : nullptr;
-            if (range && protectedFiles_.insert(range->file.get()).second)
-                folder_.protect(range->file->stamp());
-        }
+
         oneFile_ = options_.oneDataFile.value_or(!hasFileForEachTensor());
         const bool asksForLayout = options_.storage == Storage::External;
         leaveInPlace_ = !asksForLayout && std::ranges::all_of(tensors_, [&](const TensorPtr& tensor) {
@@ -84,6 +81,19 @@ public:
     }
 
 private:
+    void protectSources() {
+        const std::optional<FileStamp> replaced = stampOf(target_);
+        std::set<const InputFile*> seen;
+        for (const TensorPtr& tensor : tensors_) {
+            const FileRange* range = tensor->data ? tensor->data->fileRange() : nullptr;
+            if (!range || !seen.insert(range->file.get()).second) continue;
+            if (tensor->external && replaced && replaced->sameFile(range->file->stamp())) {
+                fail("Cannot write {}: it holds the weights of the model.", quote(target_.string()));
+            }
+            folder_.protect(range->file->stamp());
+        }
+    }
+
     uint64_t sizeAsItIs() const {
         return weightBytes(model_) < options_.largestModelFile / 2 ? 0 : encodeModel(model_).size();
     }
@@ -130,7 +140,7 @@ private:
 
     bool goesOutside(const Tensor& tensor) const {
         if (!tensor.data || !tensor.isReadable() || tensor.element == ElementType::String) return false;
-        if (storage_ == Storage::Keep) return tensor.external.has_value();
+        if (storage_ == Storage::Keep && !tensor.prefersExternal) return tensor.external.has_value();
         // Runtimes must read shapes, axes and scales while they load, and cannot do so from outside.
         const bool mayGiveShape = tensor.dims.size() <= 1 && elementCount(tensor.dims).value_or(0) <= 16 &&
                                   operands_.contains(&tensor);
@@ -218,7 +228,7 @@ private:
     Report& report_;
     std::set<const Tensor*> operands_ =
         options_.threshold <= 128 ? shapeOperands(model_) : std::set<const Tensor*>();
-    std::set<const InputFile*> protectedFiles_;
+
     Storage storage_ = Storage::Keep;
     bool oneFile_ = true;
     bool leaveInPlace_ = false;

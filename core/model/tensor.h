@@ -40,6 +40,7 @@ struct Tensor {
     std::vector<std::string> strings;
     std::optional<ExternalData> external;
     OtherFields other;
+    bool prefersExternal = false;  // It was computed from external weights, and is saved like them.
 
     Type type() const { return {element, toShape(dims)}; }
     uint64_t storedSize() const;

@@ -197,6 +197,14 @@ void writeWholeFile(const Path& target, std::string_view bytes) {
     file.commit();
 }
 
+std::shared_ptr<const InputFile> spill(std::string_view bytes) {
+    const Path name = temporaryNameBeside(std::filesystem::temp_directory_path() / "spill");
+    writeWholeFile(name, bytes);
+    auto file = std::make_shared<const InputFile>(name);
+    unlink(name.c_str());
+    return file;
+}
+
 void syncFolder(const Path& folder) {
     const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) return;

@@ -79,6 +79,9 @@ void prepareTarget(const Path& target);
 
 void writeWholeFile(const Path& target, std::string_view bytes);
 
+// A temporary file with these bytes. It has no name, and goes when the last reader does.
+std::shared_ptr<const InputFile> spill(std::string_view bytes);
+
 // Makes the folder's renames survive a power cut.
 void syncFolder(const Path& folder);
 

@@ -70,6 +70,16 @@ def test_a_new_name_never_touches_the_sources_data(flags):
     assert_works("a/n.onnx")
 
 
+def test_the_sources_data_outlives_a_save_over_the_model_it_is_named_after():
+    make_source()
+    shutil.copy("a/m.onnx", "copy.onnx")
+    edit("--inline-data", "--external-data-dir", "a", source="copy.onnx", target="a/m.onnx")
+    assert Path("a/m.onnx.data").exists()
+    assert "holds the weights" in refusal(
+        "edit", "copy.onnx", "-o", "a/m.onnx.data", "--external-data-dir", "a"
+    )
+
+
 def test_old_data_goes_only_when_no_model_reads_it():
     make_source()
     shutil.copy("a/m.onnx", "a/twin.onnx")

@@ -135,6 +135,23 @@ private slots:
         QCOMPARE(user_->outputs(), QStringList({"probabilities", "stem"}));
     }
 
+    void foldsASelectionAndThenTheRest() {
+        openText("g (float x) => (float y) <float w = {2}> { a = Neg(w) b = Exp(a) y = Mul(x, b) }");
+        const auto choose = [this](const QString& text) {
+            for (QAction* action : user_->window.findChildren<QAction*>()) {
+                if (action->text().remove('&') == text) action->trigger();
+            }
+            user_->settle();
+        };
+        user_->click(user_->producer("a"));
+        choose("Fold the selection");
+        QCOMPARE(user_->picture().index().nodes().size(), 2);
+        choose("Fold constants");
+        QCOMPARE(user_->picture().index().nodes().size(), 1);
+        user_->press(Qt::Key_Z, Qt::ControlModifier);
+        QCOMPARE(user_->picture().index().nodes().size(), 2);
+    }
+
     void asksForATypeThatNobodyKnows() {
         openText("g (float[2] x) => (float[2] y) { t = Mystery(x) y = Relu(t) }");
         user_->click(user_->producer("t"));

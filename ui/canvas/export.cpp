@@ -38,6 +38,9 @@ void writeSvg(QBuffer& out, const Picture& picture, const QRectF& bounds, const 
     svg.setDescription("Drawn by Scalpel");
     QPainter painter(&svg);
     paintArea(painter, picture, bounds, 1, kFullDetail, theme);
+    painter.end();
+    // Qt names one family, and a viewer that lacks it would fall back to a serif.
+    out.buffer().replace(R"(font-family="Inter")", R"(font-family="Inter, Helvetica, Arial, sans-serif")");
 }
 
 void writePng(QBuffer& out, const Picture& picture, const QRectF& bounds, const Theme& theme,

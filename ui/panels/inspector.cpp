@@ -6,6 +6,7 @@
 #include <QRegularExpression>
 
 #include "core/analysis/catalogue.h"
+#include "core/analysis/foldability.h"
 #include "core/base/text.h"
 #include "core/display/labels.h"
 #include "core/edit/outputs.h"
@@ -175,6 +176,8 @@ private:
         sheet_.addHeading(tr("Outputs"));
         addSome(entry.outputs,
                 [&](size_t slot, ValueRef output) { addTensorLink(info->outputName(slot), output); });
+        sheet_.addHeading(tr("Folding"));
+        sheet_.addParagraph(toQt(explainFolding(shapes_, ref)));
         if (info->doc.empty()) return;
         sheet_.addHeading(tr("Documentation, since opset %1").arg(info->since));
         sheet_.addParagraph(reflowed(info->doc));

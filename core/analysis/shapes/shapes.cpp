@@ -17,8 +17,14 @@ using Attributes = std::vector<Attribute>;
 // One pass over a model, in topological order.
 class Walk {
 public:
-    Walk(Shapes& shapes, const Shapes* last, OperatorTypes& types, const Progress& progress)
-        : shapes_(shapes), index_(*shapes.index), last_(last), types_(types), progress_(progress) {
+    Walk(Shapes& shapes, const Shapes* last, OperatorTypes& types, NamedDimensions named,
+         const Progress& progress)
+        : shapes_(shapes),
+          index_(*shapes.index),
+          last_(last),
+          types_(types),
+          named_(named),
+          progress_(progress) {
         shapes_.facts.assign(index_.values().size(), std::make_shared<Fact>());
         if (!last_) return;
         lastNodes_.reserve(last_->index->nodes().size());
@@ -84,6 +90,11 @@ private:
             // Only a default that can give a shape is worth assuming.
             const bool isSmall = preset.values || preset.followedCount().value_or(9) <= 8;
             if (!fact.dims || (isSmall && preset.dims == fact.dims)) return preset;
+        }
+        if (named_ == NamedDimensions::MayBeZero && fact.dims) {
+            for (Expr& dim : *fact.dims) {
+                if (!dim.number() && !dim.hasUnknowns()) dim = Expr::unknownSize("named:" + dim.text());
+            }
         }
         nameUnknownValues(fact, id);
         return fact;
@@ -215,6 +226,7 @@ private:
     const ModelIndex& index_;
     const Shapes* last_;
     OperatorTypes& types_;
+    NamedDimensions named_;
     const Progress& progress_;
     std::unordered_map<const Node*, const IndexedNode*> lastNodes_;
     std::vector<Call> calls_;
@@ -236,7 +248,7 @@ std::shared_ptr<const Shapes> ShapeInferrer::infer(std::shared_ptr<const ModelIn
                                                    const Progress& progress) {
     const std::scoped_lock lock(mutex_);
     auto shapes = std::make_shared<Shapes>(std::move(index));
-    Walk(*shapes, last_.get(), types_, progress).run();
+    Walk(*shapes, last_.get(), types_, named_, progress).run();
     last_ = shapes;
     return shapes;
 }

@@ -20,17 +20,23 @@ struct Shapes {
     std::vector<FactPtr> factsOf(std::span<const ValueRef> values) const;
 };
 
+// Taking a named dimension to be at least 1 gives short formulas to show. An edit must not rely on it: a
+// cache of length past_sequence starts empty.
+enum class NamedDimensions : uint8_t { AtLeastOne, MayBeZero };
+
 // Infers shapes for the snapshots of one document. It redoes only the nodes whose inputs differ from last
 // time.
 class ShapeInferrer {
 public:
-    explicit ShapeInferrer(Workers& workers) : types_(workers) {}
+    explicit ShapeInferrer(Workers& workers, NamedDimensions named = NamedDimensions::AtLeastOne)
+        : types_(workers), named_(named) {}
 
     std::shared_ptr<const Shapes> infer(std::shared_ptr<const ModelIndex> index, const Progress& progress);
 
 private:
     std::mutex mutex_;
     OperatorTypes types_;
+    NamedDimensions named_;
     std::shared_ptr<const Shapes> last_;
 };
 

@@ -1,0 +1,106 @@
+#include "core/edit/constant_evaluator.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/runtime/evaluate.h"
+
+namespace scalpel {
+namespace {
+
+constexpr uint64_t kBatchBytes = 16 << 20;
+
+// Sibling subgraphs reuse names, so a batch goes by number.
+std::string nameOf(ValueRef value) {
+    return value == kNone ? "" : "v" + std::to_string(value);
+}
+
+struct Batch {
+    std::shared_ptr<Graph> graph = std::make_shared<Graph>(Graph{.name = "constants"});
+    std::vector<NodeRef> nodes;
+    std::vector<ValueRef> results;
+    bool readsExternalData = false;
+};
+
+Batch assemble(const ModelIndex& index, std::span<const ConstantEvaluator::Task> tasks,
+               std::span<const TensorPtr> constants) {
+    Batch batch;
+    std::unordered_set<ValueRef> defined = {kNone};
+    for (const auto& task : tasks) {
+        const IndexedNode& entry = index.node(task.node);
+        // What follows a node that failed is left out.
+        if (!std::ranges::all_of(entry.inputs,
+                                 [&](ValueRef v) { return defined.contains(v) || constants[v]; }))
+            continue;
+        Node node{.op = entry.node->op, .attributes = entry.node->attributes};
+        for (const ValueRef input : entry.inputs) {
+            node.inputs.push_back(nameOf(input));
+            if (!defined.insert(input).second) continue;
+            auto tensor = std::make_shared<Tensor>(*constants[input]);
+            tensor->name = nameOf(input);
+            batch.readsExternalData |= tensor->external || tensor->prefersExternal;
+            batch.graph->initializers.push_back(tensor);
+        }
+        for (const ValueRef output : entry.outputs) node.outputs.push_back(nameOf(output));
+        defined.insert_range(entry.outputs);
+        batch.graph->nodes.push_back(std::make_shared<Node>(std::move(node)));
+        batch.nodes.push_back(task.node);
+    }
+    const std::unordered_set<NodeRef> members(batch.nodes.begin(), batch.nodes.end());
+    for (const NodeRef node : batch.nodes) {
+        for (const ValueRef output : index.node(node).outputs) {
+            if (output == kNone) continue;
+            const Value& value = index.value(output);
+            if (!value.isOutput &&
+                std::ranges::all_of(value.uses, [&](const Use& use) { return members.contains(use.reader); }))
+                continue;
+            batch.results.push_back(output);
+            batch.graph->outputs.push_back({nameOf(output)});
+        }
+    }
+    return batch;
+}
+
+}  // namespace
+
+void ConstantEvaluator::run(std::span<const Task> tasks) {
+    const ModelIndex& index = draft_.index();
+    const auto opsetOf = [&](const Task& task) { return index.standardOpset(index.node(task.node).scope); };
+    for (size_t begin = 0, end = 0; begin < tasks.size(); begin = end) {
+        draft_.progress().report(begin, tasks.size());
+        uint64_t bytes = tasks[end++].bytes;
+        for (; end < tasks.size() && opsetOf(tasks[end]) == opsetOf(tasks[begin]); ++end) {
+            bytes += tasks[end].bytes;
+            if (bytes > kBatchBytes) break;
+        }
+        runBatch(tasks.subspan(begin, end - begin));
+    }
+}
+
+void ConstantEvaluator::runBatch(std::span<const Task> tasks) {
+    const ModelIndex& index = draft_.index();
+    const Batch batch = assemble(index, tasks, constants_);
+    if (batch.results.empty()) return;
+    constexpr int64_t kIrVersion = 10;
+    const int64_t opset = index.standardOpset(index.node(batch.nodes.front()).scope);
+    const auto results = attempt([&] {
+        return evaluate({.irVersion = kIrVersion, .opsets = {{"", opset}}, .graph = batch.graph},
+                        draft_.snapshot()->workers(), draft_.progress());
+    });
+    draft_.progress().throwIfCancelled();
+    if (results) {
+        for (size_t i = 0; i < batch.results.size(); ++i) {
+            auto tensor = std::make_shared<Tensor>(*results->at(i));
+            tensor->prefersExternal = batch.readsExternalData;
+            constants_[batch.results[i]] = tensor;
+        }
+        computed_.append_range(batch.nodes);
+    } else if (batch.nodes.size() == 1) {
+        failures_[batch.nodes.front()] = elide(printable(trim(results.error().message)), 240);
+    } else {
+        runBatch(tasks.first(tasks.size() / 2));
+        runBatch(tasks.subspan(tasks.size() / 2));
+    }
+}
+
+}  // namespace scalpel

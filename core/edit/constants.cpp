@@ -1,0 +1,23 @@
+#include "core/edit/constants.h"
+
+namespace scalpel {
+
+bool takesInitializer(const ModelIndex& index, ScopeRef scope, bool isGraphOutput) {
+    // Below IR version 4 an initializer must be an input too, and a subgraph's inputs count by position.
+    return scope == kMainScope ||
+           (index.scope(scope).owner != kNone && index.model()->irVersion >= 4 && !isGraphOutput);
+}
+
+void addConstant(Draft& draft, NodeRef after, const TensorPtr& tensor, bool isGraphOutput) {
+    const ScopeRef scope = draft.index().node(after).scope;
+    if (!takesInitializer(draft.index(), scope, isGraphOutput)) {
+        return draft.insertAfter(
+            after,
+            {.op = "Constant", .outputs = {tensor->name}, .attributes = {tensorAttribute("value", tensor)}});
+    }
+    draft.graph(scope).initializers.push_back(tensor);
+    if (draft.index().model()->irVersion < 4)
+        draft.graph(scope).inputs.push_back({tensor->name, tensor->type()});
+}
+
+}  // namespace scalpel

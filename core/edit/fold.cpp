@@ -1,0 +1,236 @@
+#include <algorithm>
+#include <set>
+
+#include "core/analysis/foldability.h"
+#include "core/base/text.h"
+#include "core/edit/cleanup.h"
+#include "core/edit/constant_evaluator.h"
+#include "core/edit/constants.h"
+#include "core/edit/edit.h"
+#include "core/edit/inline_if.h"
+#include "core/model/address.h"
+#include "core/model/tensor_walk.h"
+
+// Folding goes in passes. Each turns what it can into constants, from shapes or with ONNX Runtime, and then
+// inlines the Ifs whose condition is one. That can tell shape inference more, and so allow another pass.
+
+namespace scalpel {
+namespace {
+
+constexpr uint64_t kLargestDefaultGrowth = 4 << 20;
+
+struct Settings {
+    int64_t passes = INT64_MAX;
+    bool foldsShapes = true;
+    std::optional<uint64_t> largestResult;
+    std::optional<std::set<NodeId>> only;
+
+    bool includes(const Node& node) const { return !only || only->contains(node.id); }
+};
+
+Settings readSettings(const ModelIndex& index, const Arguments& arguments) {
+    Settings settings{.foldsShapes = !arguments.has("keep_shapes")};
+    for (const std::string& word : arguments.words("passes")) {
+        settings.passes = parseInteger(word).value_or(0);
+        if (settings.passes < 1) fail("The number of passes must be 1 or more, not {}.", quote(word));
+    }
+    for (const std::string& word : arguments.words("size_threshold"))
+        settings.largestResult = parseByteCount(word);
+    if (!arguments.has("only")) return settings;
+    std::set<NodeId>& only = settings.only.emplace();
+    for (const std::string& word : arguments.words("only")) {
+        const NodeRef producer = index.value(requireValue(index, word)).producer;
+        if (producer != kNone) only.insert(index.node(producer).node->id);
+    }
+    return settings;
+}
+
+// The nodes with constant inputs that stay, as "it is random" to the nodes' descriptions.
+using LeftAlone = std::map<std::string, Words>;
+
+class Pass {
+public:
+    Pass(Draft& draft, const Shapes& shapes, const Settings& settings,
+         std::map<NodeId, std::string>& failures)
+        : draft_(draft),
+          index_(*shapes.index),
+          shapes_(shapes),
+          settings_(settings),
+          failures_(failures),
+          constants_(index_.values().size()),
+          bytes_(index_.values().size()) {}
+
+    LeftAlone run() {
+        for (ValueRef value = 0; value < std::ssize(constants_); ++value) {
+            if (const TensorPtr stored = index_.constant(value)) setConstant(value, stored);
+        }
+        for (const Scope& scope : index_.scopes()) {
+            for (const NodeRef node : scope.order) consider(node);
+        }
+        ConstantEvaluator evaluator(draft_, constants_);
+        evaluator.run(tasks_);
+        for (const auto& [node, message] : evaluator.failures()) {
+            failures_[index_.node(node).node->id] =
+                std::format("{} did not fold: {}", describe(*index_.node(node).node), message);
+        }
+        folded_.append_range(evaluator.computed());
+        std::ranges::sort(folded_);
+        for (const NodeRef node : folded_) replace(node);
+        return std::move(leftAlone_);
+    }
+
+private:
+    void setConstant(ValueRef value, const TensorPtr& tensor) {
+        constants_[value] = tensor;
+        bytes_[value] = rawSize(*tensor).value_or(tensor->storedSize());
+    }
+
+    std::optional<uint64_t> resultBytes(ValueRef output) const {
+        const Fact& fact = shapes_.fact(output);
+        return fact.staticDims().and_then(
+            [&](const Integers& dims) { return rawSize({.element = fact.element, .dims = dims}); });
+    }
+
+    bool foldFromShapes(const IndexedNode& entry) {
+        if (!settings_.foldsShapes || entry.outputs.size() != 1 || entry.output(0) == kNone) return false;
+        const Fact& fact = shapes_.fact(entry.output(0));
+        const auto values = fact.staticValues();
+        const auto dims = fact.staticDims();
+        const bool isPlainType = fact.element == ElementType::Bool || traits(fact.element).bits >= 32;
+        if (!values || !dims || fact.isAssumed || !isPlainType) return false;
+        setConstant(entry.output(0),
+                    makeTensor(fact.element, *dims, std::vector<Number>(values->begin(), values->end())));
+        return true;
+    }
+
+    void consider(NodeRef ref) {
+        const IndexedNode& entry = index_.node(ref);
+        const Node& node = *entry.node;
+        if (!settings_.includes(node) || failures_.contains(node.id) || node.is("If")) return;
+        if (node.is("Constant")) {
+            const ValueRef output = entry.output(0);
+            const bool isOurs =
+                node.doc == kClampDoc;  // It stays a node, so that its bound can be taken out whole.
+            if (output != kNone && constants_[output] && !isOurs &&
+                takesInitializer(index_, entry.scope, index_.value(output).isOutput))
+                folded_.push_back(ref);
+            return;
+        }
+        const bool hasConstantInputs =
+            std::ranges::all_of(entry.inputs, [&](ValueRef v) { return v == kNone || bytes_[v]; });
+        const std::optional<std::string> obstacle = obstacleToFolding(shapes_, ref);
+        if (hasConstantInputs)
+            return obstacle ? leftAlone_[*obstacle].push_back(describe(node)) : schedule(ref);
+        if (!obstacle && foldFromShapes(entry)) folded_.push_back(ref);
+    }
+
+    void schedule(NodeRef ref) {
+        const IndexedNode& entry = index_.node(ref);
+        uint64_t read = 0;
+        uint64_t freed = 0;
+        bool isReady = true;
+        for (const ValueRef input : std::set(std::from_range, entry.inputs)) {
+            if (input == kNone) continue;
+            read += *bytes_[input];
+            if (std::ranges::all_of(index_.value(input).uses,
+                                    [&](const Use& use) { return use.reader == ref; }))
+                freed += *bytes_[input];
+            isReady &= constants_[input] != nullptr;
+        }
+        std::optional<uint64_t> made = 0;
+        for (const ValueRef output : entry.outputs) {
+            if (output != kNone && made)
+                made = resultBytes(output).transform([&](uint64_t size) { return *made + size; });
+        }
+        // A size that is not known yet may be in the next pass. One that never is, like NonZero's, is limited
+        // by the input.
+        if (!made && !isReady) return;
+        if (made > settings_.largestResult.value_or(freed + kLargestDefaultGrowth)) {
+            return leftAlone_["the result is too large; the size threshold sets that"].push_back(
+                describe(*entry.node));
+        }
+        tasks_.push_back({ref, read + made.value_or(read)});
+        for (const ValueRef output : entry.outputs) {
+            if (output != kNone && made) bytes_[output] = resultBytes(output);
+        }
+    }
+
+    void replace(NodeRef ref) {
+        for (const ValueRef output : index_.node(ref).outputs) {
+            if (output == kNone || !constants_[output]) continue;
+            auto tensor = std::make_shared<Tensor>(*constants_[output]);
+            tensor->name = index_.value(output).name;
+            addConstant(draft_, ref, tensor, index_.value(output).isOutput);
+        }
+        draft_.remove(ref);
+    }
+
+    Draft& draft_;
+    const ModelIndex& index_;
+    const Shapes& shapes_;
+    const Settings& settings_;
+    std::map<NodeId, std::string>& failures_;
+    std::vector<TensorPtr> constants_;
+    std::vector<std::optional<uint64_t>> bytes_;  // Of what is constant, or will be after this pass.
+    std::vector<ConstantEvaluator::Task> tasks_;
+    std::vector<NodeRef> folded_;
+    LeftAlone leftAlone_;
+};
+
+std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const Settings& settings) {
+    std::vector<ScopeRef> branches;
+    std::vector<bool> isInsideDecided(index.scopes().size());
+    for (ScopeRef ref = 0; ref < std::ssize(index.scopes()); ++ref) {
+        const Scope& scope = index.scope(ref);
+        if (scope.owner == kNone) continue;
+        const IndexedNode& owner = index.node(scope.owner);
+        const TensorPtr condition =
+            owner.node->is("If") && settings.includes(*owner.node) ? index.constant(owner.input(0)) : nullptr;
+        const auto values = condition ? readNumbers(*condition, 1) : std::nullopt;
+        const bool isDecided = values && values->size() == 1;
+        isInsideDecided[ref] = isDecided || isInsideDecided[scope.parent];
+        if (isDecided && !isInsideDecided[scope.parent] && scope.graph->sparseInitializers.empty() &&
+            scope.attribute->name == (values->front() != 0 ? "then_branch" : "else_branch")) {
+            branches.push_back(ref);
+        }
+    }
+    return branches;
+}
+
+}  // namespace
+
+void foldConstants(Draft& draft, const Arguments& arguments) {
+    const Settings settings = readSettings(draft.index(), arguments);
+    const SnapshotPtr before = draft.snapshot();
+    ShapeInferrer inferrer(before->workers(), NamedDimensions::MayBeZero);
+    std::map<NodeId, std::string> failures;
+    LeftAlone leftAlone;
+    for (int64_t pass = 0; pass < settings.passes; ++pass) {
+        const SnapshotPtr start = draft.snapshot();
+        if (!settings.only) removeUnused(draft);
+        const auto shapes = inferrer.infer(draft.snapshot()->sharedIndex(), draft.progress());
+        leftAlone = Pass(draft, *shapes, settings, failures).run();
+        draft.commit();
+        inlineBranches(draft, decidedBranches(draft.index(), settings));
+        draft.commit();
+        if (draft.snapshot() == start) break;
+        removeUnused(draft);
+    }
+
+    draft.report.notes.push_back(std::format(
+        "Folded constants: {} to {}, {} to {} of weights.", formatCount(before->index().nodes().size()),
+        counted(draft.index().nodes().size(), "node"), formatBytes(weightBytes(*before->model())),
+        formatBytes(weightBytes(*draft.index().model()))));
+    for (const auto& [reason, nodes] : leftAlone) {
+        draft.report.notes.push_back(
+            std::format("Left {}{} alone: {}.", nodes.front(),
+                        nodes.size() > 1 ? std::format(" and {} more", nodes.size() - 1) : "", reason));
+    }
+    if (failures.empty()) return;
+    const std::string others =
+        failures.size() > 1 ? std::format(" ({} failed in all.)", counted(failures.size(), "node")) : "";
+    if (arguments.has("strict")) throw Failure(failures.begin()->second + others);
+    draft.report.warnings.push_back(failures.begin()->second + others);
+}
+
+}  // namespace scalpel
