@@ -36,6 +36,9 @@ std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node)
     for (const ValueRef input : entry.inputs) {
         const TensorPtr stored = shapes.index->constant(input);
         if (stored && !stored->isReadable()) return "its weights are not available";
+        if (stored && shapes.index->value(input).initializer && !shapes.index->model()->training.empty()) {
+            return "the model's training may update its weights";
+        }
     }
     return std::nullopt;
 }

@@ -36,6 +36,13 @@ def test_a_stale_shape_is_not_folded():
     assert "Shape" in operators()
 
 
+def test_weights_under_training_stay_weights():
+    model = write("g (float x) => (float y) <float w = {2}> { n = Neg(w) y = Mul(x, n) }")
+    model.training_info.add().update_binding.add(key="w", value="new_w")
+    onnx.save(model, "in.onnx")
+    assert edit(FOLD)[0] == model
+
+
 def test_options():
     write("""g (float[2,3] x, float[3] gain = {1, 2, 3}) => (float[2,3] y, int64[2] s, float[3] a, float[3] b)
              <float[3] w = {1, 2, 3}> { g = Neg(gain) y = Mul(x, g) s = Shape(x) a = Abs(w) b = Exp(w) }""")
