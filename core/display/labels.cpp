@@ -22,8 +22,13 @@ std::string listOf(const std::vector<Item>& items, size_t most, const Format& fo
 std::string summarise(const Tensor& tensor) {
     const uint64_t most = isFloat(tensor.element) ? 4 : 8;
     const bool isSmall = tensor.dims.size() <= 1 && elementCount(tensor.dims).value_or(most + 1) <= most;
-    return isSmall && tensor.isReadable() ? "= " + formatValues(tensor, most)
-                                          : toString(toShape(tensor.dims));
+    if (!isSmall || !tensor.isReadable()) return toString(toShape(tensor.dims));
+    // Slices end at the largest int64 all the time, and its 19 digits would triple the box.
+    std::string values = formatValues(tensor, most);
+    const std::string largest = std::to_string(INT64_MAX);
+    while (tensor.element == ElementType::Int64 && values.contains(largest))
+        values.replace(values.find(largest), largest.size(), "max");
+    return "= " + values;
 }
 
 std::string summarise(const Attribute& attribute, size_t most) {

@@ -39,6 +39,13 @@ def test_formats(ending, start):
     assert Path(f"new/out.{ending}").read_bytes().startswith(start)
 
 
+def test_the_end_of_a_slice_is_short():
+    write("""g (float[N] x) => (float[?] y) <int64[1] s = {1}, int64[1] e = {9223372036854775807}>
+             { y = Slice(x, s, e) }""")
+    scalpel("render", "in.onnx", "-o", "out.svg")
+    assert "= [max]" in Path("out.svg").read_text()
+
+
 def test_names_stay_text():
     model = write("g (float[2] x) => (float[2] y) { y = Neg(x) }")
     model.graph.input[0].name = model.graph.node[0].input[0] = '<b>&"\\N\n@'

@@ -34,7 +34,7 @@ QString prose(std::string_view text) {
 QString reflowed(std::string_view text) {
     static const QRegularExpression kSoftBreak(R"((?<=[^\n`|])\n(?=[A-Za-z(]))");
     static const QRegularExpression kLink(R"(\[([^\]]+)\]\([^)\s]+\))");
-    return prose(text).replace(kSoftBreak, " ").replace(kLink, "\\1");
+    return prose(text).replace(kSoftBreak, " ").replace(kLink, "\\1").remove("**");
 }
 
 class Page {
