@@ -69,6 +69,8 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
     message->setMargin(8);
     form.addRow(message);
     form.setRowVisible(message, false);
+    // The buttons were made first, so they would get the focus, and Enter would close the dialog unread.
+    form.itemAt(0, QFormLayout::FieldRole)->widget()->setFocus();
     while (dialog.exec() == QDialog::Accepted) {
         const Result<void> valid = attempt(validate);
         if (valid) return true;

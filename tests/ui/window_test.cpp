@@ -152,6 +152,18 @@ private slots:
         QCOMPARE(user_->picture().index().nodes().size(), 2);
     }
 
+    void theOutputListIsReadyForTyping() {
+        openSample("classifier.onnx");
+        user_->onDialog([](QDialog& dialog) {
+            QTest::keyClicks(dialog.focusWidget(), "stem");
+            QTest::keyClick(dialog.focusWidget(), Qt::Key_Return);
+            dialog.accept();
+        });
+        Driver::clickButton(&user_->window, "Set outputs…");
+        user_->settle();
+        QCOMPARE(user_->outputs(), QStringList({"stem", "probabilities"}));
+    }
+
     void asksForATypeThatNobodyKnows() {
         openText("g (float[2] x) => (float[2] y) { t = Mystery(x) y = Relu(t) }");
         user_->click(user_->producer("t"));
