@@ -3,6 +3,7 @@
 #include "app/command.h"
 #include "app/json.h"
 #include "core/base/text.h"
+#include "core/display/labels.h"
 #include "core/model/address.h"
 
 namespace scalpel {
@@ -46,8 +47,7 @@ void printJson(const Snapshot& snapshot) {
     for (const Clamp& clamp : snapshot.sizes().bounded) {
         Json& entry =
             json["bounded"].emplace_back(entryFor(snapshot, clamp.tensor, index.value(clamp.result).uses));
-        entry["bound"] = Json::parse(formatNumber(clamp.bound, snapshot.shapes().fact(clamp.limit).element),
-                                     nullptr, false);
+        entry["bound"] = Json::parse(formatBound(snapshot.shapes(), clamp), nullptr, false);
         entry["result"] = index.value(clamp.result).name;
     }
     std::cout << toText(json);
@@ -75,7 +75,7 @@ void printText(const Snapshot& snapshot) {
     if (!sizes.bounded.empty()) std::cout << std::format("\nBounded ({})\n", sizes.bounded.size());
     for (const Clamp& clamp : sizes.bounded) {
         std::cout << std::format("  {}  at most {}, for {}\n", printable(addressOf(index, clamp.tensor)),
-                                 formatNumber(clamp.bound, snapshot.shapes().fact(clamp.limit).element),
+                                 formatBound(snapshot.shapes(), clamp),
                                  describeReaders(index, index.value(clamp.result).uses));
     }
     if (!sizes.unbounded.empty() || !sizes.bounded.empty()) std::cout << '\n' << kBoundCaveat << '\n';

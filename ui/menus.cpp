@@ -7,6 +7,7 @@
 #include <QMessageBox>
 #include <QToolBar>
 
+#include "core/display/labels.h"
 #include "core/model/address.h"
 #include "ui/canvas/canvas.h"
 #include "ui/dialogs/outputs_dialog.h"
@@ -42,9 +43,7 @@ void copyNames(const Document& document) {
     QStringList names;
     for (const Match& match : document.selection()) {
         const Node* node = match.node == kNone ? nullptr : document.index().node(match.node).node;
-        names << toQt(!node                ? document.index().value(match.value).name
-                      : node->name.empty() ? nodeAddress(*node)
-                                           : node->name);
+        names << toQt(!node ? document.index().value(match.value).name : nodeLabel(*node));
     }
     QApplication::clipboard()->setText(names.join('\n'));
 }

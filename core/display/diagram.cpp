@@ -102,7 +102,7 @@ private:
             }
         }
         for (const Clamp& clamp : sizes_.bounded) {
-            const std::string number = formatNumber(clamp.bound, shapes_.fact(clamp.limit).element);
+            const std::string number = formatBound(shapes_, clamp);
             addBadge(clamp.node, {Row::Kind::Bound, "", "at most " + number, clamp.tensor}, "");
             limits_.insert(clamp.limit);
         }

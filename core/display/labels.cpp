@@ -67,6 +67,14 @@ std::string qualifiedOp(const Node& node) {
     return printable(node.isStandard() ? node.op : node.domain + "." + node.op);
 }
 
+std::string_view nodeLabel(const Node& node) {
+    return node.name.empty() ? nodeAddress(node) : node.name;
+}
+
+std::string formatBound(const Shapes& shapes, const Clamp& clamp) {
+    return formatNumber(clamp.bound, shapes.fact(clamp.limit).element);
+}
+
 std::string describeOpsets(std::span<const Opset> opsets) {
     std::vector<std::string> parts;
     for (const Opset& opset : opsets) {

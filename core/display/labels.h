@@ -1,6 +1,7 @@
 #pragma once
 
-#include "core/model/index.h"
+#include "core/analysis/shapes/shapes.h"
+#include "core/analysis/sizes/clamp.h"
 
 // Short printable texts for the parts of a model.
 
@@ -17,6 +18,12 @@ std::string edgeLabel(const Type& type);
 
 // "Conv", "com.microsoft.Attention"
 std::string qualifiedOp(const Node& node);
+
+// What to call a node: its name, or its first output if it has none. Not yet printable, so that it can be
+// copied.
+std::string_view nodeLabel(const Node& node);
+
+std::string formatBound(const Shapes& shapes, const Clamp& clamp);
 
 // "opset 17", "opset 17, com.microsoft 1"
 std::string describeOpsets(std::span<const Opset> opsets);

@@ -9,6 +9,7 @@
 #include <QTreeWidget>
 
 #include "core/base/text.h"
+#include "core/display/labels.h"
 #include "core/model/address.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"
@@ -180,7 +181,7 @@ void BoundsPanel::addBounded(const Clamp& clamp) {
     connect(remove, &QToolButton::clicked, this, [this, address = entries_.back().address] {
         document_.apply({"unbound", {{"tensors", {address}}}});
     });
-    addField(row, toQt(formatNumber(clamp.bound, snapshot.shapes().fact(clamp.limit).element)), remove);
+    addField(row, toQt(formatBound(snapshot.shapes(), clamp)), remove);
 }
 
 std::string BoundsPanel::wordFor(const Entry& entry) const {

@@ -27,9 +27,7 @@ void describeMatch(const Snapshot& snapshot, const Match& match, QListWidgetItem
     std::string detail =
         isNode ? qualifiedOp(*node) + " node" : toString(snapshot.shapes().type(match.value));
     if (scope != kMainScope) detail += ", in " + describeScope(index, scope);
-    item.setText(displayName(!isNode              ? index.value(match.value).name
-                             : node->name.empty() ? nodeAddress(*node)
-                                                  : node->name));
+    item.setText(displayName(!isNode ? index.value(match.value).name : nodeLabel(*node)));
     item.setData(TwoLineDelegate::kDetailRole, toQt(detail));
 }
 

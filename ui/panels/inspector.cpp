@@ -83,8 +83,7 @@ private:
     void addNodeLink(NodeRef ref) {
         const IndexedNode& entry = index_.node(ref);
         const bool isElsewhere = entry.scope != document_.picture()->diagram().scope;
-        sheet_.addLink(displayName(entry.node->op),
-                       displayName(entry.node->name.empty() ? nodeAddress(*entry.node) : entry.node->name),
+        sheet_.addLink(displayName(entry.node->op), displayName(nodeLabel(*entry.node)),
                        isElsewhere ? toQt("in " + describeScope(index_, entry.scope)) : "",
                        revealing({.node = ref}));
     }
@@ -207,8 +206,7 @@ private:
 
     void addBounds(ValueRef ref) {
         if (const Clamp* clamp = sizes_.clampOn(ref)) {
-            sheet_.addProperty(tr("Bound"),
-                               toQt(formatNumber(clamp->bound, shapes_.fact(clamp->limit).element)));
+            sheet_.addProperty(tr("Bound"), toQt(formatBound(shapes_, *clamp)));
         }
         if (const UnboundedSize* size = sizes_.find(ref)) {
             sheet_.addWarning(tr("Its value sizes %1, and comes from %2 with no cap on the way. %3")
