@@ -12,9 +12,7 @@ struct Invocation {
     Workers& workers;
 
     bool has(std::string_view flag) const { return options.has(flag); }
-    std::string word(std::string_view flag) const {
-        return has(flag) && !options.words(flag).empty() ? options.words(flag).back() : "";
-    }
+    std::string word(std::string_view flag) const { return options.word(flag); }
     ExternalDataOptions externalData() const;
     std::optional<bool> wantsDarkTheme() const;
 

@@ -55,6 +55,8 @@ int editAndSave(const Invocation& invocation) {
     const ModelPtr original = snapshot->model();
     for (const Edit& edit : edits) {
         const EditOutcome outcome = orThrow(applyEdit(snapshot, edit));
+        if (invocation.has("--strict") && !outcome.skipped.empty())
+            throw Failure(join(outcome.skipped, "\n"));
         printReport(outcome.report);
         snapshot = outcome.snapshot;
     }
@@ -94,6 +96,7 @@ Command editCommand() {
         {{"--partitioning", Word, "basic|recursive", "Accepted; a failure to fold is always kept local",
           "Edits"},
          {"--no-shape-inference", Switch, "", "Store no shapes, which is the default", "Edits"},
+         {"--strict", Switch, "", "Fail if an error makes a pass skip a part of the model", "Edits"},
          {"--save-external-data", Word, "[NAME]", "Put the weights in a data file beside the model", "Save"},
          {"--external-data-size-threshold", Word, "BYTES",
           "Keep smaller tensors in the model file (default 1K)", "Save"},

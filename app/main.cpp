@@ -1,8 +1,9 @@
 #include "app/command.h"
 #include "core/analysis/onnx_services.h"
+#include "core/analysis/version_converter.h"
 #include "core/layout/layout.h"
 #include "core/os/process.h"
-#include "core/runtime/evaluate.h"
+#include "core/runtime/run.h"
 #include "core/runtime/runtime_types.h"
 
 int main(int argc, char** argv) {
@@ -10,8 +11,8 @@ int main(int argc, char** argv) {
     prepareProcess();
     std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() == 1 && arguments.front() == kWorkerArgument) {
-        return serve(
-            std::array{kShapeInference, kFullCheck, kRuntimeTypes, kEvaluation, layout::kLayoutService});
+        return serve(std::array{kShapeInference, kFullCheck, kRuntimeTypes, kVersionConversion, kRun,
+                                layout::kLayoutService});
     }
     return runCommandLine(std::move(arguments));
 }

@@ -33,4 +33,4 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 add_test(NAME cases COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cases/score.py
-         $<TARGET_FILE:onnx-scalpel> bounds outputs fold)
+         $<TARGET_FILE:onnx-scalpel>)

@@ -1,5 +1,6 @@
 #include "core/analysis/catalogue.h"
 
+#include <algorithm>
 #include <format>
 #include <map>
 #include <mutex>
@@ -9,34 +10,66 @@
 namespace scalpel {
 namespace {
 
-std::string slotName(const std::vector<std::string>& names, bool isVariadic, size_t slot) {
-    if (isVariadic && slot + 1 >= names.size())
-        return std::format("{}[{}]", names.back(), slot + 1 - names.size());
-    return slot < names.size() ? names[slot] : std::to_string(slot);
+const OperandInfo* operandAt(const std::vector<OperandInfo>& operands, size_t slot) {
+    if (slot < operands.size()) return &operands[slot];
+    return !operands.empty() && operands.back().isVariadic ? &operands.back() : nullptr;
+}
+
+std::string slotName(const std::vector<OperandInfo>& operands, size_t slot) {
+    const OperandInfo* operand = operandAt(operands, slot);
+    if (!operand) return std::to_string(slot);
+    return operand->isVariadic ? std::format("{}[{}]", operand->name, slot + 1 - operands.size())
+                               : operand->name;
+}
+
+OperandInfo describeOperand(const onnx::OpSchema::FormalParameter& formal) {
+    return {formal.GetName(), formal.GetTypeStr(),
+            std::ranges::any_of(formal.GetTypes(),
+                                [](onnx::DataType type) { return *type == "tensor(float16)"; }),
+            formal.GetOption() == onnx::OpSchema::Optional, formal.GetOption() == onnx::OpSchema::Variadic};
+}
+
+AttributeInfo describeAttribute(const onnx::OpSchema::Attribute& formal) {
+    AttributeInfo info{
+        formal.name, static_cast<Attribute::Kind>(formal.type), formal.required, {}, formal.description};
+    const onnx::AttributeProto& preset = formal.default_value;
+    if (preset.has_i()) info.preset = intAttribute(info.name, preset.i());
+    if (preset.has_f()) info.preset = realAttribute(info.name, preset.f());
+    if (preset.has_s()) info.preset = textAttribute(info.name, preset.s());
+    if (preset.ints_size() > 0)
+        info.preset = intsAttribute(info.name, {preset.ints().begin(), preset.ints().end()});
+    return info;
 }
 
 OperatorInfo describeSchema(const onnx::OpSchema* schema) {
     if (!schema) return {};
-    OperatorInfo info{schema->since_version(), schema->doc() ? schema->doc() : ""};
-    for (const auto& input : schema->inputs()) {
-        info.inputs.push_back(input.GetName());
-        info.hasVariadicInput = input.GetOption() == onnx::OpSchema::Variadic;
-    }
-    for (const auto& output : schema->outputs()) {
-        info.outputs.push_back(output.GetName());
-        info.hasVariadicOutput = output.GetOption() == onnx::OpSchema::Variadic;
-    }
+    OperatorInfo info{.since = schema->since_version(),
+                      .doc = schema->doc() ? schema->doc() : "",
+                      .isDeprecated = schema->deprecated()};
+    for (const auto& input : schema->inputs()) info.inputs.push_back(describeOperand(input));
+    for (const auto& output : schema->outputs()) info.outputs.push_back(describeOperand(output));
+    for (const auto& [name, attribute] : schema->attributes())
+        info.attributes.push_back(describeAttribute(attribute));
+    std::ranges::sort(info.attributes, {}, &AttributeInfo::name);
     return info;
 }
 
 }  // namespace
 
+const OperandInfo* OperatorInfo::input(size_t slot) const {
+    return operandAt(inputs, slot);
+}
+
+const OperandInfo* OperatorInfo::output(size_t slot) const {
+    return operandAt(outputs, slot);
+}
+
 std::string OperatorInfo::inputName(size_t slot) const {
-    return slotName(inputs, hasVariadicInput, slot);
+    return slotName(inputs, slot);
 }
 
 std::string OperatorInfo::outputName(size_t slot) const {
-    return slotName(outputs, hasVariadicOutput, slot);
+    return slotName(outputs, slot);
 }
 
 std::shared_ptr<const OperatorInfo> lookUpOperator(const Node& node, std::span<const Opset> opsets) {
@@ -50,6 +83,22 @@ std::shared_ptr<const OperatorInfo> lookUpOperator(const Node& node, std::span<c
         info = std::make_shared<OperatorInfo>(
             describeSchema(onnx::OpSchemaRegistry::Schema(node.op, version, domain)));
     return info;
+}
+
+std::vector<Node> listOperators(std::span<const Opset> opsets) {
+    std::vector<Node> operators;
+    for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas()) {
+        Node node{.op = schema.Name(), .domain = schema.domain()};
+        const auto info = lookUpOperator(node, opsets);
+        if (opsetVersion(opsets, node.domain) > 0 && info->since > 0 && !info->isDeprecated)
+            operators.push_back(std::move(node));
+    }
+    std::ranges::sort(operators, {}, &Node::op);
+    return operators;
+}
+
+int64_t newestStandardOpset() {
+    return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
 }
 
 }  // namespace scalpel

@@ -4,14 +4,34 @@
 
 namespace scalpel {
 
+struct OperandInfo {
+    std::string name;
+    std::string typeVariable;  // Operands that share it have the same type.
+    bool takesFloat16 = false;
+    bool isOptional = false;
+    bool isVariadic = false;
+};
+
+struct AttributeInfo {
+    std::string name;
+    Attribute::Kind kind = Attribute::Kind::Undefined;
+    bool isRequired = false;
+    std::optional<Attribute> preset;
+    std::string doc;
+};
+
 // What ONNX's schema says about an operator at one opset.
 struct OperatorInfo {
     int64_t since = 0;
     std::string doc;
-    std::vector<std::string> inputs;
-    std::vector<std::string> outputs;
-    bool hasVariadicInput = false;
-    bool hasVariadicOutput = false;
+    std::vector<OperandInfo> inputs;
+    std::vector<OperandInfo> outputs;
+    std::vector<AttributeInfo> attributes;
+    bool isDeprecated = false;
+
+    // Null if the schema has no such slot.
+    const OperandInfo* input(size_t slot) const;
+    const OperandInfo* output(size_t slot) const;
 
     // "W", "inputs[2]", or the bare number if the schema has no such slot.
     std::string inputName(size_t slot) const;
@@ -20,5 +40,10 @@ struct OperatorInfo {
 
 // Never null: an operator that ONNX does not know has no names and `since` 0. Any thread may call it.
 std::shared_ptr<const OperatorInfo> lookUpOperator(const Node& node, std::span<const Opset> opsets);
+
+// The operators that these opsets have, by name, as nodes with nothing but `op` and `domain`.
+std::vector<Node> listOperators(std::span<const Opset> opsets);
+
+int64_t newestStandardOpset();
 
 }  // namespace scalpel

@@ -1,11 +1,52 @@
 #include "core/analysis/foldability.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/text.h"
 
 namespace scalpel {
 namespace {
+
+constexpr int64_t kLongestFoldedLoop = 10'000;
+
+bool isShortLoop(const Shapes& shapes, const IndexedNode& loop) {
+    const auto trips = loop.input(0) == kNone ? std::nullopt : shapes.fact(loop.input(0)).staticValues();
+    return trips && trips->size() == 1 && trips->front() <= kLongestFoldedLoop;
+}
+
+std::optional<std::string> obstacleInOperator(const Shapes& shapes, const IndexedNode& entry) {
+    const Node& node = *entry.node;
+    if (node.op == "QuantizeLinear" || node.op == "DequantizeLinear")
+        return "it carries the model's quantisation";
+    if (!node.isStandard() && entry.callee == kNone) return "it is not a standard operator";
+    if (isRandom(shapes, entry)) return "it is random";
+    if (node.is("Loop") && !isShortLoop(shapes, entry)) return "it may loop for long";
+    return std::nullopt;
+}
+
+bool hasObstacleInside(const Shapes& shapes, const IndexedNode& outer) {
+    std::vector<ScopeRef> open = outer.bodies;
+    open.push_back(outer.callee);
+    std::set<ScopeRef> seen = {kNone};
+    while (!open.empty()) {
+        const ScopeRef scope = open.back();
+        open.pop_back();
+        if (!seen.insert(scope).second) continue;
+        for (const NodeRef node : shapes.index->scope(scope).nodes) {
+            const IndexedNode& entry = shapes.index->node(node);
+            const bool isUnbound =
+                entry.node->refersToCaller() &&
+                shapes.index->scope(scope).function == shapes.index->scope(outer.scope).function;
+            if (isUnbound || obstacleInOperator(shapes, entry)) return true;
+            open.append_range(entry.bodies);
+            open.push_back(entry.callee);
+        }
+    }
+    return false;
+}
+
+}  // namespace
 
 bool isRandom(const Shapes& shapes, const IndexedNode& entry) {
     const std::string& op = entry.node->op;
@@ -14,18 +55,12 @@ bool isRandom(const Shapes& shapes, const IndexedNode& entry) {
            (op == "Dropout" && mayTrain);
 }
 
-}  // namespace
-
 std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node) {
     const IndexedNode& entry = shapes.index->node(node);
-    const Node& n = *entry.node;
-    if (n.op == "QuantizeLinear" || n.op == "DequantizeLinear") return "it carries the model's quantisation";
-    if (entry.callee != kNone) return "it calls a function";
-    if (!n.isStandard()) return "it is not a standard operator";
-    if (!entry.bodies.empty()) return "it has a subgraph";
-    if (isRandom(shapes, entry)) return "it is random";
-    if (!std::ranges::all_of(n.attributes, &std::string::empty, &Attribute::reference))
-        return "an attribute comes from the function's caller";
+    if (auto obstacle = obstacleInOperator(shapes, entry)) return obstacle;
+    if ((!entry.bodies.empty() || entry.callee != kNone) && hasObstacleInside(shapes, entry))
+        return "a node inside it never folds";
+    if (entry.node->refersToCaller()) return "an attribute comes from the function's caller";
     if (shapes.problems.contains(node)) return "its inputs do not fit it";
     for (const ValueRef output : entry.outputs) {
         if (output != kNone &&
@@ -52,7 +87,9 @@ std::string explainFolding(const Shapes& shapes, NodeRef node) {
         !shapes.fact(entry.output(0)).isAssumed) {
         return "Its result is known, so it can fold.";
     }
-    for (const ValueRef input : entry.inputs) {
+    std::vector<ValueRef> read = entry.inputs;
+    if (!entry.node->is("If")) read.append_range(entry.captures);
+    for (const ValueRef input : read) {
         if (input == kNone || index.constant(input)) continue;
         const std::string name = quote(index.value(input).name);
         if (index.isOverridable(input))

@@ -4,6 +4,8 @@
 
 namespace scalpel {
 
+bool isRandom(const Shapes& shapes, const IndexedNode& entry);
+
 // Why a node must stay even if all its inputs are constant, as a clause such as "it is random".
 std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node);
 

@@ -111,8 +111,7 @@ private:
     }
 
     std::string constantText(ValueRef ref) const {
-        const Value& value = index_.value(ref);
-        const TensorPtr tensor = value.initializer ? *value.initializer : index_.constant(ref);
+        const TensorPtr tensor = index_.storedValue(ref);
         return tensor ? summarise(*tensor) : edgeLabel(shapes_.type(ref));
     }
 

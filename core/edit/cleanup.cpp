@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/edit.h"
+#include "core/model/address.h"
 
 namespace scalpel {
 namespace {
@@ -25,10 +26,10 @@ void addTrainingReads(const ModelIndex& index, const Graph& graph, std::vector<V
     }
 }
 
-Liveness findLive(const ModelIndex& index) {
+// `open` starts with the values that are wanted although no output depends on them.
+Liveness findLive(const ModelIndex& index, std::vector<ValueRef> open = {}) {
     Liveness live{std::vector<bool>(index.values().size()), std::vector<bool>(index.nodes().size()),
                   std::vector<bool>(index.scopes().size())};
-    std::vector<ValueRef> open;
     const auto enter = [&](ScopeRef scope) {
         if (scope == kNone || live.scopes[scope]) return;
         live.scopes[scope] = true;
@@ -48,6 +49,7 @@ Liveness findLive(const ModelIndex& index) {
         open.pop_back();
         if (value == kNone || live.values[value]) continue;
         live.values[value] = true;
+        enter(index.value(value).scope);
         const NodeRef producer = index.value(value).producer;
         if (producer == kNone || live.nodes[producer]) continue;
         live.nodes[producer] = true;
@@ -89,11 +91,8 @@ void sweep(Draft& draft, ScopeRef ref, const Liveness& live, Removed& removed) {
     std::erase_if(graph.inputs, describesGone);
 }
 
-}  // namespace
-
-Removed removeUnused(Draft& draft) {
+Removed removeAllBut(Draft& draft, const Liveness& live) {
     const ModelIndex& index = draft.index();
-    const Liveness live = findLive(index);
     Removed removed;
     for (ScopeRef ref = 0; ref < std::ssize(index.scopes()); ++ref) {
         const Scope& scope = index.scope(ref);
@@ -109,6 +108,34 @@ Removed removeUnused(Draft& draft) {
     }
     draft.commit();
     return removed;
+}
+
+}  // namespace
+
+Removed removeUnused(Draft& draft) {
+    return removeAllBut(draft, findLive(draft.index()));
+}
+
+Removed removeOrphans(Draft& draft, const ModelIndex& before) {
+    draft.commit();
+    const ModelIndex& index = draft.index();
+    const Liveness wasLive = findLive(before);
+    const std::vector<ValueRef> earlier = matchValues(index, before);
+    const auto wasUsed = [&](ValueRef value) {
+        return value != kNone && earlier[value] != kNone && wasLive.values[earlier[value]];
+    };
+    std::vector<ValueRef> wanted;
+    for (ValueRef ref = 0; ref < std::ssize(earlier); ++ref) {
+        const NodeRef producer = index.value(ref).producer;
+        if (producer == kNone ? !wasUsed(ref) : std::ranges::none_of(index.node(producer).outputs, wasUsed))
+            wanted.push_back(ref);
+    }
+    for (ScopeRef scope = 1; scope < std::ssize(index.scopes()); ++scope) {
+        const ScopeRef old =
+            index.scope(scope).owner == kNone ? findScope(before, index.scope(scope).address) : kNone;
+        if (old != kNone && !wasLive.scopes[old]) wanted.append_range(index.scope(scope).outputs);
+    }
+    return removeAllBut(draft, findLive(index, std::move(wanted)));
 }
 
 void cleanUp(Draft& draft, const Arguments& /*arguments*/) {

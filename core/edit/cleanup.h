@@ -13,4 +13,7 @@ struct Removed {
 // Removes what no output depends on, at every depth. The inputs that a caller must feed stay.
 Removed removeUnused(Draft& draft);
 
+// Removes only what was in use in `before`, and no longer is. What was unused already is the user's business.
+Removed removeOrphans(Draft& draft, const ModelIndex& before);
+
 }  // namespace scalpel

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/runtime/evaluate.h"
+#include "core/model/renaming.h"
+#include "core/runtime/run.h"
 
 namespace scalpel {
 namespace {
@@ -12,7 +13,7 @@ constexpr uint64_t kBatchBytes = 16 << 20;
 
 // Sibling subgraphs reuse names, so a batch goes by number.
 std::string nameOf(ValueRef value) {
-    return value == kNone ? "" : "v" + std::to_string(value);
+    return value == kNone ? "" : "scalpel value " + std::to_string(value);
 }
 
 struct Batch {
@@ -20,6 +21,7 @@ struct Batch {
     std::vector<NodeRef> nodes;
     std::vector<ValueRef> results;
     bool readsExternalData = false;
+    bool callsFunctions = false;  // Or may, from a subgraph.
 };
 
 Batch assemble(const ModelIndex& index, std::span<const ConstantEvaluator::Task> tasks,
@@ -29,15 +31,22 @@ Batch assemble(const ModelIndex& index, std::span<const ConstantEvaluator::Task>
     for (const auto& task : tasks) {
         const IndexedNode& entry = index.node(task.node);
         // What follows a node that failed is left out.
-        if (!std::ranges::all_of(entry.inputs,
-                                 [&](ValueRef v) { return defined.contains(v) || constants[v]; }))
+        std::vector<ValueRef> read = entry.inputs;
+        read.append_range(entry.captures);
+        if (!std::ranges::all_of(read, [&](ValueRef v) { return defined.contains(v) || constants[v]; }))
             continue;
-        Node node{.op = entry.node->op, .attributes = entry.node->attributes};
-        for (const ValueRef input : entry.inputs) {
-            node.inputs.push_back(nameOf(input));
+        Renames captured;
+        for (const ValueRef value : entry.captures) captured.emplace(index.value(value).name, nameOf(value));
+        Node node = renamed({.op = entry.node->op,
+                             .attributes = entry.node->attributes,
+                             .domain = entry.node->domain,
+                             .overload = entry.node->overload},
+                            captured);
+        batch.callsFunctions |= entry.callee != kNone || !entry.bodies.empty();
+        for (const ValueRef input : entry.inputs) node.inputs.push_back(nameOf(input));
+        for (const ValueRef input : read) {
             if (!defined.insert(input).second) continue;
-            auto tensor = std::make_shared<Tensor>(*constants[input]);
-            tensor->name = nameOf(input);
+            const TensorPtr tensor = withName(constants[input], nameOf(input));
             batch.readsExternalData |= tensor->external || tensor->prefersExternal;
             batch.graph->initializers.push_back(tensor);
         }
@@ -83,14 +92,18 @@ void ConstantEvaluator::runBatch(std::span<const Task> tasks) {
     if (batch.results.empty()) return;
     constexpr int64_t kIrVersion = 10;
     const int64_t opset = index.standardOpset(index.node(batch.nodes.front()).scope);
+    Model model{.irVersion = kIrVersion, .opsets = {{"", opset}}, .graph = batch.graph};
+    if (batch.callsFunctions) {
+        model.opsets = index.model()->opsets;
+        model.functions = index.model()->functions;
+    }
     const auto results = attempt([&] {
-        return evaluate({.irVersion = kIrVersion, .opsets = {{"", opset}}, .graph = batch.graph},
-                        draft_.snapshot()->workers(), draft_.progress());
+        return runModel(model, std::array{Data()}, draft_.snapshot()->workers(), draft_.progress()).front();
     });
     draft_.progress().throwIfCancelled();
     if (results) {
         for (size_t i = 0; i < batch.results.size(); ++i) {
-            auto tensor = std::make_shared<Tensor>(*results->at(i));
+            auto tensor = std::make_shared<Tensor>(*results->at(i).tensors.at(0));
             tensor->prefersExternal = batch.readsExternalData;
             constants_[batch.results[i]] = tensor;
         }

@@ -8,16 +8,20 @@ bool takesInitializer(const ModelIndex& index, ScopeRef scope, bool isGraphOutpu
            (index.scope(scope).owner != kNone && index.model()->irVersion >= 4 && !isGraphOutput);
 }
 
-void addConstant(Draft& draft, NodeRef after, const TensorPtr& tensor, bool isGraphOutput) {
-    const ScopeRef scope = draft.index().node(after).scope;
-    if (!takesInitializer(draft.index(), scope, isGraphOutput)) {
-        return draft.insertAfter(
-            after,
-            {.op = "Constant", .outputs = {tensor->name}, .attributes = {tensorAttribute("value", tensor)}});
-    }
+void addInitializer(Draft& draft, ScopeRef scope, const TensorPtr& tensor) {
     draft.graph(scope).initializers.push_back(tensor);
     if (draft.index().model()->irVersion < 4)
         draft.graph(scope).inputs.push_back({tensor->name, tensor->type()});
+}
+
+Node constantNode(const TensorPtr& tensor) {
+    return {.op = "Constant", .outputs = {tensor->name}, .attributes = {tensorAttribute("value", tensor)}};
+}
+
+void addConstant(Draft& draft, NodeRef after, const TensorPtr& tensor, bool isGraphOutput) {
+    const ScopeRef scope = draft.index().node(after).scope;
+    if (takesInitializer(draft.index(), scope, isGraphOutput)) return addInitializer(draft, scope, tensor);
+    draft.insertAfter(after, constantNode(tensor));
 }
 
 }  // namespace scalpel

@@ -34,6 +34,10 @@ void Draft::remove(NodeRef ref) {
     nodeChanges(ref).isRemoved = true;
 }
 
+void Draft::insertBefore(NodeRef ref, Node node) {
+    nodeChanges(ref).before.push_back(std::make_shared<Node>(std::move(node)));
+}
+
 void Draft::insertAfter(NodeRef ref, Node node) {
     nodeChanges(ref).after.push_back(std::make_shared<Node>(std::move(node)));
 }
@@ -70,7 +74,8 @@ GraphPtr Draft::build(ScopeRef scope, ScopeChanges changed) {
             nodes.push_back(original);
             continue;
         }
-        auto& [replacement, isRemoved, after] = found->second;
+        auto& [replacement, isRemoved, before, after] = found->second;
+        nodes.append_range(before);
         if (!isRemoved) nodes.push_back(replacement ? std::make_shared<Node>(*replacement) : original);
         nodes.append_range(after);
     }

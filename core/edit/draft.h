@@ -26,6 +26,7 @@ public:
     Graph& graph(ScopeRef scope);
     Node& node(NodeRef ref);
     void remove(NodeRef ref);
+    void insertBefore(NodeRef ref, Node node);
     void insertAfter(NodeRef ref, Node node);
     void insertFirst(ScopeRef scope, Node node);
     void reorder(ScopeRef scope, std::vector<NodeRef> order);
@@ -36,6 +37,10 @@ public:
     // Makes the changes so far the new snapshot. Returns whether there were any.
     bool commit();
 
+    // Records that an error kept a part of the edit from being made. The rest goes on.
+    void skip(std::string message) { skipped.push_back(std::move(message)); }
+
+    std::vector<std::string> skipped;
     std::string title;  // The step's name in the history, if there is a better one than the edit's.
     Report report;
 
@@ -49,6 +54,7 @@ private:
     struct NodeChanges {
         std::optional<Node> replacement;
         bool isRemoved = false;
+        std::vector<NodePtr> before;
         std::vector<NodePtr> after;
     };
 

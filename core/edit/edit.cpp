@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/edit/stored_types.h"
 
 namespace scalpel {
 
@@ -10,6 +11,10 @@ const Words& Arguments::words(std::string_view key) const {
     static const Words kNoWords;
     const auto found = entries_.find(key);
     return found == entries_.end() ? kNoWords : found->second;
+}
+
+std::string Arguments::word(std::string_view key) const {
+    return words(key).empty() ? "" : words(key).back();
 }
 
 Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, const Progress& progress) {
@@ -25,7 +30,10 @@ Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, con
         draft.title = kind->title;
         kind->apply(draft, edit.arguments);
         draft.commit();
-        return EditOutcome{draft.snapshot(), std::move(draft.title), std::move(draft.report)};
+        if (kind->changesTypes) refreshStoredTypes(draft, *snapshot);
+        draft.report.warnings.append_range(draft.skipped);
+        return EditOutcome{draft.snapshot(), std::move(draft.title), std::move(draft.report),
+                           std::move(draft.skipped)};
     });
 }
 

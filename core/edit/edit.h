@@ -15,6 +15,7 @@ public:
     void set(const std::string& key, Words words) { entries_[key] = std::move(words); }
     bool has(std::string_view key) const { return entries_.contains(key); }
     const Words& words(std::string_view key) const;
+    std::string word(std::string_view key) const;  // The last one, or an empty one.
     const auto& entries() const { return entries_; }
 
 private:
@@ -46,6 +47,7 @@ struct EditKind {
     std::string_view flag;  // That asks for the edit. Empty if its parameters do.
     std::vector<Parameter> parameters;
     void (*apply)(Draft&, const Arguments&) = nullptr;
+    bool changesTypes = false;  // So those that the file declares are brought up to date afterwards.
 };
 
 // In the order in which the command line applies them.
@@ -55,6 +57,7 @@ struct EditOutcome {
     SnapshotPtr snapshot;  // The one given, if the edit changed nothing.
     std::string title;
     Report report;
+    std::vector<std::string> skipped;  // The errors that left a part undone. They are among the warnings too.
 };
 
 Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, const Progress& progress = {});

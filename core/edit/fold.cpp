@@ -1,15 +1,14 @@
+#include "core/edit/fold.h"
+
 #include <algorithm>
-#include <set>
 
 #include "core/analysis/foldability.h"
 #include "core/base/text.h"
 #include "core/edit/cleanup.h"
 #include "core/edit/constant_evaluator.h"
 #include "core/edit/constants.h"
-#include "core/edit/edit.h"
 #include "core/edit/inline_if.h"
 #include "core/model/address.h"
-#include "core/model/tensor_walk.h"
 
 // Folding goes in passes. Each turns what it can into constants, from shapes or with ONNX Runtime, and then
 // inlines the Ifs whose condition is one. That can tell shape inference more, and so allow another pass.
@@ -19,17 +18,8 @@ namespace {
 
 constexpr uint64_t kLargestDefaultGrowth = 4 << 20;
 
-struct Settings {
-    int64_t passes = INT64_MAX;
-    bool foldsShapes = true;
-    std::optional<uint64_t> largestResult;
-    std::optional<std::set<NodeId>> only;
-
-    bool includes(const Node& node) const { return !only || only->contains(node.id); }
-};
-
-Settings readSettings(const ModelIndex& index, const Arguments& arguments) {
-    Settings settings{.foldsShapes = !arguments.has("keep_shapes")};
+FoldSettings readSettings(const ModelIndex& index, const Arguments& arguments) {
+    FoldSettings settings{.foldsShapes = !arguments.has("keep_shapes")};
     for (const std::string& word : arguments.words("passes")) {
         settings.passes = parseInteger(word).value_or(0);
         if (settings.passes < 1) fail("The number of passes must be 1 or more, not {}.", quote(word));
@@ -45,12 +35,9 @@ Settings readSettings(const ModelIndex& index, const Arguments& arguments) {
     return settings;
 }
 
-// The nodes with constant inputs that stay, as "it is random" to the nodes' descriptions.
-using LeftAlone = std::map<std::string, Words>;
-
 class Pass {
 public:
-    Pass(Draft& draft, const Shapes& shapes, const Settings& settings,
+    Pass(Draft& draft, const Shapes& shapes, const FoldSettings& settings,
          std::map<NodeId, std::string>& failures)
         : draft_(draft),
           index_(*shapes.index),
@@ -103,6 +90,20 @@ private:
         return true;
     }
 
+    // An operator that only gives a weight other dimensions needs no copy of it.
+    bool shareData(const IndexedNode& entry) {
+        if (!entry.node->isOneOf({"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze"}) ||
+            entry.input(0) == kNone || entry.output(0) == kNone)
+            return false;
+        const Tensor& source = *constants_[entry.input(0)];
+        const auto dims = shapes_.fact(entry.output(0)).staticDims();
+        if (!dims || shapes_.fact(entry.output(0)).isAssumed ||
+            elementCount(*dims) != elementCount(source.dims))
+            return false;
+        setConstant(entry.output(0), withData(source, source.element, *dims, rawData(source)));
+        return true;
+    }
+
     void consider(NodeRef ref) {
         const IndexedNode& entry = index_.node(ref);
         const Node& node = *entry.node;
@@ -116,12 +117,14 @@ private:
                 folded_.push_back(ref);
             return;
         }
+        const auto isConstant = [&](ValueRef value) { return value == kNone || bytes_[value]; };
         const bool hasConstantInputs =
-            std::ranges::all_of(entry.inputs, [&](ValueRef v) { return v == kNone || bytes_[v]; });
+            std::ranges::all_of(entry.inputs, isConstant) && std::ranges::all_of(entry.captures, isConstant);
+        if (!hasConstantInputs && (entry.output(0) == kNone || !shapes_.fact(entry.output(0)).values)) return;
         const std::optional<std::string> obstacle = obstacleToFolding(shapes_, ref);
         if (hasConstantInputs)
             return obstacle ? leftAlone_[*obstacle].push_back(describe(node)) : schedule(ref);
-        if (!obstacle && foldFromShapes(entry)) folded_.push_back(ref);
+        if (!obstacle && entry.bodies.empty() && foldFromShapes(entry)) folded_.push_back(ref);
     }
 
     void schedule(NodeRef ref) {
@@ -129,7 +132,9 @@ private:
         uint64_t read = 0;
         uint64_t freed = 0;
         bool isReady = true;
-        for (const ValueRef input : std::set(std::from_range, entry.inputs)) {
+        std::set inputs(std::from_range, entry.inputs);
+        inputs.insert_range(entry.captures);
+        for (const ValueRef input : inputs) {
             if (input == kNone) continue;
             read += *bytes_[input];
             if (std::ranges::all_of(index_.value(input).uses,
@@ -145,6 +150,9 @@ private:
         // A size that is not known yet may be in the next pass. One that never is, like NonZero's, is limited
         // by the input.
         if (!made && !isReady) return;
+        if (!made && (!entry.bodies.empty() || entry.callee != kNone))
+            return leftAlone_["the size of its result is not known"].push_back(describe(*entry.node));
+        if (isReady && shareData(entry)) return folded_.push_back(ref);
         if (made > settings_.largestResult.value_or(freed + kLargestDefaultGrowth)) {
             return leftAlone_["the result is too large; the size threshold sets that"].push_back(
                 describe(*entry.node));
@@ -158,9 +166,8 @@ private:
     void replace(NodeRef ref) {
         for (const ValueRef output : index_.node(ref).outputs) {
             if (output == kNone || !constants_[output]) continue;
-            auto tensor = std::make_shared<Tensor>(*constants_[output]);
-            tensor->name = index_.value(output).name;
-            addConstant(draft_, ref, tensor, index_.value(output).isOutput);
+            const Value& value = index_.value(output);
+            addConstant(draft_, ref, withName(constants_[output], std::string(value.name)), value.isOutput);
         }
         draft_.remove(ref);
     }
@@ -168,7 +175,7 @@ private:
     Draft& draft_;
     const ModelIndex& index_;
     const Shapes& shapes_;
-    const Settings& settings_;
+    const FoldSettings& settings_;
     std::map<NodeId, std::string>& failures_;
     std::vector<TensorPtr> constants_;
     std::vector<std::optional<uint64_t>> bytes_;  // Of what is constant, or will be after this pass.
@@ -177,7 +184,7 @@ private:
     LeftAlone leftAlone_;
 };
 
-std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const Settings& settings) {
+std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSettings& settings) {
     std::vector<ScopeRef> branches;
     std::vector<bool> isInsideDecided(index.scopes().size());
     for (ScopeRef ref = 0; ref < std::ssize(index.scopes()); ++ref) {
@@ -199,38 +206,43 @@ std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const Settings& s
 
 }  // namespace
 
-void foldConstants(Draft& draft, const Arguments& arguments) {
-    const Settings settings = readSettings(draft.index(), arguments);
-    const SnapshotPtr before = draft.snapshot();
-    ShapeInferrer inferrer(before->workers(), NamedDimensions::MayBeZero);
-    std::map<NodeId, std::string> failures;
-    LeftAlone leftAlone;
-    for (int64_t pass = 0; pass < settings.passes; ++pass) {
-        const SnapshotPtr start = draft.snapshot();
-        if (!settings.only) removeUnused(draft);
-        const auto shapes = inferrer.infer(draft.snapshot()->sharedIndex(), draft.progress());
-        leftAlone = Pass(draft, *shapes, settings, failures).run();
-        draft.commit();
-        inlineBranches(draft, decidedBranches(draft.index(), settings));
-        draft.commit();
-        if (draft.snapshot() == start) break;
-        removeUnused(draft);
-    }
+Folder::Folder(Draft& draft, const Arguments& arguments)
+    : draft_(draft),
+      settings_(readSettings(draft.index(), arguments)),
+      inferrer_(draft.snapshot()->workers(), NamedDimensions::Distrusted) {}
 
-    draft.report.notes.push_back(std::format(
-        "Folded constants: {} to {}, {} to {} of weights.", formatCount(before->index().nodes().size()),
-        counted(draft.index().nodes().size(), "node"), formatBytes(weightBytes(*before->model())),
-        formatBytes(weightBytes(*draft.index().model()))));
-    for (const auto& [reason, nodes] : leftAlone) {
-        draft.report.notes.push_back(
-            std::format("Left {}{} alone: {}.", nodes.front(),
-                        nodes.size() > 1 ? std::format(" and {} more", nodes.size() - 1) : "", reason));
+std::shared_ptr<const Shapes> Folder::shapes() {
+    if (!shapes_ || shapes_->index != draft_.snapshot()->sharedIndex())
+        shapes_ = inferrer_.infer(draft_.snapshot()->sharedIndex(), draft_.progress());
+    return shapes_;
+}
+
+void Folder::fold() {
+    if (!settings_.only) removeUnused(draft_);
+    for (int64_t pass = 0; pass < settings_.passes; ++pass) {
+        const SnapshotPtr start = draft_.snapshot();
+        leftAlone_ = Pass(draft_, *shapes(), settings_, failures_).run();
+        draft_.commit();
+        inlineBranches(draft_, decidedBranches(draft_.index(), settings_));
+        if (!draft_.commit() && draft_.snapshot() == start) break;
+        removeUnused(draft_);
     }
-    if (failures.empty()) return;
-    const std::string others =
-        failures.size() > 1 ? std::format(" ({} failed in all.)", counted(failures.size(), "node")) : "";
-    if (arguments.has("strict")) throw Failure(failures.begin()->second + others);
-    draft.report.warnings.push_back(failures.begin()->second + others);
+}
+
+void Folder::report() {
+    reportLeft(draft_, leftAlone_, "alone");
+    if (failures_.empty()) return;
+    draft_.skip(
+        failures_.begin()->second +
+        (failures_.size() > 1 ? std::format(" ({} failed in all.)", counted(failures_.size(), "node")) : ""));
+}
+
+void foldConstants(Draft& draft, const Arguments& arguments) {
+    const SnapshotPtr before = draft.snapshot();
+    Folder folder(draft, arguments);
+    folder.fold();
+    reportChange(draft, "Folded constants", before->index());
+    folder.report();
 }
 
 }  // namespace scalpel

@@ -3,39 +3,10 @@
 #include <algorithm>
 
 #include "core/edit/constants.h"
+#include "core/model/renaming.h"
 
 namespace scalpel {
 namespace {
-
-using Renames = std::unordered_map<std::string, std::string>;
-
-void rename(std::string& name, const Renames& renames) {
-    if (const auto found = renames.find(name); found != renames.end()) name = found->second;
-}
-
-Node renamed(Node node, const Renames& renames);
-
-// Only what the graph captures: its own definitions hide the outer ones.
-GraphPtr renamed(const Graph& source, Renames renames) {
-    for (const ValueInfo& input : source.inputs) renames.erase(input.name);
-    for (const TensorPtr& tensor : source.initializers) renames.erase(tensor->name);
-    for (const NodePtr& node : source.nodes) {
-        for (const std::string& output : node->outputs) renames.erase(output);
-    }
-    auto graph = std::make_shared<Graph>(source);
-    for (NodePtr& node : graph->nodes) node = std::make_shared<Node>(renamed(*node, renames));
-    return graph;
-}
-
-Node renamed(Node node, const Renames& renames) {
-    for (std::string& name : node.inputs) rename(name, renames);
-    for (std::string& name : node.outputs) rename(name, renames);
-    for (Attribute& attribute : node.attributes) {
-        if (attribute.graph) attribute.graph = renamed(*attribute.graph, renames);
-        for (GraphPtr& graph : attribute.graphs) graph = renamed(*graph, renames);
-    }
-    return node;
-}
 
 class Inliner {
 public:
@@ -66,9 +37,9 @@ public:
         for (const NodePtr& node : branch.graph->nodes) std::ranges::for_each(node->outputs, makeUnique);
 
         for (const TensorPtr& source : branch.graph->initializers) {
-            auto tensor = std::make_shared<Tensor>(*source);
-            rename(tensor->name, renames);
-            addConstant(draft_, branch.owner, tensor, false);
+            std::string name = source->name;
+            rename(name, renames);
+            addConstant(draft_, branch.owner, withName(source, name), false);
         }
         for (const NodePtr& source : branch.graph->nodes) {
             Node node = renamed(*source, renames);

@@ -211,9 +211,7 @@ private:
             const bool readsFloats = entry.node->is("Resize") || entry.node->is("Upsample") ||
                                      entry.node->is("Range") || entry.node->is("OneHot");
             for (const ValueRef input : entry.inputs) {
-                if (input == kNone) continue;
-                const TensorPtr* stored = index.value(input).initializer;
-                const TensorPtr tensor = stored ? *stored : index.constant(input);
+                const TensorPtr tensor = index.storedValue(input);
                 if (tensor && (readsFloats || isInteger(tensor->element))) operands.insert(tensor.get());
             }
         }

@@ -48,6 +48,21 @@ ValueRef requireValue(const ModelIndex& index, std::string_view word) {
     fail("The model has no tensor named {}.{}", quote(word), suggestNearest(word, names));
 }
 
+std::vector<ValueRef> matchValues(const ModelIndex& now, const ModelIndex& then) {
+    std::unordered_map<std::string_view, const Scope*> scopes;
+    for (const Scope& scope : then.scopes()) scopes.emplace(scope.address, &scope);
+    std::vector<ValueRef> earlier(now.values().size(), kNone);
+    for (const Scope& scope : now.scopes()) {
+        const auto same = scopes.find(scope.address);
+        if (same == scopes.end()) continue;
+        for (const auto& [name, value] : scope.names) {
+            const auto found = same->second->names.find(name);
+            if (found != same->second->names.end()) earlier[value] = found->second;
+        }
+    }
+    return earlier;
+}
+
 ScopeRef findScope(const ModelIndex& index, std::string_view address) {
     const auto found = std::ranges::find(index.scopes(), address, &Scope::address);
     return found == index.scopes().end() ? kNone : static_cast<ScopeRef>(found - index.scopes().begin());

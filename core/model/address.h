@@ -15,6 +15,9 @@ std::vector<ValueRef> findValues(const ModelIndex& index, std::string_view word)
 // The one tensor that the word means. Fails with the nearest names, or with the addresses to choose from.
 ValueRef requireValue(const ModelIndex& index, std::string_view word);
 
+// For each value of `now`, the one with the same address in `then`, or kNone.
+std::vector<ValueRef> matchValues(const ModelIndex& now, const ModelIndex& then);
+
 ScopeRef findScope(const ModelIndex& index, std::string_view address);
 
 // "the main graph", "the then_branch of If 'choose'", "the function local.Norm"

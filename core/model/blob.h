@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -36,6 +37,10 @@ BlobPtr fileBlob(FileRange range, uint64_t size);
 
 // A part of `whole`. It refers to the file if `whole` is in one, and is a copy otherwise.
 BlobPtr sliceBlob(const Blob& whole, uint64_t offset, uint64_t size);
+
+// Bytes that are computed whenever they are read. `compute` is only asked for whole units.
+using ComputeBytes = std::function<void(uint64_t offset, std::span<char> out)>;
+BlobPtr computedBlob(uint64_t size, uint64_t unit, ComputeBytes compute);
 
 // Stands for weights that cannot be had: reading it fails with `reason`.
 BlobPtr unavailableBlob(uint64_t size, std::string reason);

@@ -191,6 +191,10 @@ TensorPtr ModelIndex::constant(ValueRef ref) const {
     return value.initializer && !isOverridable(ref) ? *value.initializer : nullptr;
 }
 
+TensorPtr ModelIndex::storedValue(ValueRef ref) const {
+    return ref != kNone && values_[ref].initializer ? *values_[ref].initializer : constant(ref);
+}
+
 std::vector<ValueRef> ModelIndex::requiredInputs() const {
     std::vector<ValueRef> inputs = scopes_[kMainScope].inputs;
     std::erase_if(inputs,

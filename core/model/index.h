@@ -89,6 +89,9 @@ public:
     // The value of a Constant node, or of an initializer that no caller can override.
     TensorPtr constant(ValueRef ref) const;
 
+    // The same, but also a default that the caller may override.
+    TensorPtr storedValue(ValueRef ref) const;
+
     // The model's inputs that a caller must feed.
     std::vector<ValueRef> requiredInputs() const;
 

@@ -25,6 +25,18 @@ Attribute intAttribute(std::string name, int64_t value) {
     return {.name = std::move(name), .kind = Attribute::Kind::Int, .integer = value};
 }
 
+Attribute intsAttribute(std::string name, std::vector<int64_t> values) {
+    return {.name = std::move(name), .kind = Attribute::Kind::Ints, .integers = std::move(values)};
+}
+
+Attribute realAttribute(std::string name, float value) {
+    return {.name = std::move(name), .kind = Attribute::Kind::Float, .real = value};
+}
+
+Attribute textAttribute(std::string name, std::string value) {
+    return {.name = std::move(name), .kind = Attribute::Kind::String, .text = std::move(value)};
+}
+
 Attribute tensorAttribute(std::string name, TensorPtr value) {
     return {.name = std::move(name), .kind = Attribute::Kind::Tensor, .tensor = std::move(value)};
 }
@@ -36,6 +48,23 @@ NodeId newNodeId() {
 
 bool Node::isStandard() const {
     return isStandardDomain(domain);
+}
+
+bool Node::isOneOf(std::initializer_list<std::string_view> standardOps) const {
+    return std::ranges::contains(standardOps, op) && isStandard();
+}
+
+bool Node::refersToCaller() const {
+    return !std::ranges::all_of(attributes, &std::string::empty, &Attribute::reference);
+}
+
+void Node::set(Attribute value) {
+    const auto found = std::ranges::find(attributes, value.name, &Attribute::name);
+    (found == attributes.end() ? attributes.emplace_back() : *found) = std::move(value);
+}
+
+void Node::erase(std::string_view attributeName) {
+    std::erase_if(attributes, [&](const Attribute& entry) { return entry.name == attributeName; });
 }
 
 const Attribute* Node::attribute(std::string_view attributeName) const {

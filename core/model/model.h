@@ -35,6 +35,9 @@ struct Attribute {
 };
 
 Attribute intAttribute(std::string name, int64_t value);
+Attribute intsAttribute(std::string name, std::vector<int64_t> values);
+Attribute realAttribute(std::string name, float value);
+Attribute textAttribute(std::string name, std::string value);
 Attribute tensorAttribute(std::string name, TensorPtr value);
 
 // Follows a node through edits while the program runs. Never saved.
@@ -52,14 +55,20 @@ struct Node {
     std::string doc;
     OtherFields other;
     NodeId id = newNodeId();
+    std::string remark;  // Why a pass left it as it is. Shown, but never saved.
 
     bool isStandard() const;
+    bool isOneOf(std::initializer_list<std::string_view> standardOps) const;
+    bool refersToCaller() const;  // Through an attribute, in a function body.
     bool is(std::string_view standardOp) const { return op == standardOp && isStandard(); }
     const Attribute* attribute(std::string_view attributeName) const;
     int64_t integer(std::string_view attributeName, int64_t fallback) const;
     float real(std::string_view attributeName, float fallback) const;
     std::string_view text(std::string_view attributeName, std::string_view fallback) const;
     std::span<const int64_t> integers(std::string_view attributeName) const;
+
+    void set(Attribute value);  // In the place of the attribute with that name, or else last.
+    void erase(std::string_view attributeName);
 };
 
 using NodePtr = std::shared_ptr<const Node>;

@@ -143,6 +143,26 @@ TensorPtr makeTensor(ElementType element, std::vector<int64_t> dims, std::span<c
                                            .data = ownedBlob(std::move(raw))});
 }
 
+TensorPtr makeInt64s(std::span<const int64_t> values) {
+    return makeTensor(ElementType::Int64, {std::ssize(values)},
+                      std::vector<Number>(values.begin(), values.end()));
+}
+
+TensorPtr withName(const TensorPtr& tensor, std::string name) {
+    auto named = std::make_shared<Tensor>(*tensor);
+    named->name = std::move(name);
+    return named;
+}
+
+TensorPtr withData(const Tensor& source, ElementType element, std::vector<int64_t> dims, BlobPtr raw) {
+    return std::make_shared<Tensor>(Tensor{.name = source.name,
+                                           .element = element,
+                                           .dims = std::move(dims),
+                                           .data = std::move(raw),
+                                           .other = source.other,
+                                           .prefersExternal = source.external || source.prefersExternal});
+}
+
 std::string formatNumber(Number value, ElementType element) {
     if (element == ElementType::Bool) return value != 0 ? "true" : "false";
     if (isInteger(element)) return std::format("{:.0f}", value);

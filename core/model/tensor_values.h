@@ -20,6 +20,12 @@ std::vector<Number> readLeadingNumbers(const Tensor& tensor, uint64_t count);
 TensorPtr makeTensor(ElementType element, std::vector<int64_t> dims, std::span<const Number> values,
                      std::string name = {});
 
+TensorPtr makeInt64s(std::span<const int64_t> values);  // A vector.
+TensorPtr withName(const TensorPtr& tensor, std::string name);
+
+// A tensor with other values, which keeps the name and doc string of `source` and is saved where that is.
+TensorPtr withData(const Tensor& source, ElementType element, std::vector<int64_t> dims, BlobPtr raw);
+
 // The shortest text that reads back as the same value of that type.
 std::string formatNumber(Number value, ElementType element);
 

@@ -205,6 +205,18 @@ std::shared_ptr<const InputFile> spill(std::string_view bytes) {
     return file;
 }
 
+TemporaryFolder::TemporaryFolder() {
+    std::string name = std::filesystem::temp_directory_path() / "onnx-scalpel-XXXXXX";
+    if (!mkdtemp(name.data()))
+        fail("Cannot make the folder {}: {}.", quote(name), std::generic_category().message(errno));
+    path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
 void syncFolder(const Path& folder) {
     const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (descriptor < 0) return;

@@ -82,6 +82,20 @@ void writeWholeFile(const Path& target, std::string_view bytes);
 // A temporary file with these bytes. It has no name, and goes when the last reader does.
 std::shared_ptr<const InputFile> spill(std::string_view bytes);
 
+// A new folder that only this user can read. It goes with all that is in it.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    ~TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder&) = delete;
+    TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+    const Path& path() const { return path_; }
+
+private:
+    Path path_;
+};
+
 // Makes the folder's renames survive a power cut.
 void syncFolder(const Path& folder);
 

@@ -21,7 +21,7 @@ def scalpel(*args, status=0, env=None, **options):
     done = subprocess.run(
         command, capture_output=True, text=True, timeout=120, env=env or {}, check=False, **options
     )
-    assert done.returncode == status, done.stderr
+    assert done.returncode in np.atleast_1d(status), done.stderr
     return done
 
 

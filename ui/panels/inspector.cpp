@@ -219,7 +219,7 @@ private:
     void fillTensor(ValueRef ref) {
         const Value& value = index_.value(ref);
         const Type type = shapes_.type(ref);
-        const TensorPtr stored = value.initializer ? *value.initializer : index_.constant(ref);
+        const TensorPtr stored = index_.storedValue(ref);
         sheet_.addTitle(displayName(value.name),
                         stored ? (index_.isOverridable(ref) ? tr("Input with a default") : tr("Constant"))
                         : value.input ? tr("Input")

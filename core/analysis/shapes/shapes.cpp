@@ -10,7 +10,6 @@ namespace {
 
 // Functions that call each other can stand for an astronomic number of nodes.
 constexpr size_t kMostVisitsInCalls = 2'000'000;
-constexpr size_t kDeepestCall = 64;
 
 using Attributes = std::vector<Attribute>;
 
@@ -91,10 +90,11 @@ private:
             const bool isSmall = preset.values || preset.followedCount().value_or(9) <= 8;
             if (!fact.dims || (isSmall && preset.dims == fact.dims)) return preset;
         }
-        if (named_ == NamedDimensions::MayBeZero && fact.dims) {
-            for (Expr& dim : *fact.dims) {
-                if (!dim.number() && !dim.hasUnknowns()) dim = Expr::unknownSize("named:" + dim.text());
-            }
+        for (size_t axis = 0; named_ == NamedDimensions::Distrusted && fact.dims && axis < fact.dims->size();
+             ++axis) {
+            Expr& dim = (*fact.dims)[axis];
+            if (dim.number() || dim.hasUnknowns()) continue;
+            dim = Expr::unknownSize(axis == 0 ? "leading:" + dim.text() : std::format("{}.{}", id, axis));
         }
         nameUnknownValues(fact, id);
         return fact;
@@ -157,8 +157,7 @@ private:
 
     // Gives the attributes that refer to the enclosing call their values.
     std::optional<Node> bind(const Node& node) const {
-        if (std::ranges::all_of(node.attributes, &std::string::empty, &Attribute::reference))
-            return std::nullopt;
+        if (!node.refersToCaller()) return std::nullopt;
         Node bound = node;
         bound.attributes.clear();
         const std::span<const Attribute> given =

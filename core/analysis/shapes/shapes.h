@@ -20,15 +20,19 @@ struct Shapes {
     std::vector<FactPtr> factsOf(std::span<const ValueRef> values) const;
 };
 
-// Taking a named dimension to be at least 1 gives short formulas to show. An edit must not rely on it: a
-// cache of length past_sequence starts empty.
-enum class NamedDimensions : uint8_t { AtLeastOne, MayBeZero };
+// How far the analyses follow functions that call functions.
+inline constexpr size_t kDeepestCall = 64;
+
+// Taking a named dimension to be at least 1, and equal wherever it stands, gives short formulas to show. An
+// edit must not rely on that: a cache of length past_sequence starts empty, and exporters give one name to
+// lengths that differ. Distrusted, a name only says that leading dimensions are equal.
+enum class NamedDimensions : uint8_t { Trusted, Distrusted };
 
 // Infers shapes for the snapshots of one document. It redoes only the nodes whose inputs differ from last
 // time.
 class ShapeInferrer {
 public:
-    explicit ShapeInferrer(Workers& workers, NamedDimensions named = NamedDimensions::AtLeastOne)
+    explicit ShapeInferrer(Workers& workers, NamedDimensions named = NamedDimensions::Trusted)
         : types_(workers), named_(named) {}
 
     std::shared_ptr<const Shapes> infer(std::shared_ptr<const ModelIndex> index, const Progress& progress);

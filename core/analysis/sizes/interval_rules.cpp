@@ -236,8 +236,7 @@ private:
     }
 
     Intervals selected(const std::vector<size_t>& slots) const {
-        const bool isBound =
-            std::ranges::all_of(in_.node.attributes, &std::string::empty, &Attribute::reference);
+        const bool isBound = !in_.node.refersToCaller();
         const auto origins = isBound ? attemptTrace() : std::nullopt;
         Intervals result;
         if (origins && !origins->empty()) {

@@ -15,7 +15,6 @@ namespace scalpel {
 namespace {
 
 constexpr size_t kMostRepeatedVisits = 2'000'000;
-constexpr size_t kDeepestCall = 64;
 
 using Arguments = std::vector<Intervals>;
 

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <set>
+
+#include "core/edit/edit.h"
+#include "core/edit/pass_report.h"
+
+namespace scalpel {
+
+struct FoldSettings {
+    int64_t passes = INT64_MAX;
+    bool foldsShapes = true;
+    std::optional<uint64_t> largestResult;
+    std::optional<std::set<NodeId>> only;
+
+    bool includes(const Node& node) const { return !only || only->contains(node.id); }
+};
+
+// Folds a draft, as often as it is asked to, and remembers what it could not fold.
+class Folder {
+public:
+    Folder(Draft& draft, const Arguments& arguments);
+
+    void fold();
+    void report();
+
+    // Of the draft as last committed, and safe to rewrite by unless they are assumed.
+    std::shared_ptr<const Shapes> shapes();
+
+private:
+    Draft& draft_;
+    FoldSettings settings_;
+    ShapeInferrer inferrer_;
+    std::shared_ptr<const Shapes> shapes_;
+    std::map<NodeId, std::string> failures_;
+    LeftAlone leftAlone_;
+};
+
+}  // namespace scalpel

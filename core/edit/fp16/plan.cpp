@@ -1,0 +1,175 @@
+#include "core/edit/fp16/plan.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/analysis/catalogue.h"
+
+namespace scalpel {
+namespace {
+
+constexpr int64_t kFirstOpsetWithNumberedCast = 6;
+
+bool onlyMoves(const ModelIndex& index, const IndexedNode& entry) {
+    if (entry.node->is("Gather")) return !index.constant(entry.input(0));  // An embedding is worth halving.
+    return entry.node->isOneOf({"Cast",     "CastLike", "Concat",  "ConstantOfShape", "DepthToSpace",
+                                "Dropout",  "Expand",   "Flatten", "GatherElements",  "GatherND",
+                                "Identity", "Pad",      "Reshape", "Slice",           "SpaceToDepth",
+                                "Split",    "Squeeze",  "Tile",    "Transpose",       "Unsqueeze",
+                                "Where"});
+}
+
+// The schema allows FP16 here, but the values are coordinates or counts.
+bool needsPrecision(const Node& node, size_t slot) {
+    return (node.is("Resize") && slot > 0) || (node.is("OneHot") && slot < 2);
+}
+
+bool isQuantiser(const ModelIndex& index, NodeRef node) {
+    return node != kNone && index.node(node).node->op.ends_with("uantizeLinear");
+}
+
+bool isQuantised(const ModelIndex& index, NodeRef ref) {
+    const IndexedNode& entry = index.node(ref);
+    return isQuantiser(index, ref) || std::ranges::any_of(entry.inputs, [&](ValueRef input) {
+               return input != kNone && isQuantiser(index, index.value(input).producer);
+           });
+}
+
+std::optional<std::string_view> findObstacle(const Shapes& shapes, NodeRef ref, const OperatorInfo& info) {
+    const IndexedNode& entry = shapes.index->node(ref);
+    if (info.since == 0) return "ONNX does not know which types its operator takes";
+    if (shapes.index->standardOpset(entry.scope) < kFirstOpsetWithNumberedCast) return "its opset is below 6";
+    if (isQuantised(*shapes.index, ref)) return "it belongs to the model's quantisation";
+    if (entry.node->isOneOf({"Cast", "ConstantOfShape"}) && entry.node->refersToCaller())
+        return "its type comes from the function's caller";
+    for (const auto* values : {&entry.inputs, &entry.outputs}) {
+        for (const ValueRef value : *values) {
+            if (value == kNone) continue;
+            if (!shapes.fact(value).wrappers.empty()) return "it handles a sequence, an optional or a map";
+            if (shapes.fact(value).element == ElementType::Undefined)
+                return "the type of an operand is not known";
+            const TensorPtr stored = shapes.index->constant(value);
+            if (stored && !stored->isReadable()) return "its weights are not available";
+        }
+    }
+    return std::nullopt;
+}
+
+}  // namespace
+
+bool isLayer(const Node& node) {
+    return node.isOneOf({"Attention", "Conv", "ConvTranspose", "DeformConv", "Einsum", "GRU", "Gemm", "LSTM",
+                         "MatMul", "RNN"});
+}
+
+PrecisionPlan::PrecisionPlan(const Shapes& shapes, bool convertsInterface)
+    : shapes_(shapes),
+      passages_(findPassages(index())),
+      byNode_(index().nodes().size(), kNone),
+      byResult_(index().values().size(), kNone) {
+    for (ScopeRef ref = 0; ref < std::ssize(index().scopes()); ++ref) {
+        const Scope& scope = index().scope(ref);
+        for (const NodeRef node : scope.order) addNode(node);
+        for (int32_t i = 0; i < std::ssize(scope.outputs); ++i)
+            outputReads_.emplace(scope.outputs[i], Read{scope.outputs[i], kNone, i, ref});
+    }
+    for (const Passage& passage : passages_) {
+        if (std::ranges::all_of(passage.reads, [&](const Read& read) { return isSingle(read.value); }) &&
+            std::ranges::all_of(passage.results, [&](ValueRef value) {
+                return isSingle(value) && !index().value(value).initializer;
+            }))
+            add({.reads = passage.reads, .results = passage.results});
+    }
+    if (!convertsInterface) return;
+    for (const ValueRef input : index().requiredInputs()) {
+        if (isSingle(input) && !index().value(input).isOutput) add({.results = {input}, .computes = true});
+    }
+    for (const ValueRef output : std::set(std::from_range, index().scope(kMainScope).outputs)) {
+        if (!isSingle(output) || index().value(output).input) continue;
+        Unit unit{.reads = readsOf(output), .computes = true};
+        std::erase_if(unit.reads, [](const Read& read) { return read.outputOf != kMainScope; });
+        add(std::move(unit));
+    }
+}
+
+void PrecisionPlan::add(Unit unit) {
+    const auto position = static_cast<int32_t>(units_.size());
+    if (unit.node != kNone) byNode_[unit.node] = position;
+    for (const ValueRef result : unit.results) byResult_[result] = position;
+    for (const Read& read : unit.reads) byRead_[{read.reader, read.slot, read.outputOf}] = position;
+    units_.push_back(std::move(unit));
+}
+
+void PrecisionPlan::addNode(NodeRef ref) {
+    const IndexedNode& entry = index().node(ref);
+    const Node& node = *entry.node;
+    const auto hasSingle = [&](std::span<const ValueRef> values) {
+        return std::ranges::any_of(values, [&](ValueRef value) { return isSingle(value); });
+    };
+    if (node.isOneOf({"Constant", "Shape", "Size"}) || !entry.bodies.empty() || entry.callee != kNone) return;
+    if (!hasSingle(entry.outputs) && (node.is("Cast") || !hasSingle(entry.inputs))) return;
+    const auto info = lookUpOperator(node, index().opsets(entry.scope));
+    std::optional<std::string_view> obstacle = findObstacle(shapes_, ref, *info);
+
+    Unit unit{.node = ref};
+    std::set<std::string_view> converted;
+    for (int32_t slot = 0; slot < std::ssize(entry.inputs); ++slot) {
+        const OperandInfo* operand = info->input(slot);
+        if (!isSingle(entry.inputs[slot]) || !operand || !operand->takesFloat16 || needsPrecision(node, slot))
+            continue;
+        unit.reads.push_back({entry.inputs[slot], ref, slot});
+        converted.insert(operand->typeVariable);
+    }
+    bool isRefused = false;
+    for (size_t slot = 0; slot < entry.outputs.size(); ++slot) {
+        // LayerNormalization's statistics are float32 whatever it reads.
+        if (!isSingle(entry.outputs[slot]) || (node.is("LayerNormalization") && slot > 0)) continue;
+        const OperandInfo* operand = info->output(slot);
+        isRefused |= !operand || !operand->takesFloat16;
+        if (!isRefused && !obstacle && !converted.contains(operand->typeVariable) &&
+            !node.isOneOf({"Cast", "ConstantOfShape"}))
+            obstacle = "the type of its result does not follow from its inputs";
+        unit.results.push_back(entry.outputs[slot]);
+    }
+    if (!obstacle && unit.reads.empty() && unit.results.empty() && node.isOneOf({"Resize", "OneHot"})) return;
+    if (!obstacle && (isRefused || (unit.reads.empty() && unit.results.empty())))
+        obstacle = "its operator takes no FP16 at this opset";
+    unit.computes = !unit.results.empty() && !onlyMoves(index(), entry);
+    add(std::move(unit));
+    if (obstacle) keep(&units_.back(), *obstacle);
+}
+
+bool PrecisionPlan::isSingle(ValueRef value) const {
+    return value != kNone && shapes_.fact(value).element == ElementType::Float &&
+           shapes_.fact(value).wrappers.empty();
+}
+
+const Unit* PrecisionPlan::unitOf(const Read& read) const {
+    const auto found = byRead_.find({read.reader, read.slot, read.outputOf});
+    return found == byRead_.end() ? nullptr : at(found->second);
+}
+
+std::vector<Read> PrecisionPlan::readsOf(ValueRef value) const {
+    std::vector<Read> reads;
+    for (const Use& use : index().value(value).uses) reads.push_back({value, use.reader, use.slot});
+    for (auto [entry, end] = outputReads_.equal_range(value); entry != end; ++entry)
+        reads.push_back(entry->second);
+    return reads;
+}
+
+std::optional<bool> PrecisionPlan::wantsHalf(const Read& read) const {
+    const Node* reader = read.reader == kNone ? nullptr : index().node(read.reader).node;
+    if (reader && reader->isOneOf({"Shape", "Size"})) return std::nullopt;
+    if (reader && reader->is("Cast") && !index().constant(read.value)) return std::nullopt;
+    const Unit* unit = unitOf(read);
+    return unit && unit->isHalf;
+}
+
+void PrecisionPlan::keep(const Unit* unit, std::string_view reason) {
+    if (!unit || !unit->isHalf) return;
+    units_[unit - units_.data()].isHalf = false;
+    if (unit->node != kNone && !index().node(unit->node).node->is("Cast"))
+        reasons_.emplace(unit->node, reason);
+}
+
+}  // namespace scalpel

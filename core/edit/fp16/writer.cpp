@@ -1,0 +1,161 @@
+#include "core/edit/fp16/writer.h"
+
+#include <algorithm>
+
+#include "core/edit/constants.h"
+#include "core/model/half.h"
+#include "core/model/tensor_values.h"
+
+namespace scalpel {
+namespace {
+
+ElementType elementFor(bool isHalf) {
+    return isHalf ? ElementType::Float16 : ElementType::Float;
+}
+
+Attribute castTarget(bool isHalf) {
+    return intAttribute("to", static_cast<int64_t>(elementFor(isHalf)));
+}
+
+// A tensor keeps its name. Where it is needed in both types, the second is called NAME_fp16 or NAME_fp32.
+class Writer {
+public:
+    Writer(Draft& draft, const PrecisionPlan& plan)
+        : draft_(draft), plan_(plan), index_(plan.index()), isNowHalf_(index_.values().size()) {}
+
+    void run() {
+        for (ValueRef value = 0; value < std::ssize(index_.values()); ++value) {
+            if (plan_.isSingle(value)) convert(value);
+        }
+        for (const Unit& unit : plan_.units()) {
+            if (unit.isHalf && unit.node != kNone) convertAttributes(unit.node);
+        }
+        for (ScopeRef scope = 0; scope < std::ssize(index_.scopes()); ++scope) redeclare(scope);
+        for (const auto& [node, reason] : plan_.reasons()) {
+            if (index_.node(node).node->remark != reason) draft_.node(node).remark = reason;
+        }
+    }
+
+private:
+    void convert(ValueRef ref) {
+        const Value& value = index_.value(ref);
+        const TensorPtr constant = index_.constant(ref);
+        std::array<std::vector<Read>, 2> wanting;  // FP32, then FP16.
+        std::optional<bool> asOutput;
+        for (const Read& read : plan_.readsOf(ref)) {
+            const std::optional<bool> wantsHalf = plan_.wantsHalf(read);
+            if (wantsHalf) wanting[*wantsHalf ? 1 : 0].push_back(read);
+            if (read.outputOf == kMainScope) asOutput = wantsHalf;
+        }
+        const bool isMadeHalf =
+            constant ? asOutput.value_or(wanting[0].empty() && !wanting[1].empty()) : plan_.isMadeHalf(ref);
+        const bool isHalf = asOutput.value_or(isMadeHalf);
+        isNowHalf_[ref] = isHalf;
+        if (constant && isHalf) store(value, toHalf(*constant));
+        const std::vector<Read>& others = wanting[isHalf ? 0 : 1];
+        if (others.empty() && isHalf == isMadeHalf) return;
+
+        const std::string name(value.name);
+        const std::string twin = draft_.freshName(name + (isHalf ? "_fp32" : "_fp16"));
+        for (const Read& read : others) reconnect(read, twin, !isHalf);
+        if (constant) return addTwin(value, withName(isHalf ? constant : toHalf(*constant), twin));
+        if (isHalf == isMadeHalf) return addCast(value, name, twin, !isHalf);
+        const std::vector<ValueRef>& outputs = index_.node(value.producer).outputs;
+        draft_.node(value.producer).outputs[std::ranges::find(outputs, ref) - outputs.begin()] = twin;
+        addCast(value, twin, name, isHalf);
+    }
+
+    void reconnect(const Read& read, const std::string& name, bool isHalf) {
+        if (read.reader != kNone) {
+            draft_.node(read.reader).inputs[read.slot] = name;
+            return;
+        }
+        ValueInfo& output = draft_.graph(read.outputOf).outputs[read.slot];
+        output.name = name;
+        if (output.type.isKnown()) output.type.element = elementFor(isHalf);
+    }
+
+    void store(const Value& value, const TensorPtr& half) {
+        if (value.initializer) {
+            const auto position = value.initializer - index_.scope(value.scope).graph->initializers.data();
+            draft_.graph(value.scope).initializers[position] = half;
+        } else {
+            draft_.node(value.producer).attributes = {tensorAttribute("value", half)};
+        }
+    }
+
+    void addTwin(const Value& value, const TensorPtr& twin) {
+        if (value.producer == kNone && takesInitializer(index_, value.scope, value.isOutput))
+            return addInitializer(draft_, value.scope, twin);
+        define(value, constantNode(twin));
+    }
+
+    void addCast(const Value& value, const std::string& from, const std::string& to, bool isHalf) {
+        define(value, {.op = "Cast",
+                       .inputs = {from},
+                       .outputs = {to},
+                       .attributes = {castTarget(isHalf)},
+                       .name = draft_.freshName(to + "_cast")});
+    }
+
+    void define(const Value& beside, Node node) {
+        if (index_.standardOpset(beside.scope) == 0) importStandardOpset(beside.scope);
+        if (beside.producer == kNone) return draft_.insertFirst(beside.scope, std::move(node));
+        draft_.insertAfter(beside.producer, std::move(node));
+    }
+
+    // A graph that only calls functions need not have had it.
+    void importStandardOpset(ScopeRef scope) {
+        const Function* function = index_.scope(scope).function;
+        Model& model = draft_.model();
+        std::vector<Opset>& opsets =
+            function ? model.functions[function - index_.model()->functions.data()].opsets : model.opsets;
+        int64_t version = opsetVersion(model.opsets, "");
+        for (const Function& other : model.functions)
+            version = version > 0 ? version : opsetVersion(other.opsets, "");
+        if (opsetVersion(opsets, "") == 0) opsets.push_back({"", version});
+    }
+
+    void convertAttributes(NodeRef ref) {
+        const Node& node = *index_.node(ref).node;
+        if (node.is("Cast")) draft_.node(ref).set(castTarget(true));
+        // ONNX Runtime's CPU provider can fail to load a Cast from FP16 to FP16.
+        const ValueRef source = index_.node(ref).input(0);
+        if (node.is("Cast") && source != kNone &&
+            (plan_.shapes().fact(source).element == ElementType::Float16 || isNowHalf_[source])) {
+            draft_.node(ref).op = "Identity";
+            draft_.node(ref).attributes.clear();
+        }
+        if (!node.is("ConstantOfShape")) return;
+        const Attribute* fill = node.attribute("value");
+        draft_.node(ref).set(tensorAttribute(
+            "value", fill && fill->tensor ? toHalf(*fill->tensor)
+                                          : makeTensor(ElementType::Float16, {1}, std::array{Number(0)})));
+    }
+
+    void redeclare(ScopeRef scope) {
+        const Graph& graph = *index_.scope(scope).graph;
+        for (const auto list : {&Graph::inputs, &Graph::outputs, &Graph::valueInfos}) {
+            for (size_t i = 0; i < (graph.*list).size(); ++i) {
+                const ValueInfo& info = (graph.*list)[i];
+                const ValueRef value = index_.lookUp(scope, info.name);
+                if (value == kNone || !isNowHalf_[value] || !info.type.isKnown()) continue;
+                ValueInfo& changed = (draft_.graph(scope).*list)[i];
+                if (changed.name == info.name) changed.type.element = ElementType::Float16;
+            }
+        }
+    }
+
+    Draft& draft_;
+    const PrecisionPlan& plan_;
+    const ModelIndex& index_;
+    std::vector<bool> isNowHalf_;
+};
+
+}  // namespace
+
+void writePrecision(Draft& draft, const PrecisionPlan& plan) {
+    Writer(draft, plan).run();
+}
+
+}  // namespace scalpel

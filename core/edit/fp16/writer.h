@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/edit/draft.h"
+#include "core/edit/fp16/plan.h"
+
+namespace scalpel {
+
+// Converts the constants, attributes and declarations, and puts a Cast wherever the types meet.
+void writePrecision(Draft& draft, const PrecisionPlan& plan);
+
+}  // namespace scalpel

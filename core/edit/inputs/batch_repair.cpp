@@ -1,0 +1,206 @@
+#include <algorithm>
+
+#include "core/edit/cleanup.h"
+#include "core/edit/constants.h"
+#include "core/edit/inputs/batch.h"
+
+// An exporter that traces at one batch size writes that size into Reshape targets, Resize sizes and the
+// tokens that it concatenates. Each round repairs the first such node on every path, and then infers shapes
+// again.
+
+namespace scalpel {
+namespace {
+
+class Repairer {
+public:
+    Repairer(Draft& draft, const Shapes& old, const std::string& symbol, int64_t oldSize)
+        : draft_(draft), old_(old), symbol_(symbol), oldSize_(oldSize) {
+        for (const IndexedNode& entry : old.index->nodes()) oldNodes_.emplace(entry.node->id, &entry);
+    }
+
+    size_t run() {
+        for (size_t before = SIZE_MAX; before != repaired_.size(); draft_.commit()) {
+            before = repaired_.size();
+            const ModelIndex& index = draft_.index();
+            std::vector<bool> isStale(index.values().size());
+            const auto isAnyStale = [&](std::span<const ValueRef> values) {
+                return std::ranges::any_of(values,
+                                           [&](ValueRef value) { return value != kNone && isStale[value]; });
+            };
+            for (const Scope& scope : index.scopes()) {
+                for (const NodeRef node : scope.order) {
+                    const IndexedNode& entry = index.node(node);
+                    if (!isAnyStale(entry.inputs) && !isAnyStale(entry.captures) && !repair(node)) continue;
+                    for (const ValueRef output : entry.outputs) {
+                        if (output != kNone) isStale[output] = true;
+                    }
+                }
+            }
+        }
+        return repaired_.size();
+    }
+
+private:
+    const Fact& fact(ValueRef value) const { return draft_.shapes().fact(value); }
+    bool hasBatch(const Expr& dim) const { return dim.text().contains(symbol_); }
+
+    std::optional<size_t> batchAxis(ValueRef value) const {
+        const Exprs dims = value == kNone ? Exprs() : fact(value).dims.value_or(Exprs());
+        const auto found = std::ranges::find_if(dims, [&](const Expr& dim) { return hasBatch(dim); });
+        return found == dims.end() ? std::nullopt : std::optional<size_t>(found - dims.begin());
+    }
+
+    bool repair(NodeRef ref) {
+        const IndexedNode& entry = draft_.index().node(ref);
+        const auto old = oldNodes_.find(entry.node->id);
+        if (old == oldNodes_.end() || repaired_.contains(entry.node->id) || entry.output(0) == kNone)
+            return false;
+        const bool changed = entry.node->is("Reshape")  ? repairReshape(ref, *old->second)
+                             : entry.node->is("Resize") ? repairResize(ref)
+                                                        : entry.node->is("Concat") && repairConcat(ref);
+        if (changed) repaired_.insert(entry.node->id);
+        return changed;
+    }
+
+    // Follows the batch through the flat order of the elements, in the old shapes.
+    size_t findResultAxis(const Exprs& from, size_t axis, const Exprs& to) const {
+        const Expr outer = std::ranges::fold_left(std::span(from).first(axis), Expr(1), std::multiplies());
+        size_t first = 0;
+        Expr passed = 1;
+        while (first + 1 < to.size() && !isAtLeast(passed, outer) && isAtLeast(outer, passed * to[first]))
+            passed = passed * to[first++];
+        // The batch may be a dimension of its own among those that its source is split into.
+        for (size_t i = first; i < to.size() && isAtLeast(outer * from[axis], passed);
+             passed = passed * to[i++]) {
+            if (to[i] == oldSize_ && (i + 1 < to.size() || i == first)) return i;
+        }
+        // A batch of 1 between two axes joins the outer one, unless the inner one is split into heads.
+        const bool innerIsWhole =
+            first + 1 == to.size() ||
+            std::ranges::equal(std::span(from).subspan(axis + 1), std::span(to).subspan(first));
+        return from[axis] == 1 && first > 0 && innerIsWhole ? first - 1 : first;
+    }
+
+    bool repairReshape(NodeRef ref, const IndexedNode& old) {
+        const IndexedNode& entry = draft_.index().node(ref);
+        const auto axis = batchAxis(entry.input(0));
+        if (!axis || entry.input(1) == kNone) return false;
+        const Exprs source = fact(entry.input(0)).dims.value_or(Exprs());
+        const Exprs target = fact(entry.input(1)).values.value_or(Exprs());
+        const Exprs from = old_.fact(old.input(0)).dims.value_or(Exprs());
+        const Exprs to = old_.fact(old.output(0)).dims.value_or(Exprs());
+        if (target.empty() || to.size() != target.size() || from.size() != source.size() ||
+            std::ranges::any_of(target, [&](const Expr& dim) { return hasBatch(dim); }))
+            return false;
+        const bool zeroCopies = entry.node->integer("allowzero", 0) == 0;
+        if (zeroCopies && *axis < target.size() && target[*axis] == 0) return false;
+        const size_t place = findResultAxis(from, *axis, to);
+        if (target[place] == -1 || !target[place].number()) return false;
+
+        Exprs repaired = target;
+        const auto isCopy = [&](size_t i) {
+            return i < from.size() && from[i] == to[i] && (i == *axis) == (i == place);
+        };
+        const auto open = static_cast<size_t>(std::ranges::find(target, Expr(-1)) - target.begin());
+        repaired[place] = isCopy(place) && (zeroCopies || open < target.size()) ? 0 : -1;
+        if (repaired[place] == -1 && open < target.size()) {
+            if (!to[open].number() && !isCopy(open)) return false;
+            repaired[open] = to[open].number().value_or(0);
+        }
+        if (std::ranges::contains(repaired, Expr(0))) draft_.node(ref).erase("allowzero");
+        if (const auto constant = toIntegers(repaired)) {
+            draft_.node(ref).inputs[1] = add(ref, makeInt64s(*constant));
+            return true;
+        }
+        Integers change;
+        for (size_t i = 0; i < target.size(); ++i)
+            change.push_back((repaired[i] - target[i]).number().value_or(0));
+        draft_.node(ref).inputs[1] =
+            add(ref, {.op = "Add", .inputs = {entry.node->inputs[1], add(ref, makeInt64s(change))}});
+        return true;
+    }
+
+    bool repairResize(NodeRef ref) {
+        const IndexedNode& entry = draft_.index().node(ref);
+        const auto sizes = entry.input(3) == kNone ? std::nullopt : fact(entry.input(3)).values;
+        if (batchAxis(entry.input(0)) != 0 || !sizes || sizes->empty() || sizes->front() != oldSize_ ||
+            entry.node->attribute("axes"))
+            return false;
+        Integers others(sizes->size(), 1);
+        others[0] = 0;
+        const std::string rest =
+            add(ref, {.op = "Mul", .inputs = {entry.node->inputs[3], add(ref, makeInt64s(others))}});
+        draft_.node(ref).inputs[3] =
+            add(ref, {.op = "Max", .inputs = {rest, batchShape(ref, entry.input(0), 0)}});
+        return true;
+    }
+
+    // A class token has the old batch, and is expanded to the new one.
+    bool repairConcat(NodeRef ref) {
+        const IndexedNode& entry = draft_.index().node(ref);
+        const auto batched =
+            std::ranges::find_if(entry.inputs, [&](ValueRef input) { return batchAxis(input).has_value(); });
+        if (batched == entry.inputs.end() || oldSize_ != 1) return false;
+        const size_t axis = batchAxis(*batched).value_or(0);
+        const size_t rank = fact(*batched).dims.value_or(Exprs()).size();
+        if (normaliseAxis(entry.node->integer("axis", 0), rank) == axis) return false;
+        bool changed = false;
+        for (size_t slot = 0; slot < entry.inputs.size(); ++slot) {
+            const Exprs dims =
+                entry.inputs[slot] == kNone ? Exprs() : fact(entry.inputs[slot]).dims.value_or(Exprs());
+            if (dims.size() != rank || dims[axis] != 1) continue;
+            draft_.node(ref).inputs[slot] = add(
+                ref, {.op = "Expand", .inputs = {entry.node->inputs[slot], batchShape(ref, *batched, axis)}});
+            changed = true;
+        }
+        return changed;
+    }
+
+    // The shape of `source`, with 1 on every other axis.
+    std::string batchShape(NodeRef reader, ValueRef source, size_t axis) {
+        Integers keep(fact(source).dims.value_or(Exprs()).size(), 0);
+        Integers ones(keep.size(), 1);
+        keep[axis] = 1;
+        ones[axis] = 0;
+        const std::string shape =
+            add(reader, {.op = "Shape", .inputs = {std::string(draft_.index().value(source).name)}});
+        const std::string kept = add(reader, {.op = "Mul", .inputs = {shape, add(reader, makeInt64s(keep))}});
+        return add(reader, {.op = "Add", .inputs = {kept, add(reader, makeInt64s(ones))}});
+    }
+
+    std::string freshName(NodeRef reader) {
+        return draft_.freshName(draft_.index().node(reader).node->outputs[0] + "_batch");
+    }
+
+    std::string add(NodeRef reader, Node node) {
+        node.outputs = {freshName(reader)};
+        std::string name = node.outputs[0];
+        draft_.insertBefore(reader, std::move(node));
+        return name;
+    }
+
+    std::string add(NodeRef reader, const TensorPtr& constant) {
+        const ScopeRef scope = draft_.index().node(reader).scope;
+        if (!takesInitializer(draft_.index(), scope, false)) return add(reader, constantNode(constant));
+        std::string name = freshName(reader);
+        addInitializer(draft_, scope, withName(constant, name));
+        return name;
+    }
+
+    Draft& draft_;
+    const Shapes& old_;
+    const std::string& symbol_;
+    int64_t oldSize_;
+    std::unordered_map<NodeId, const IndexedNode*> oldNodes_;
+    std::unordered_set<NodeId> repaired_;
+};
+
+}  // namespace
+
+size_t repairBatch(Draft& draft, const Snapshot& before, const std::string& symbol, int64_t oldSize) {
+    const size_t repaired = Repairer(draft, before.shapes(draft.progress()), symbol, oldSize).run();
+    removeOrphans(draft, before.index());
+    return repaired;
+}
+
+}  // namespace scalpel

@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/edit/edit.h"
+#include "core/edit/inputs/dimensions.h"
+#include "core/edit/words.h"
+
+namespace scalpel {
+namespace {
+
+constexpr std::string_view kBatchAdvice =
+    " If only the batch differs, set the batch instead, which repairs Reshapes.";
+
+// Where a dimension becomes dynamic, inference cannot see that a Reshape still insists on the old size.
+void warnOfFixedReshapes(Draft& draft, const Snapshot& before) {
+    const Shapes& old = before.shapes(draft.progress());
+    const Shapes& shapes = draft.shapes();
+    for (const IndexedNode& entry : draft.index().nodes()) {
+        if (!entry.node->is("Reshape") || entry.input(0) == kNone || entry.output(0) == kNone) continue;
+        if (old.fact(entry.input(0)).staticDims() && !shapes.fact(entry.input(0)).staticDims() &&
+            shapes.fact(entry.output(0)).staticDims()) {
+            return draft.skip(
+                std::format("{} has the old size built in, so the model runs only at that size.{}",
+                            describe(*entry.node), kBatchAdvice));
+        }
+    }
+}
+
+}  // namespace
+
+void overrideInputs(Draft& draft, const Arguments& arguments) {
+    const SnapshotPtr before = draft.snapshot();
+    const ModelIndex& index = before->index();
+    const Scope& main = index.scope(kMainScope);
+    for (const std::string& word : arguments.words("inputs")) {
+        const TypedName given = parseTypedName(index, word);
+        const Value& value = index.value(given.tensor);
+        const auto position = std::ranges::find(main.inputs, given.tensor);
+        if (position == main.inputs.end()) {
+            Words names;
+            for (const ValueRef input : index.requiredInputs()) names.emplace_back(index.value(input).name);
+            fail("{} is not an input of the model. Its inputs are {}.", quote(value.name),
+                 quoteSome(names, 8));
+        }
+        if (!given.shape && !given.element)
+            fail("{} gives no shape. Write it like {}:[1,3,h,w].", quote(word), printable(value.name));
+        Type type = value.input->type;
+        type.element = given.element.value_or(type.element);
+        if (given.shape) type.shape = given.shape;
+        if (type == value.input->type) continue;
+        const auto fits = [](const Dim& dim, int64_t size) { return dim.value.value_or(size) == size; };
+        if (value.initializer &&
+            (type.element != (*value.initializer)->element ||
+             (type.shape && !std::ranges::equal(*type.shape, (*value.initializer)->dims, fits))))
+            fail("The default value of {} is {}, which does not fit.", quote(value.name),
+                 toString((*value.initializer)->type()));
+        draft.graph(kMainScope).inputs[position - main.inputs.begin()].type = type;
+        draft.report.notes.push_back(
+            std::format("The input {} is now {}.", quote(value.name), toString(type)));
+    }
+    requireFittingShapes(draft, *before, kBatchAdvice);
+    warnOfFixedReshapes(draft, *before);
+}
+
+void pinDimensions(Draft& draft, const Arguments& arguments) {
+    const SnapshotPtr before = draft.snapshot();
+    for (const std::string& word : arguments.words("sizes")) {
+        const size_t equals = word.rfind('=');
+        const int64_t size =
+            equals == std::string::npos ? -1 : parseInteger(trim(word.substr(equals + 1))).value_or(-1);
+        if (size < 0) fail("{} does not give a size. Write it like sequence=128.", quote(word));
+        const std::string symbol(trim(word.substr(0, equals)));
+        requireSymbol(before->index(), symbol);
+        replaceSymbol(draft, symbol, {.value = size});
+        draft.report.notes.push_back(std::format("The dimension {} is now {}.", quote(symbol), size));
+    }
+    requireFittingShapes(draft, *before, "");
+}
+
+}  // namespace scalpel

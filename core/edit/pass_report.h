@@ -1,0 +1,16 @@
+#pragma once
+
+#include "core/edit/draft.h"
+
+namespace scalpel {
+
+// "Simplified: 946 to 497 nodes, 438 MB to 437 MB of weights."
+void reportChange(Draft& draft, std::string_view done, const ModelIndex& before);
+
+// The descriptions of nodes, by the reason that a pass has for leaving them, such as "it is random".
+using LeftAlone = std::map<std::string, std::vector<std::string>>;
+
+// "Left Conv 'a' and 3 more alone: it is random.", where `how` is "alone".
+void reportLeft(Draft& draft, const LeftAlone& nodes, std::string_view how);
+
+}  // namespace scalpel

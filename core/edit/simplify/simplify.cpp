@@ -1,0 +1,50 @@
+#include <algorithm>
+
+#include "core/edit/cleanup.h"
+#include "core/edit/fold.h"
+#include "core/edit/simplify/rules.h"
+
+namespace scalpel {
+namespace {
+
+constexpr std::array kRules = {
+    dropNoOp,         mergeCasts,     mergeTransposes,     mergeSqueezes,   mergeReshapes, mergeSlices,
+    fixReshapeTarget, gatherAsVector, fuseIntoConvWeights, fusePadIntoConv, fuseGemm};
+
+size_t applyRules(Rewriter& rewriter) {
+    return rewriter.sweep(
+        [](Rewriter& at) { return std::ranges::any_of(kRules, [&](Rule* rule) { return rule(at); }); });
+}
+
+bool rewrite(Draft& draft, Folder& folder, size_t (*step)(Rewriter&)) {
+    const auto shapes = folder.shapes();
+    Rewriter rewriter(draft, *shapes);
+    if (step(rewriter) == 0) return false;
+    draft.commit();
+    removeUnused(draft);
+    return true;
+}
+
+}  // namespace
+
+void simplify(Draft& draft, const Arguments& /*arguments*/) {
+    const SnapshotPtr before = draft.snapshot();
+    Folder folder(draft, {});
+    // The training graphs read the main graph's tensors by name, and change its weights.
+    const bool isTrained = !before->model()->training.empty();
+    folder.fold();
+    for (bool changed = !isTrained; changed;) {
+        changed = false;
+        while (rewrite(draft, folder, applyRules)) changed = true;
+        changed |= rewrite(draft, folder, mergeEqualWeights);
+        changed |= rewrite(draft, folder, mergeEqualNodes);
+        changed |= dropOutputCopies(draft) > 0;
+        if (changed) folder.fold();
+    }
+    reportChange(draft, "Simplified", before->index());
+    if (isTrained)
+        draft.report.notes.emplace_back("Only constants were folded: the model has training information.");
+    folder.report();
+}
+
+}  // namespace scalpel

@@ -1,0 +1,96 @@
+#include "core/model/half.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/model/tensor_values.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+#define SCALPEL_VECTORISED [[gnu::target_clones("avx2", "default")]]
+#else
+#define SCALPEL_VECTORISED
+#endif
+
+namespace scalpel {
+namespace {
+
+// Small enough to stay in the processor's cache between the read and the work on it.
+constexpr size_t kPieceElements = 64 << 10;
+
+template <class Element, class Visit>
+void forEachPiece(const Blob& blob, uint64_t first, uint64_t count, const Visit& visit) {
+    std::vector<Element> piece;
+    for (uint64_t done = 0; done < count; done += piece.size()) {
+        piece.resize(std::min<uint64_t>(kPieceElements, count - done));
+        blob.read((first + done) * sizeof(Element),
+                  {reinterpret_cast<char*>(piece.data()), piece.size() * sizeof(Element)});
+        visit(std::span<const Element>(piece));
+    }
+}
+
+#ifdef __x86_64__
+// Returns how many it converted.
+[[gnu::target("avx,f16c")]] size_t convertEights(std::span<const float> singles, char* halves) {
+    size_t done = 0;
+    for (; done + 8 <= singles.size(); done += 8) {
+        const __m128i eight = _mm256_cvtps_ph(_mm256_loadu_ps(&singles[done]), _MM_FROUND_TO_NEAREST_INT);
+        std::memcpy(halves + 2 * done, &eight, sizeof eight);
+    }
+    return done;
+}
+#endif
+
+void convert(std::span<const float> singles, char* halves) {
+    size_t done = 0;
+#ifdef __x86_64__
+    if (__builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx"))
+        done = convertEights(singles, halves);
+#endif
+    for (; done < singles.size(); ++done) {
+        const auto half = static_cast<_Float16>(singles[done]);
+        std::memcpy(halves + 2 * done, &half, sizeof half);
+    }
+}
+
+constexpr uint32_t kInfinityBits = 0x7F800000;
+
+// Positive floats are ordered like their bits. Zero wraps round to the top when 1 is taken off.
+SCALPEL_VECTORISED void widen(std::span<const uint32_t> words, uint32_t& belowSmallest, uint32_t& largest) {
+    uint32_t low = belowSmallest;
+    uint32_t high = largest;
+    for (const uint32_t word : words) {
+        const uint32_t absolute = word & 0x7FFFFFFFU;
+        const uint32_t finite = absolute < kInfinityBits ? absolute : 0;
+        low = std::min(low, finite - 1);
+        high = std::max(high, finite);
+    }
+    belowSmallest = low;
+    largest = high;
+}
+
+}  // namespace
+
+TensorPtr toHalf(const Tensor& single) {
+    const BlobPtr source = rawData(single);
+    const auto compute = [source](uint64_t offset, std::span<char> out) {
+        char* next = out.data();
+        forEachPiece<float>(*source, offset / 2, out.size() / 2, [&](std::span<const float> piece) {
+            convert(piece, next);
+            next += 2 * piece.size();
+        });
+    };
+    return withData(single, ElementType::Float16, single.dims,
+                    computedBlob(source->size() / 4 * 2, 2, compute));
+}
+
+Magnitudes magnitudesOf(const Tensor& single) {
+    const BlobPtr source = rawData(single);
+    uint32_t belowSmallest = UINT32_MAX;
+    uint32_t largest = 0;
+    forEachPiece<uint32_t>(*source, 0, source->size() / 4,
+                           [&](std::span<const uint32_t> piece) { widen(piece, belowSmallest, largest); });
+    return {std::bit_cast<float>(belowSmallest + 1), std::bit_cast<float>(largest)};
+}
+
+}  // namespace scalpel

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "core/model/tensor.h"
+
+namespace scalpel {
+
+inline constexpr double kLargestHalf = 65504;
+
+// A float32 tensor as float16, rounded to the nearest. It is converted whenever it is read.
+TensorPtr toHalf(const Tensor& single);
+
+// Of the absolute values that are finite and not zero. Both are 0 if there is none.
+struct Magnitudes {
+    float smallest = 0;
+    float largest = 0;
+};
+
+// Reads a float32 tensor in pieces.
+Magnitudes magnitudesOf(const Tensor& single);
+
+}  // namespace scalpel

@@ -1,0 +1,97 @@
+#include "core/runtime/run.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/io/decode.h"
+#include "core/io/encode.h"
+#include "core/io/storage_plan.h"
+#include "core/model/tensor_walk.h"
+#include "core/runtime/values.h"
+
+// Requests and replies are models, for the sake of their encoding: each node is one run, and each of its
+// attributes one datum. The request's doc string is the model to run, or its producer the path of that.
+
+namespace scalpel {
+namespace {
+
+constexpr uint64_t kLargestSentWeights = 32 << 20;
+constexpr size_t kLargestReplyInMemory = 4 << 20;
+
+Model pack(std::span<const Data> runs) {
+    auto graph = std::make_shared<Graph>();
+    for (const Data& data : runs) {
+        Node node;
+        for (const Datum& datum : data)
+            node.attributes.push_back(
+                {.name = datum.name, .integer = datum.isSequence ? 1 : 0, .tensors = datum.tensors});
+        graph->nodes.push_back(std::make_shared<Node>(std::move(node)));
+    }
+    return {.graph = graph};
+}
+
+std::vector<Data> unpack(const Model& packed) {
+    std::vector<Data> runs;
+    for (const NodePtr& node : packed.graph->nodes) {
+        Data& data = runs.emplace_back();
+        for (const Attribute& entry : node->attributes)
+            data.push_back({entry.name, entry.tensors, entry.integer == 1});
+    }
+    return runs;
+}
+
+Data runOnce(Ort::Session& session, const Data& feed) {
+    std::vector<const char*> given;
+    std::vector<Ort::Value> values;
+    for (const Datum& datum : feed) {
+        if (datum.tensors.empty() && !datum.isSequence) continue;
+        given.push_back(datum.name.c_str());
+        values.push_back(toRuntimeValue(datum));
+    }
+    const std::vector<std::string> names = session.GetOutputNames();
+    std::vector<const char*> wanted(names.size());
+    std::ranges::transform(names, wanted.begin(), &std::string::c_str);
+    Data results;
+    for (Ort::Value& value :
+         session.Run({}, given.data(), values.data(), given.size(), wanted.data(), wanted.size())) {
+        const Ort::Value taken = std::move(value);
+        results.push_back(toDatum(names[results.size()], taken));
+    }
+    return results;
+}
+
+std::string answer(const std::string& bytes) {
+    const Model request = decodeModel(ownedBlob(bytes));
+    Ort::SessionOptions options = plainSessionOptions();
+    options.AddConfigEntry("session.disable_prepacking", "1");  // It would copy the weights.
+    Ort::Session session =
+        request.producer.empty()
+            ? Ort::Session(runtimeEnvironment(), request.doc.data(), request.doc.size(), options)
+            : Ort::Session(runtimeEnvironment(), request.producer.c_str(), options);
+    std::vector<Data> results;
+    for (const Data& feed : unpack(request)) results.push_back(runOnce(session, feed));
+    return encodeModel(pack(results)).flatten();
+}
+
+}  // namespace
+
+const Service kRun{"ONNX Runtime", answer};
+
+std::vector<Data> runModel(const Model& model, std::span<const Data> feeds, Workers& workers,
+                           const Progress& progress) {
+    Model request = withInlineData(pack(feeds));
+    std::optional<TemporaryFolder> folder;
+    if (weightBytes(model) <= kLargestSentWeights) {
+        request.doc = encodeModel(withInlineData(model)).flatten();
+    } else {
+        request.producer = folder.emplace().path() / "model.onnx";
+        orThrow(saveModel(model, request.producer, {.storage = Storage::External, .oneDataFile = true},
+                          progress));
+    }
+    std::string reply = workers.call(kRun, encodeModel(request).flatten(), progress);
+    const size_t size = reply.size();
+    return unpack(decodeModel(size > kLargestReplyInMemory ? fileBlob({spill(reply)}, size)
+                                                           : ownedBlob(std::move(reply))));
+}
+
+}  // namespace scalpel
