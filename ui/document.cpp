@@ -14,13 +14,15 @@ namespace scalpel {
 // The only kind of undo step: models are values, so undoing is going back to the earlier one.
 class Document::Command final : public QUndoCommand {
 public:
-    Command(Document& document, const QString& title, ModelPtr after)
+    Command(Document& document, Edit edit, const QString& title, ModelPtr after)
         : QUndoCommand(title + '\n' + withoutMnemonics(title)),
           document_(document),
+          edit_(std::move(edit)),
           before_(document.model_),
           after_(std::move(after)),
           place_(document.place()) {}
 
+    const Edit& edit() const { return edit_; }
     void undo() override { document_.setModel(before_, place_); }
     void redo() override {
         document_.setModel(after_, std::exchange(isFirstRun_, false) ? std::nullopt : std::optional(place_));
@@ -28,6 +30,7 @@ public:
 
 private:
     Document& document_;
+    Edit edit_;
     ModelPtr before_;
     ModelPtr after_;
     Place place_;
@@ -70,8 +73,12 @@ void Document::cancel() {
 }
 
 void Document::tell(const Report& report) {
-    if (!report.notes.empty()) tell(Notice::Level::Note, toQt(join(report.notes, " ")));
-    if (!report.warnings.empty()) tell(Notice::Level::Warning, toQt(join(report.warnings, "\n")));
+    if (!report.notes.empty()) tell(Notice::Level::Note, toQt(report.notes.front()));
+    Words lines = report.notes.size() > 1 ? report.notes : Words();
+    lines.append_range(report.warnings);
+    if (!lines.empty())
+        tell(report.warnings.empty() ? Notice::Level::Report : Notice::Level::Warning,
+             toQt(join(lines, "\n")));
 }
 
 void Document::tell(const Error& error) {
@@ -134,20 +141,42 @@ void Document::save(const Path& path, SaveOptions options, const Done& done) {
 }
 
 void Document::apply(Edit edit) {
-    enqueue([this, edit = std::move(edit)] {
-        const auto work = [edit, snapshot = snapshotMaker()](const Progress& progress) {
-            return orThrow(applyEdit(snapshot(), edit, progress));
+    apply({std::move(edit)}, nullptr);
+}
+
+void Document::apply(std::vector<Edit> edits, const Done& done) {
+    const auto finish = [this, done](const Result<void>& result) {
+        if (done) return done(result);
+        if (!result) tell(result.error());
+    };
+    enqueue([this, edits = std::move(edits), finish] {
+        const auto work = [edits, snapshot = snapshotMaker()](const Progress& progress) {
+            return orThrow(applyEdits(snapshot(), edits, progress));
         };
-        taskJob_.start(tr("Editing"), work, [this, base = model_](const Result<EditOutcome>& outcome) {
-            if (!outcome) return tell(outcome.error());
-            if (base != model_)
-                return tell(Notice::Level::Note,
-                            tr("The edit was dropped, because the history moved while it ran."));
-            latestSnapshot_ = outcome->snapshot;
-            if (latestSnapshot_->model() != model_)
-                history_.push(new Command(*this, toQt(outcome->title), latestSnapshot_->model()));
-            tell(outcome->report);
-        });
+        const QString title = edits.size() == 1 ? toQt(requireEditKind(edits[0].id).title) : tr("Replaying");
+        taskJob_.start(
+            title, work,
+            [this, edits, finish, base = model_](const Result<std::vector<EditOutcome>>& outcomes) {
+                if (!outcomes) return finish(std::unexpected(outcomes.error()));
+                if (base != model_)
+                    return finish(
+                        std::unexpected(Error{"The edit was dropped, because the history moved while it ran.",
+                                              ErrorKind::Cancelled}));
+                Report report;
+                for (size_t i = 0; i < edits.size(); ++i) {
+                    const EditOutcome& outcome = (*outcomes)[i];
+                    latestSnapshot_ = outcome.snapshot;
+                    if (latestSnapshot_->model() != model_)
+                        history_.push(
+                            new Command(*this, edits[i], toQt(outcome.title), latestSnapshot_->model()));
+                    if (edits.size() == 1) report.notes = outcome.report.notes;
+                    report.warnings.append_range(outcome.report.warnings);
+                }
+                if (edits.size() > 1)
+                    report.notes = {std::format("Applied {}.", counted(edits.size(), "step"))};
+                tell(report);
+                finish({});
+            });
     });
 }
 
@@ -236,6 +265,12 @@ std::vector<ValueRef> Document::selectedTensors() const {
         }
     }
     return tensors;
+}
+
+Words Document::selectedAddresses() const {
+    Words addresses;
+    for (const ValueRef tensor : selectedTensors()) addresses.push_back(addressOf(index(), tensor));
+    return addresses;
 }
 
 void Document::select(Selection selection) {

@@ -16,7 +16,7 @@ namespace scalpel {
 using Selection = std::vector<Match>;
 
 struct Notice {
-    enum class Level : uint8_t { Note, Warning, Error };
+    enum class Level : uint8_t { Note, Report, Warning, Error };  // A note fits the status bar.
     Level level = Level::Note;
     QString text;
 };
@@ -43,6 +43,8 @@ public:
     void load(const Path& path, const ExternalDataOptions& options, const Done& done);
     void save(const Path& path, SaveOptions options, const Done& done);
     void apply(Edit edit);
+    // All or nothing, as one step of the history each. An error goes to `done` if there is one.
+    void apply(std::vector<Edit> edits, const Done& done);
     void runTask(const QString& title, const std::function<Report(const Progress&)>& work);
 
     const Path& path() const { return path_; }
@@ -59,6 +61,7 @@ public:
 
     const Selection& selection() const { return selection_; }
     std::vector<ValueRef> selectedTensors() const;  // For a node, its outputs.
+    Words selectedAddresses() const;                // Of those.
     void select(Selection selection);
     void reveal(Match match);
 

@@ -98,7 +98,9 @@ void DocumentView::onChanged(Document::Changes changes) {
 
 void DocumentView::showBanner(const Notice& notice) {
     if (notice.level == Notice::Level::Note) return;
-    setRole(banner_, notice.level == Notice::Level::Error ? "error" : "warning");
+    setRole(banner_, notice.level == Notice::Level::Error     ? "error"
+                     : notice.level == Notice::Level::Warning ? "warning"
+                                                              : "report");
     bannerText_->setText(notice.text);
     banner_->show();
 }

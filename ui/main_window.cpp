@@ -14,7 +14,7 @@
 #include "ui/canvas/minimap.h"
 #include "ui/document_view.h"
 #include "ui/file_actions.h"
-#include "ui/menus.h"
+#include "ui/menus/actions.h"
 #include "ui/panels/find_box.h"
 #include "ui/qt_text.h"
 #include "ui/status_bar.h"

@@ -70,7 +70,10 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
     form.addRow(message);
     form.setRowVisible(message, false);
     // The buttons were made first, so they would get the focus, and Enter would close the dialog unread.
-    form.itemAt(0, QFormLayout::FieldRole)->widget()->setFocus();
+    if (const QLayoutItem* first = form.itemAt(0, QFormLayout::FieldRole)) first->widget()->setFocus();
+    // Qt would leave room for wrapped labels as if they were narrow.
+    const int width = dialog.minimumWidth();
+    if (dialog.hasHeightForWidth()) dialog.resize(width, dialog.heightForWidth(width));
     while (dialog.exec() == QDialog::Accepted) {
         const Result<void> valid = attempt(validate);
         if (valid) return true;

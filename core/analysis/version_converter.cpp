@@ -24,7 +24,10 @@ void check(onnx::ModelProto model) {
     context.set_ir_version(static_cast<int>(model.ir_version()));
     context.set_opset_imports({{"", model.opset_import(0).version()}});
     for (const onnx::NodeProto& node : model.graph().node()) onnx::checker::check_node(node, context, {});
-    if (std::ranges::all_of(model.graph().input(), &onnx::ValueInfoProto::has_type))
+    const auto isTyped = [](const onnx::ValueInfoProto& input) {
+        return input.type().tensor_type().elem_type() != 0;
+    };
+    if (std::ranges::all_of(model.graph().input(), isTyped))
         onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
                                            onnx::ShapeInferenceOptions(true, 1, false));
 }

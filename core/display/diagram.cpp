@@ -91,6 +91,24 @@ private:
         }
     }
 
+    // In a model that mostly computes in FP16, or was just converted, the nodes that do not are marked.
+    void addPrecisionBadges() {
+        std::vector<NodeRef> singles;
+        size_t halves = 0;
+        bool hasRemarks = false;
+        for (NodeRef ref = 0; ref < std::ssize(index_.nodes()); ++ref) {
+            const IndexedNode& entry = index_.node(ref);
+            const ElementType element =
+                entry.output(0) == kNone ? ElementType::Undefined : shapes_.fact(entry.output(0)).element;
+            if (element == ElementType::Float16) ++halves;
+            hasRemarks |= !entry.node->remark.empty();
+            if (element == ElementType::Float && !entry.node->isOneOf({"Cast", "Constant"}))
+                singles.push_back(ref);
+        }
+        if (halves <= singles.size() && !hasRemarks) return;
+        for (const NodeRef ref : singles) addBadge(ref, {Row::Kind::Single, "", "FP32"}, "");
+    }
+
     void collectBadges() {
         for (const UnboundedSize& size : sizes_.unbounded) {
             for (const Use& use : size.readers) {
@@ -106,6 +124,7 @@ private:
             addBadge(clamp.node, {Row::Kind::Bound, "", "at most " + number, clamp.tensor}, "");
             limits_.insert(clamp.limit);
         }
+        addPrecisionBadges();
         for (const auto& [node, problem] : shapes_.problems)
             addBadge(node, {Row::Kind::Problem, "", "inputs do not fit"}, "");
     }

@@ -33,7 +33,7 @@ inline constexpr double kIcon = 16;
 }  // namespace metrics
 
 struct Row {
-    enum class Kind : uint8_t { Constant, Attribute, Subgraph, Unbounded, Bound, Problem };
+    enum class Kind : uint8_t { Constant, Attribute, Subgraph, Single, Unbounded, Bound, Problem };
 
     Kind kind = Kind::Constant;
     std::string label;

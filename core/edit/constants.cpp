@@ -18,6 +18,18 @@ Node constantNode(const TensorPtr& tensor) {
     return {.op = "Constant", .outputs = {tensor->name}, .attributes = {tensorAttribute("value", tensor)}};
 }
 
+std::string addOperand(Draft& draft, NodeRef reader, const TensorPtr& tensor, std::string_view role) {
+    const IndexedNode& entry = draft.index().node(reader);
+    const TensorPtr named =
+        withName(tensor, draft.freshName(std::format("{}_{}", nodeAddress(*entry.node), role)));
+    if (takesInitializer(draft.index(), entry.scope, false)) {
+        addInitializer(draft, entry.scope, named);
+    } else {
+        draft.insertBefore(reader, constantNode(named));
+    }
+    return named->name;
+}
+
 void addConstant(Draft& draft, NodeRef after, const TensorPtr& tensor, bool isGraphOutput) {
     const ScopeRef scope = draft.index().node(after).scope;
     if (takesInitializer(draft.index(), scope, isGraphOutput)) return addInitializer(draft, scope, tensor);

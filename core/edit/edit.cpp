@@ -17,10 +17,52 @@ std::string Arguments::word(std::string_view key) const {
     return words(key).empty() ? "" : words(key).back();
 }
 
+const std::string& Arguments::required(std::string_view key) const {
+    if (words(key).empty()) fail("The parameter {} needs a value.", quote(key));
+    return words(key).back();
+}
+
+int64_t Arguments::integer(std::string_view key, int64_t fallback) const {
+    const auto number = has(key) ? parseInteger(word(key)) : fallback;
+    if (!number) fail("The parameter {} must be a whole number, not {}.", quote(key), quote(word(key)));
+    return *number;
+}
+
+const EditKind& requireEditKind(std::string_view id) {
+    const auto kind = std::ranges::find(editKinds(), id, &EditKind::id);
+    if (kind != editKinds().end()) return *kind;
+    std::vector<std::string_view> ids;
+    for (const EditKind& known : editKinds()) ids.push_back(known.id);
+    fail("There is no edit called {}.{}", quote(id), suggestNearest(id, ids));
+}
+
+Result<std::vector<EditOutcome>> applyEdits(SnapshotPtr snapshot, std::span<const Edit> edits,
+                                            const Progress& progress) {
+    std::vector<EditOutcome> outcomes;
+    for (const Edit& edit : edits) {
+        Result<EditOutcome> outcome = applyEdit(snapshot, edit, progress);
+        if (!outcome && edits.size() > 1 && outcome.error().kind != ErrorKind::Cancelled) {
+            outcome.error().message =
+                std::format("Step {} of {} ({}) failed, so none was applied. {}", outcomes.size() + 1,
+                            edits.size(), printable(edit.id), outcome.error().message);
+        }
+        if (!outcome) return std::unexpected(outcome.error());
+        snapshot = outcome->snapshot;
+        outcomes.push_back(std::move(*outcome));
+    }
+    return outcomes;
+}
+
+std::string typedName(std::string_view name, const Type& type) {
+    const std::string text = toString(Type{type.element, type.shape});
+    const size_t bracket = text.find('[');
+    return std::format("{}:{}{}", name, type.isKnown() ? text.substr(0, bracket) : "auto",
+                       bracket == std::string::npos ? "" : ":" + text.substr(bracket));
+}
+
 Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, const Progress& progress) {
     return attempt([&] {
-        const auto kind = std::ranges::find(editKinds(), edit.id, &EditKind::id);
-        if (kind == editKinds().end()) fail("There is no edit called {}.", quote(edit.id));
+        const EditKind* kind = &requireEditKind(edit.id);
         for (const auto& [key, words] : edit.arguments.entries()) {
             if (!std::ranges::contains(kind->parameters, key, &Parameter::key)) {
                 fail("The edit {} has no parameter {}.", quote(edit.id), quote(key));

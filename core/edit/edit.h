@@ -16,6 +16,8 @@ public:
     bool has(std::string_view key) const { return entries_.contains(key); }
     const Words& words(std::string_view key) const;
     std::string word(std::string_view key) const;  // The last one, or an empty one.
+    const std::string& required(std::string_view key) const;
+    int64_t integer(std::string_view key, int64_t fallback) const;
     const auto& entries() const { return entries_; }
 
 private:
@@ -47,11 +49,14 @@ struct EditKind {
     std::string_view flag;  // That asks for the edit. Empty if its parameters do.
     std::vector<Parameter> parameters;
     void (*apply)(Draft&, const Arguments&) = nullptr;
+    bool isPass = false;        // It works on the whole model, and is in the Transform menu.
     bool changesTypes = false;  // So those that the file declares are brought up to date afterwards.
 };
 
 // In the order in which the command line applies them.
 std::span<const EditKind> editKinds();
+
+const EditKind& requireEditKind(std::string_view id);
 
 struct EditOutcome {
     SnapshotPtr snapshot;  // The one given, if the edit changed nothing.
@@ -61,5 +66,12 @@ struct EditOutcome {
 };
 
 Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, const Progress& progress = {});
+
+// All or nothing. The error of a list with several edits names the step.
+Result<std::vector<EditOutcome>> applyEdits(SnapshotPtr snapshot, std::span<const Edit> edits,
+                                            const Progress& progress = {});
+
+// "x:float32:[batch,3]", as the edits read it.
+std::string typedName(std::string_view name, const Type& type);
 
 }  // namespace scalpel

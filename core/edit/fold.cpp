@@ -184,6 +184,24 @@ private:
     LeftAlone leftAlone_;
 };
 
+// Runtimes take a vector of one element for a Range's scalar. So does ONNX's checker, until it is constant.
+void makeRangeOperandsScalar(Draft& draft, const FoldSettings& settings) {
+    const ModelIndex& index = draft.index();
+    for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
+        const IndexedNode& entry = index.node(ref);
+        const auto isConstant = [&](ValueRef input) { return index.constant(input) != nullptr; };
+        if (!entry.node->is("Range") || !settings.includes(*entry.node) ||
+            !std::ranges::all_of(entry.inputs, isConstant))
+            continue;
+        for (size_t slot = 0; slot < entry.inputs.size(); ++slot) {
+            const TensorPtr operand = index.constant(entry.inputs[slot]);
+            if (operand->dims != Integers{1}) continue;
+            draft.node(ref).inputs[slot] =
+                addOperand(draft, ref, withData(*operand, operand->element, {}, rawData(*operand)), "scalar");
+        }
+    }
+}
+
 std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSettings& settings) {
     std::vector<ScopeRef> branches;
     std::vector<bool> isInsideDecided(index.scopes().size());
@@ -222,6 +240,8 @@ void Folder::fold() {
     for (int64_t pass = 0; pass < settings_.passes; ++pass) {
         const SnapshotPtr start = draft_.snapshot();
         leftAlone_ = Pass(draft_, *shapes(), settings_, failures_).run();
+        draft_.commit();
+        makeRangeOperandsScalar(draft_, settings_);
         draft_.commit();
         inlineBranches(draft_, decidedBranches(draft_.index(), settings_));
         if (!draft_.commit() && draft_.snapshot() == start) break;

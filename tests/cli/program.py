@@ -64,5 +64,16 @@ def run(path, **feed):
     return {output.name: result for output, result in zip(session.get_outputs(), results, strict=True)}
 
 
+def operators(path="out.onnx"):
+    return ask("info", path)["operators"]
+
+
+def assert_same(rtol=1e-5, **feed):
+    want, got = run("in.onnx", **feed), run("out.onnx", **feed)
+    assert list(got) == list(want)
+    for name in want:
+        np.testing.assert_allclose(got[name], want[name], rtol=rtol, strict=True)
+
+
 def backend_models():
     return sorted((Path(onnx.__file__).parent / "backend/test/data").rglob("*.onnx"))

@@ -5,21 +5,10 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from program import ask, backend_models, edit, refusal, run, scalpel, write
+from program import ask, assert_same, backend_models, edit, operators, refusal, run, scalpel, write
 
 FOLD = "--fold-constants"
 X = np.float32([[1, -2, 3], [4, 5, -6]])
-
-
-def operators(path="out.onnx"):
-    return ask("info", path)["operators"]
-
-
-def assert_same(**feed):
-    want, got = run("in.onnx", **feed), run("out.onnx", **feed)
-    assert list(got) == list(want)
-    for name in want:
-        np.testing.assert_allclose(got[name], want[name], rtol=1e-5, strict=True)
 
 
 def test_an_empty_cache_is_not_assumed_away():

@@ -1,4 +1,7 @@
-"""What holds for every pass: on random graphs, and on ONNX's backend test models."""
+"""What holds for every pass: on random graphs, and on ONNX's backend test models.
+
+With THOROUGH in the environment, it takes more seeds and every model.
+"""
 
 import os
 import random
@@ -7,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import onnx
 import pytest
+from onnx.reference import ReferenceEvaluator
 from program import backend_models, edit, run, scalpel
 from random_models import random_model
 
@@ -18,16 +22,16 @@ PASSES = [
     ["--fp-to-fp16", "--fp16-exclude-ops", "Tanh", "Add"],
     ["--opset", "18"],
     ["--opset", "21"],
-    ["--opset", "12"],
+    ["--cleanup", "--toposort"],
     ["--batch", "3"],
     ["--batch", "rows"],
     ["--override-input-shapes", "x:[3,4]"],
     ["--shape-inference"],
-    ["--cleanup"],
+    ["--opset", "14"],
 ]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", "80"))))
+@pytest.mark.parametrize("seed", range(400 if "THOROUGH" in os.environ else 50))
 def test_random_passes_keep_results_and_settle(seed):
     original = random_model(seed)
     onnx.save(original, "in.onnx")
@@ -81,7 +85,10 @@ def judge(path, flags, tolerance, may_refuse=False):
         if onnx.load(target) == model:
             return False
         onnx.checker.check_model(target, full_check=True)
-        for name, got in run(target, **feed).items():
+        results = run(target, **feed)
+        if "attention_3d_gqa" in target:  # ONNX Runtime's FP16 kernel gets this form wrong.
+            results = dict(zip(results, ReferenceEvaluator(target).run(None, feed), strict=True))
+        for name, got in results.items():
             if want[name].dtype.kind == "f":
                 slack = tolerance * max(1, np.abs(want[name][np.isfinite(want[name])]).max(initial=0))
                 np.testing.assert_allclose(got, want[name], atol=slack, strict=True)
@@ -94,19 +101,18 @@ def judge(path, flags, tolerance, may_refuse=False):
 
 
 @pytest.mark.parametrize(
-    ("flags", "tolerance", "fewest"),
+    ("flags", "tolerance", "stride", "fewest"),
     [
-        ("--simplify", 1e-5, 300),
-        ("--fp-to-fp16", 1e-2, 500),
-        ("--opset 11", 1e-5, 400),
-        ("--opset 24", 1e-5, 900),
+        ("--simplify", 1e-5, 1, 300),
+        ("--fp-to-fp16", 1e-2, 5, 100),
+        ("--opset 11", 1e-5, 5, 70),
+        ("--opset 24", 1e-5, 5, 170),
     ],
 )
-def test_backend_models_keep_their_results(flags, tolerance, fewest):
+def test_backend_models_keep_their_results(flags, tolerance, stride, fewest):
+    paths = backend_models()[:: 1 if "THOROUGH" in os.environ else stride]
     with ThreadPoolExecutor(2) as pool:
-        verdicts = list(
-            pool.map(lambda p: judge(p, flags.split(), tolerance, "opset" in flags), backend_models())
-        )
+        verdicts = list(pool.map(lambda p: judge(p, flags.split(), tolerance, "opset" in flags), paths))
     complaints = [verdict for verdict in verdicts if isinstance(verdict, str)]
     assert not complaints, "\n".join(complaints)
     assert verdicts.count(True) >= fewest

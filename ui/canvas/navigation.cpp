@@ -144,6 +144,7 @@ QString toolTipAt(const Picture& picture, const Hit& hit) {
     if (match->node != kNone) {
         const IndexedNode& entry = picture.index().node(match->node);
         lines << toQt(qualifiedOp(*entry.node)) << displayName(entry.node->name);
+        if (!entry.node->remark.empty()) lines << QObject::tr("Stays FP32: %1").arg(toQt(entry.node->remark));
         if (!entry.bodies.empty() || entry.callee != kNone) lines << QObject::tr("Double-click to go inside");
     } else {
         lines << displayName(picture.index().value(match->value).name)

@@ -195,6 +195,10 @@ private:
 
     void paintRow(const Row& row, const QRectF& rect) {
         const QRectF inner = rect.adjusted(kPadding, 0, -kPadding, 0);
+        if (row.kind == Row::Kind::Single) {
+            p_.fillRect(rect, theme_.wash(theme_.accent));
+            return text(inner, Qt::AlignHCenter, row.text, TextRole::Row, theme_.accent);
+        }
         if (row.kind < Row::Kind::Unbounded) {
             text(inner, Qt::AlignLeft, row.label, TextRole::Row, theme_.faintText);
             text(inner, Qt::AlignRight, row.text, TextRole::Row,

@@ -156,6 +156,7 @@ private:
         sheet_.addTitle(toQt(qualifiedOp(node)), tr("Node"));
         sheet_.addProperty(tr("Name"), displayName(node.name));
         sheet_.addProperty(tr("Note"), prose(node.doc));
+        sheet_.addProperty(tr("Stays FP32"), toQt(node.remark));
         if (const auto problem = shapes_.problems.find(ref); problem != shapes_.problems.end())
             sheet_.addWarning(toQt(problem->second));
         addOutputCheckBox();

@@ -40,6 +40,10 @@ std::optional<std::string_view> findObstacle(const Shapes& shapes, NodeRef ref, 
     if (info.since == 0) return "ONNX does not know which types its operator takes";
     if (shapes.index->standardOpset(entry.scope) < kFirstOpsetWithNumberedCast) return "its opset is below 6";
     if (isQuantised(*shapes.index, ref)) return "it belongs to the model's quantisation";
+    if ((entry.node->isOneOf({"ScatterElements", "ScatterND"}) &&
+         entry.node->text("reduction", "none") != "none") ||
+        (entry.node->is("Attention") && entry.output(3) != kNone))
+        return "ONNX Runtime cannot run this form of it in FP16";
     if (entry.node->isOneOf({"Cast", "ConstantOfShape"}) && entry.node->refersToCaller())
         return "its type comes from the function's caller";
     for (const auto* values : {&entry.inputs, &entry.outputs}) {

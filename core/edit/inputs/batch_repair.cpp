@@ -168,23 +168,15 @@ private:
         return add(reader, {.op = "Add", .inputs = {kept, add(reader, makeInt64s(ones))}});
     }
 
-    std::string freshName(NodeRef reader) {
-        return draft_.freshName(draft_.index().node(reader).node->outputs[0] + "_batch");
-    }
-
     std::string add(NodeRef reader, Node node) {
-        node.outputs = {freshName(reader)};
+        node.outputs = {draft_.freshName(draft_.index().node(reader).node->outputs[0] + "_batch")};
         std::string name = node.outputs[0];
         draft_.insertBefore(reader, std::move(node));
         return name;
     }
 
     std::string add(NodeRef reader, const TensorPtr& constant) {
-        const ScopeRef scope = draft_.index().node(reader).scope;
-        if (!takesInitializer(draft_.index(), scope, false)) return add(reader, constantNode(constant));
-        std::string name = freshName(reader);
-        addInitializer(draft_, scope, withName(constant, name));
-        return name;
+        return addOperand(draft_, reader, constant, "batch");
     }
 
     Draft& draft_;

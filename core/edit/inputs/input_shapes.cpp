@@ -65,6 +65,7 @@ void overrideInputs(Draft& draft, const Arguments& arguments) {
 void pinDimensions(Draft& draft, const Arguments& arguments) {
     const SnapshotPtr before = draft.snapshot();
     for (const std::string& word : arguments.words("sizes")) {
+        if (word.ends_with('=') && arguments.words("sizes").size() > 1) continue;  // Left blank in the form.
         const size_t equals = word.rfind('=');
         const int64_t size =
             equals == std::string::npos ? -1 : parseInteger(trim(word.substr(equals + 1))).value_or(-1);

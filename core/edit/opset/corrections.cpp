@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/analysis/catalogue.h"
+#include "core/analysis/shapes/fact.h"
 #include "core/analysis/version_converter.h"
 #include "core/base/text.h"
 #include "core/model/index.h"
@@ -49,6 +50,16 @@ void lowerRoiAlign(Node& node) {
     node.erase("coordinate_transformation_mode");
 }
 
+// Below opset 18 the parts are equal unless their sizes are given.
+void lowerSplit(const ModelIndex& index, Node& node) {
+    const Shape shape = shapeOf(index, node.inputs.at(0)).value_or(Shape());
+    const auto axis = normaliseAxis(node.integer("axis", 0), shape.size());
+    const auto size = axis ? shape[*axis].value : std::nullopt;
+    if (node.attribute("num_outputs") && (!size || *size % std::ssize(node.outputs) != 0))
+        fail("below opset 18 its parts must be of equal size, which they are not known to be");
+    node.erase("num_outputs");
+}
+
 // Before opset 11 a Resize had no choice, and the later defaults are not what it did.
 void raiseResize(const ModelIndex& before, Node& node) {
     node.set(textAttribute("coordinate_transformation_mode", "asymmetric"));
@@ -80,6 +91,7 @@ Model restamped(const Model& model, int64_t from, int64_t to) {
         if (!changesMeaning(node, from, to))
             return dropDefaults(node, *schemaAt(node, from), *schemaAt(node, to));
         if (to < from && node.op.ends_with("max")) return lowerSoftmax(index, node);
+        if (to < from && node.is("Split")) return lowerSplit(index, node);
         if (to < from && node.is("RoiAlign")) return lowerRoiAlign(node);
         fail("{} means something else in opset {} than in {}", printable(node.op), to, from);
     });
@@ -94,11 +106,15 @@ Model step(const Model& model, int64_t to, Workers& workers, const Progress& pro
             return schemaAt(*node, from)->since == schemaAt(*node, to)->since;
         }))
         return restamped(model, from, to);
-    const bool lowersSoftmax = to == 12 && from == 13 && std::ranges::any_of(nodes, [](const NodePtr& node) {
-                                   return node->op.ends_with("max");
-                               });
+    const bool isOursToLower =
+        to < from && std::ranges::any_of(
+                         nodes,
+                         [&](const NodePtr& node) {
+                             return changesMeaning(*node, from, to) &&
+                                    node->isOneOf({"Softmax", "LogSoftmax", "Hardmax", "Split", "RoiAlign"});
+                         });
     const auto converted = attempt([&] {
-        return lowersSoftmax ? restamped(model, from, to) : convertVersion(model, to, workers, progress);
+        return convertVersion(isOursToLower ? restamped(model, from, to) : model, to, workers, progress);
     });
     if (!converted) {
         if (!converted.error().message.contains("No Adapter")) throw Failure(converted.error().message);
@@ -114,9 +130,9 @@ Model step(const Model& model, int64_t to, Workers& workers, const Progress& pro
 
 bool changesMeaning(const Node& node, int64_t opset, int64_t otherOpset) {
     static const std::map<std::string_view, int64_t> kChanges = {
-        {"Softmax", 13}, {"LogSoftmax", 13},         {"Hardmax", 13},
-        {"Resize", 11},  {"RoiAlign", 16},           {"GridSample", 20},
-        {"DFT", 20},     {"GroupNormalization", 21}, {"Scan", 9}};
+        {"Softmax", 13},  {"LogSoftmax", 13}, {"Hardmax", 13}, {"Resize", 11},
+        {"RoiAlign", 16}, {"GridSample", 20}, {"DFT", 20},     {"GroupNormalization", 21},
+        {"Scan", 9},      {"Split", 18}};
     const auto change = kChanges.find(node.op);
     return change != kChanges.end() && (opset < change->second) != (otherOpset < change->second);
 }

@@ -82,9 +82,7 @@ bool Rewriter::redirect(ValueRef value, ValueRef equal) {
 }
 
 std::string Rewriter::addConstant(const TensorPtr& tensor, std::string_view role) {
-    std::string fresh = draft_.freshName(std::format("{}_{}", node().outputs.front(), role));
-    scalpel::addConstant(draft_, current_, withName(tensor, fresh), false);
-    return fresh;
+    return addOperand(draft_, current_, tensor, role);
 }
 
 bool Rewriter::replaceBy(Node replacement) {

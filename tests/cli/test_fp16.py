@@ -1,0 +1,113 @@
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto
+from program import ask, assert_same, edit, run, write
+
+HALF = "--fp-to-fp16"
+X = np.float32([[1, -2], [0.3, 4]])
+START = "g (float[2,2] x) => (float[2,2] y) <float[2,2] w = {0.5, -0.25, 0.1, 0.3}"
+
+
+def singles():
+    """The operators that compute in FP32, in every graph."""
+    nodes = [node for graph in ask("info", "out.onnx", "--nodes")["graphs"] for node in graph["nodes"]]
+    return sorted(n["op"] for n in nodes if "float32" in str(n["output_types"]) and n["op"] != "Cast")
+
+
+def casts(model):
+    return sum(node.op_type == "Cast" for node in model.graph.node)
+
+
+def test_weights_round_like_numpy():
+    weights = np.random.default_rng(0).normal(0, 9, 70_003).astype("f")
+    weights[:4] = [65504, 1e-7, -0.0, np.inf]
+    model = write("g (float[70003] x) => (float[70003] y) <float w = {1}> { y = Add(x, w) }")
+    model.graph.initializer[0].CopyFrom(onnx.numpy_helper.from_array(weights, "w"))
+    onnx.save(model, "in.onnx", save_as_external_data=True, location="w.bin")
+    converted, _ = edit(HALF)
+    assert (
+        onnx.numpy_helper.to_array(converted.graph.initializer[0]).tobytes() == weights.astype("e").tobytes()
+    )
+    assert ask("info", "out.onnx")["external_data"] == ["out.onnx.data"]
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--fp16-exclude-ops", "Exp"],
+        ["--fp16-exclude-nodes", "/block/*"],
+        ["--fp16-exclude-tensors", "b", "d"],
+    ],
+)
+def test_exclusions_leave_no_hop(flags):
+    model = write(START + "> { a = MatMul(x, w) b = Exp(a) c = Transpose(b) d = Exp(c) y = MatMul(d, w) }")
+    model.graph.node[1].name, model.graph.node[3].name = "/block/1", "/block/2"
+    onnx.save(model, "in.onnx")
+    converted, messages = edit(HALF, *flags)
+    assert singles() == ["Exp", "Exp", "Transpose"]
+    assert casts(converted) == 4
+    assert "excluded" in messages
+    assert_same(rtol=1e-2, x=X)
+
+
+def test_an_exclusion_that_matches_nothing_is_pointed_out():
+    write(START + "> { y = Softmax(x) }")
+    assert "Did you mean 'Softmax'" in edit(HALF, "--fp16-exclude-ops", "SoftMax")[1]
+
+
+def test_an_epsilon_guards_its_division():
+    write(
+        START
+        + """, float eps = {1e-12}>
+          { h = MatMul(x, w) s = Mul(h, h) v = Add(s, eps) r = Sqrt(v) n = Div(h, r) y = MatMul(n, w) }"""
+    )
+    edit(HALF)
+    assert singles() == ["Add", "Div", "Sqrt"]
+
+
+def test_a_mask_stays_single_up_to_its_softmax_in_a_function():
+    write(
+        """<ir_version: 8, opset_import: ["" : 17, "l" : 1]>"""
+        + START
+        + """, float low = {-3e38}>
+          { mask = Mul(x, low) y = l.F(x, w, mask) }
+          <domain: "l", opset_import: ["" : 17]> F (a, k, m) => (b)
+          { h = MatMul(a, k) s = Add(h, m) p = Softmax(s) b = MatMul(p, k) }"""
+    )
+    converted, _ = edit(HALF)
+    assert singles() == ["Add", "Mul", "Softmax"]
+    assert converted.graph.initializer[0].data_type == TensorProto.FLOAT16
+    assert_same(rtol=1e-2, x=np.float32([[1, 1], [0, 1]]))
+
+
+def test_sizes_and_angles_stay_exact():
+    write("""g (float rate, int64[1] position) => (float[?] y, float[1] angle)
+             <float k = {4099}, int64 zero = {0}, int64 one = {1}, float[1] f = {0.7}> {
+               s = Mul(rate, k) n = Cast<to=7>(s) r = Range(zero, n, one) y = Cast<to=1>(r)
+               p = Cast<to=1>(position) a = Mul(p, f) angle = Sin(a) }""")
+    edit(HALF)
+    assert singles() == ["Mul", "Mul", "Sin"]
+    assert_same(rate=np.float32(1), position=[30001])
+
+
+def test_interface():
+    write(START + "> { y = MatMul(x, w) }")
+    converted, _ = edit(HALF, "--fp16-io")
+    assert casts(converted) == 0
+    np.testing.assert_allclose(run("out.onnx", x=X.astype("e"))["y"], run("in.onnx", x=X)["y"], atol=1e-2)
+
+
+def test_a_cast_that_has_nothing_left_to_do_still_loads():
+    write(START + "> { a = Neg(x) b = Cast<to=1>(a) c = Mul(b, b) d = Cast<to=1>(c) y = Mul(d, w) }")
+    assert casts(edit(HALF)[0]) == 2
+    assert_same(rtol=1e-2, x=X)
+
+
+def test_old_ir_and_a_shared_weight():
+    write("""<ir_version: 3, opset_import: ["" : 8]>
+             g (float[2,2] x, float[2,2] w = {1, 2, 3, 4}) => (float[2,2] y)
+             { a = MatMul(x, w) y = Sub(a, w) }""")
+    converted, _ = edit(HALF, "--fp16-exclude-ops", "Sub")
+    assert (converted.ir_version, singles()) == (3, ["Sub"])
+    assert_same(rtol=1e-2, x=X)

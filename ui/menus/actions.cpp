@@ -1,0 +1,84 @@
+#include "ui/menus/actions.h"
+
+#include <QApplication>
+#include <QMenuBar>
+#include <QMessageBox>
+#include <QToolBar>
+
+#include "ui/panels/find_box.h"
+
+namespace scalpel {
+namespace {
+
+// A context menu lists only what applies.
+void popUp(const QMenu& all, QWidget* parent, const QPoint& at) {
+    auto* menu = new QMenu(parent);
+    menu->setAttribute(Qt::WA_DeleteOnClose);
+    for (QAction* action : all.actions()) {
+        if (action->isEnabled()) menu->addAction(action);
+    }
+    menu->popup(at);
+}
+
+}  // namespace
+
+bool always(const Document& /*document*/) {
+    return true;
+}
+
+bool hasSelection(const Document& document) {
+    return !document.selection().empty();
+}
+
+QAction* Actions::add(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
+                      const std::function<void(DocumentView&)>& act, Condition condition) const {
+    QAction* action = menu.addAction(text, [&main = window, act] { act(*main.currentView()); });
+    action->setShortcuts(keys);
+    QObject::connect(&window, &MainWindow::currentChanged, action, [&main = window, action, condition] {
+        DocumentView* view = main.currentView();
+        action->setEnabled(view && view->document().picture() && condition(view->document()));
+    });
+    return action;
+}
+
+QAction* Actions::addForSelection(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
+                                  const std::function<void(DocumentView&)>& act, Condition condition) const {
+    QAction* action = add(menu, text, keys, act, condition);
+    context.addAction(action);
+    return action;
+}
+
+void Actions::addTool(QAction* action, const QString& icon, const QString& text) const {
+    action->setIcon(themedIcon(icon));
+    action->setIconText(text);
+    action->setIconVisibleInMenu(false);
+    const QString keys = action->shortcut().toString(QKeySequence::NativeText);
+    if (!keys.isEmpty()) action->setToolTip(QString("%1 (%2)").arg(text, keys));
+    tools.addAction(action);
+}
+
+void buildMenus(MainWindow& window) {
+    const Actions actions{window, *window.addToolBar(Actions::tr("Tools")), *new QMenu(&window)};
+    actions.tools.setMovable(false);
+    actions.tools.setIconSize({18, 18});
+    actions.tools.setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    QMenuBar& bar = *window.menuBar();
+    actions.addFileMenu(*bar.addMenu(Actions::tr("&File")));
+    actions.addEditMenu(*bar.addMenu(Actions::tr("&Edit")));
+    actions.addViewMenu(*bar.addMenu(Actions::tr("&View")));
+    actions.addTransformMenu(*bar.addMenu(Actions::tr("&Transform")));
+    bar.addMenu(Actions::tr("&Help"))->addAction(Actions::tr("&About Scalpel"), [&window] {
+        QMessageBox::about(
+            &window, Actions::tr("About Scalpel"),
+            Actions::tr("Scalpel %1\nSurgery on ONNX graphs.").arg(QApplication::applicationVersion()));
+    });
+
+    auto* space = new QWidget;
+    space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    actions.tools.addWidget(space);
+    actions.tools.addWidget(&window.findBox());
+    QObject::connect(&window, &MainWindow::canvasMenuRequested, &actions.context,
+                     [&window, &all = actions.context](const QPoint& at) { popUp(all, &window, at); });
+}
+
+}  // namespace scalpel

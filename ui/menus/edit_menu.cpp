@@ -1,0 +1,66 @@
+#include <QApplication>
+#include <QClipboard>
+#include <QToolBar>
+
+#include "core/display/labels.h"
+#include "ui/dialogs/outputs_dialog.h"
+#include "ui/marking.h"
+#include "ui/menus/actions.h"
+#include "ui/panels/find_box.h"
+#include "ui/qt_text.h"
+
+namespace scalpel {
+namespace {
+
+void copyNames(const Document& document) {
+    QStringList names;
+    for (const Match& match : document.selection()) {
+        const Node* node = match.node == kNone ? nullptr : document.index().node(match.node).node;
+        names << toQt(!node ? document.index().value(match.value).name : nodeLabel(*node));
+    }
+    QApplication::clipboard()->setText(names.join('\n'));
+}
+
+}  // namespace
+
+void Actions::addEditMenu(QMenu& menu) const {
+    QAction* undo = window.histories().createUndoAction(&menu, tr("&Undo"));
+    QAction* redo = window.histories().createRedoAction(&menu, tr("&Redo"));
+    undo->setShortcut(QKeySequence::Undo);
+    redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+    menu.addActions({undo, redo});
+    addTool(undo, "undo", tr("Undo"));
+    addTool(redo, "redo", tr("Redo"));
+    tools.addSeparator();
+    add(menu, tr("&History"), {Qt::CTRL | Qt::Key_H}, &DocumentView::showHistory);
+    menu.addSeparator();
+
+    QAction* mark = add(
+        menu, tr("Mark as &output"), {Qt::Key_O},
+        [](DocumentView& view) {
+            toggleOutputs(view.document(), view.document().selectedTensors(), view.window());
+        },
+        hasSelection);
+    QObject::connect(&window, &MainWindow::currentChanged, mark, [&main = window, mark] {
+        const Document* document = mark->isEnabled() ? &main.currentView()->document() : nullptr;
+        const bool unmarks = document && areModelOutputs(document->index(), document->selectedTensors());
+        mark->setText(unmarks ? tr("Unmark &output") : tr("Mark as &output"));
+        mark->setIconText(unmarks ? tr("Unmark output") : tr("Mark output"));
+    });
+    addTool(mark, "output", tr("Mark output"));
+    add(menu, tr("Mark &all"), {},
+        [](DocumentView& view) { view.document().apply({"outputs", {{"replace", {"mark", "all"}}}}); });
+    add(menu, tr("&Set outputs…"), {},
+        [](DocumentView& view) { editOutputList(view.document(), view.window()); });
+    menu.addSeparator();
+    QAction* copy = add(
+        menu, tr("&Copy names"), {QKeySequence::Copy}, [](DocumentView& view) { copyNames(view.document()); },
+        hasSelection);
+    add(menu, tr("&Find"), {QKeySequence::Find}, [&box = window.findBox()](DocumentView&) {
+        box.setFocus();
+        box.selectAll();
+    });
+    context.addActions({mark, copy});
+}
+
+}  // namespace scalpel

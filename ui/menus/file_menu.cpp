@@ -1,0 +1,43 @@
+#include <QToolBar>
+
+#include "ui/file_actions.h"
+#include "ui/menus/actions.h"
+#include "ui/qt_text.h"
+
+namespace scalpel {
+
+void Actions::addFileMenu(QMenu& menu) const {
+    addTool(menu.addAction(tr("&Open…"), QKeySequence::Open, &window, &MainWindow::browse), "open",
+            tr("Open"));
+    QMenu* recent = menu.addMenu(tr("Open &recent"));
+    QObject::connect(recent, &QMenu::aboutToShow, recent, [&main = window, recent] {
+        recent->clear();
+        for (const QString& file : recentFiles())
+            recent->addAction(withoutMnemonics(file), [&main, file] { main.open(toPath(file)); });
+        recent->addSeparator();
+        recent->addAction(tr("Clear the list"), clearRecentFiles)->setEnabled(!recentFiles().empty());
+    });
+    add(menu, tr("Re&load"), {Qt::Key_F5}, [](DocumentView& view) {
+        reloadDocument(view.document(), view.document().externalData(), view.window());
+    });
+    add(menu, tr("Locate external &data…"), {},
+        [](DocumentView& view) { locateExternalData(view.document(), view.window()); });
+    add(menu, tr("Reload &without external data"), {},
+        [](DocumentView& view) { reloadDocument(view.document(), {.ignore = true}, view.window()); });
+    menu.addSeparator();
+    addTool(add(menu, tr("&Save"), {QKeySequence::Save},
+                [](DocumentView& view) { saveDocument(view.document(), view.window()); }),
+            "save", tr("Save"));
+    add(menu, tr("Save &as…"), {Qt::CTRL | Qt::SHIFT | Qt::Key_S},
+        [](DocumentView& view) { saveDocumentAs(view.document(), view.window()); });
+    add(menu, tr("Save with o&ptions…"), {},
+        [](DocumentView& view) { saveDocumentWithOptions(view.document(), view.window()); });
+    add(menu, tr("&Export the graph…"), {Qt::CTRL | Qt::SHIFT | Qt::Key_E},
+        [](DocumentView& view) { exportDocument(view.document(), view.window()); });
+    menu.addSeparator();
+    menu.addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, &window, &MainWindow::closeCurrentTab);
+    menu.addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, &window, &QWidget::close);
+    tools.addSeparator();
+}
+
+}  // namespace scalpel
