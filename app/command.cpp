@@ -8,7 +8,7 @@
 namespace scalpel {
 
 std::vector<Command> namedCommands() {
-    return {infoCommand(), boundsCommand(), editCommand(), renderCommand()};
+    return {infoCommand(), boundsCommand(), editCommand(), extractCommand(), renderCommand(), checkCommand()};
 }
 
 ExternalDataOptions Invocation::externalData() const {

@@ -41,7 +41,9 @@ Command windowCommand();
 Command infoCommand();
 Command boundsCommand();
 Command editCommand();
+Command extractCommand();
 Command renderCommand();
+Command checkCommand();
 
 // All but the window.
 std::vector<Command> namedCommands();

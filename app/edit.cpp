@@ -1,21 +1,20 @@
-#include <future>
-
 #include "app/command.h"
-#include "core/analysis/validity.h"
+#include "app/saving.h"
 #include "core/base/text.h"
-#include "core/io/save.h"
+#include "core/edit/recipe.h"
 
 namespace scalpel {
 namespace {
 
 std::vector<Edit> requestedEdits(const Invocation& invocation) {
-    std::vector<Edit> edits;
+    std::vector<Edit> edits =
+        invocation.has("--recipe") ? readRecipe(invocation.word("--recipe")).steps : std::vector<Edit>();
     for (const EditKind& kind : editKinds()) {
         Edit edit{std::string(kind.id)};
         bool isWanted = !kind.flag.empty() && invocation.has(kind.flag);
         std::string_view modifier;
         for (const Parameter& parameter : kind.parameters) {
-            if (!invocation.has(parameter.flag)) continue;
+            if (parameter.flag.empty() || !invocation.has(parameter.flag)) continue;
             edit.arguments.set(std::string(parameter.key), invocation.options.words(parameter.flag));
             isWanted |= parameter.startsEdit;
             modifier = parameter.flag;
@@ -29,20 +28,14 @@ std::vector<Edit> requestedEdits(const Invocation& invocation) {
     return edits;
 }
 
-SaveOptions saveOptions(const Invocation& invocation) {
-    SaveOptions options{.dataName = invocation.word("--save-external-data"),
-                        .source = invocation.models.front()};
-    for (const char* flag :
-         {"--save-external-data", "--external-data-size-threshold", "--no-save-all-tensors-to-one-file"}) {
-        if (!invocation.has(flag)) continue;
-        if (invocation.has("--inline-data")) fail("--inline-data and {} contradict each other.", flag);
-        options.storage = Storage::External;
-        options.oneDataFile = !invocation.has("--no-save-all-tensors-to-one-file");
+// Before anything is written, so that a bad name leaves no half result.
+void requireRecipeTarget(const Invocation& invocation, const Path& path) {
+    for (const Path& model : {invocation.models.front(), Path(invocation.word("--output"))}) {
+        if (path.empty() ||
+            std::filesystem::weakly_canonical(path) == std::filesystem::weakly_canonical(model))
+            fail("The recipe needs a file of its own, not {}.", quote(path.string()));
     }
-    if (invocation.has("--inline-data")) options.storage = Storage::Inline;
-    if (invocation.has("--external-data-size-threshold"))
-        options.threshold = parseByteCount(invocation.word("--external-data-size-threshold"));
-    return options;
+    prepareTarget(path);
 }
 
 int editAndSave(const Invocation& invocation) {
@@ -51,30 +44,19 @@ int editAndSave(const Invocation& invocation) {
     }
     const std::vector<Edit> edits = requestedEdits(invocation);
     const SaveOptions options = saveOptions(invocation);
-    SnapshotPtr snapshot = invocation.load();
-    const ModelPtr original = snapshot->model();
-    for (const Edit& edit : edits) {
-        const EditOutcome outcome = orThrow(applyEdit(snapshot, edit));
+    const Path recipePath = invocation.word("--save-recipe");
+    if (invocation.has("--save-recipe")) requireRecipeTarget(invocation, recipePath);
+    const SnapshotPtr original = invocation.load();
+    SnapshotPtr snapshot = original;
+    for (const EditOutcome& outcome : orThrow(applyEdits(original, edits))) {
         if (invocation.has("--strict") && !outcome.skipped.empty())
             throw Failure(join(outcome.skipped, "\n"));
         printReport(outcome.report);
         snapshot = outcome.snapshot;
     }
-
-    auto invalidity = std::async(std::launch::async, [&] {
-        return warnIfInvalid(*snapshot->model(), *original, invocation.workers, {});
-    });
-    Result<SavedModel> saved = saveModel(*snapshot->model(), invocation.word("--output"), options);
-    if (!saved && saved.error().kind == ErrorKind::WeightsUnavailable &&
-        !invocation.has("--ignore-external-data")) {
-        fail(
-            "{} Nothing was written. Name the data's folder with --external-data-dir, or save the graph "
-            "alone with --ignore-external-data.",
-            saved.error().message);
-    }
-    Report report = orThrow(std::move(saved)).report;
-    if (const auto warning = invalidity.get()) report.warnings.push_back(*warning);
-    printReport(report);
+    saveResult(invocation, *snapshot->model(), *original->model(), options);
+    if (invocation.has("--save-recipe"))
+        writeRecipe({edits, invocation.models.front().filename()}, recipePath);
     return 0;
 }
 
@@ -84,12 +66,14 @@ Command editCommand() {
     using enum Parameter::Kind;
     Command command{.name = "edit",
                     .help = "Apply edits, in the order listed here, and save",
+                    .options = {{"--recipe", Word, "F.json", "Replay a recipe first", "Edits"}},
                     .writesOutput = true,
                     .run = editAndSave};
     for (const EditKind& kind : editKinds()) {
         if (!kind.flag.empty()) command.options.push_back({kind.flag, Switch, "", kind.help, "Edits"});
-        for (const Parameter& p : kind.parameters)
-            command.options.push_back({p.flag, p.kind, p.placeholder, p.help, "Edits"});
+        for (const Parameter& p : kind.parameters) {
+            if (!p.flag.empty()) command.options.push_back({p.flag, p.kind, p.placeholder, p.help, "Edits"});
+        }
     }
     command.options.insert(
         command.options.end(),
@@ -97,11 +81,8 @@ Command editCommand() {
           "Edits"},
          {"--no-shape-inference", Switch, "", "Store no shapes, which is the default", "Edits"},
          {"--strict", Switch, "", "Fail if an error makes a pass skip a part of the model", "Edits"},
-         {"--save-external-data", Word, "[NAME]", "Put the weights in a data file beside the model", "Save"},
-         {"--external-data-size-threshold", Word, "BYTES",
-          "Keep smaller tensors in the model file (default 1K)", "Save"},
-         {"--no-save-all-tensors-to-one-file", Switch, "", "Write one data file for each tensor", "Save"},
-         {"--inline-data", Switch, "", "Put all weights in the model file", "Save"}});
+         {"--save-recipe", Word, "F.json", "Also write the edits as a recipe", "Save"}});
+    command.options.append_range(saveFlags());
     return command;
 }
 

@@ -11,8 +11,8 @@ int main(int argc, char** argv) {
     prepareProcess();
     std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() == 1 && arguments.front() == kWorkerArgument) {
-        return serve(std::array{kShapeInference, kFullCheck, kRuntimeTypes, kVersionConversion, kRun,
-                                layout::kLayoutService});
+        return serve(std::array{kShapeInference, kNodeCheck, kFullCheck, kRuntimeTypes, kVersionConversion,
+                                kRun, layout::kLayoutService});
     }
     return runCommandLine(std::move(arguments));
 }

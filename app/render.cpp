@@ -16,6 +16,10 @@ Json nodeAsJson(const Picture& picture, int index) {
     constexpr std::array kKinds = {"operator", "input",  "output",   "output",
                                    "captured", "weight", "undefined"};
     const Item& item = picture.diagram().items[index];
+    if (item.layer >= 0)
+        return withRect(
+            {{"name", picture.diagram().layers.all[item.layer].name}, {"op", "layer"}, {"kind", "layer"}},
+            picture.itemRect(index));
     const char* kind = kKinds.at(static_cast<size_t>(item.kind));
     const Node* node = item.node == kNone ? nullptr : picture.index().node(item.node).node;
     return withRect({{"name", node ? node->name : picture.index().value(item.value).name},
@@ -68,9 +72,10 @@ int render(const Invocation& invocation) {
     const bool isDark = invocation.wantsDarkTheme().value_or(false);
     const SnapshotPtr snapshot = invocation.load();
     const OffscreenRenderer renderer;
-    const PicturePtr picture =
-        renderer.layOut(snapshot, requestedScope(invocation, snapshot->index()),
-                        {.attributes = invocation.has("--attributes"), .names = invocation.has("--names")});
+    const PicturePtr picture = renderer.layOut(snapshot, requestedScope(invocation, snapshot->index()),
+                                               {.attributes = invocation.has("--attributes"),
+                                                .names = invocation.has("--names"),
+                                                .expandsAll = invocation.has("--expand-all")});
     if (!picture->geometry().warning.empty()) printReport({.warnings = {picture->geometry().warning}});
     if (ending == ".json") {
         writeWholeFile(target, toText(pictureAsJson(*picture), -1));
@@ -91,7 +96,7 @@ Command renderCommand() {
                     {"--attributes", Switch, "", "Show the attributes"},
                     {"--names", Switch, "", "Show node names in place of operators"},
                     {"--theme", Word, "light|dark", "The colours (default light)"},
-                    {"--expand-all", Switch, "", "Draw every node, which is also the default"}},
+                    {"--expand-all", Switch, "", "Draw every node, also of a large model with layers"}},
         .writesOutput = true,
         .run = render};
 }

@@ -9,6 +9,7 @@ namespace {
 int showWindow(const Invocation& invocation) {
     WindowRequest request{invocation.models, invocation.externalData(), invocation.wantsDarkTheme()};
     if (invocation.has("--screenshot")) request.screenshot = invocation.word("--screenshot");
+    request.expandsAll = invocation.has("--expand-all");
     Words names;
     for (const Command& command : namedCommands()) names.emplace_back(command.name);
     request.noDisplayMessage = std::format(
@@ -28,7 +29,7 @@ Command windowCommand() {
             .options = {{"--screenshot", Word, "F.png",
                          "Save a picture of the window once the graph is drawn, and exit"},
                         {"--theme", Word, "light|dark", "Use this theme for this run"},
-                        {"--expand-all", Switch, "", "Draw every node, which is also the default"}},
+                        {"--expand-all", Switch, "", "Draw every node, also of a large model with layers"}},
             .run = showWindow};
 }
 

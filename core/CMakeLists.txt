@@ -21,7 +21,7 @@ scalpel_core_part(model PUBLIC scalpel_os)
 scalpel_core_part(io PUBLIC scalpel_model PRIVATE ${onnx})
 scalpel_core_part(runtime PUBLIC scalpel_worker scalpel_io PRIVATE ${ONNXRUNTIME_LIBRARY})
 scalpel_core_part(analysis PUBLIC scalpel_model scalpel_worker PRIVATE scalpel_io scalpel_runtime ${onnx})
-scalpel_core_part(edit PUBLIC scalpel_analysis PRIVATE scalpel_runtime)
+scalpel_core_part(edit PUBLIC scalpel_analysis PRIVATE scalpel_runtime nlohmann_json::nlohmann_json)
 scalpel_core_part(layout PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 scalpel_core_part(display PUBLIC scalpel_analysis scalpel_layout)
 

@@ -21,8 +21,11 @@ foreach(source IN LISTS programs)
     target_compile_options(${name} PRIVATE -O0)
     add_dependencies(${name} onnx-scalpel)
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=120000")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=120000;XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state/${name}")
 endforeach()
+
+add_executable(time_window bench/time_window.cpp)
+target_link_libraries(time_window PRIVATE test_support scalpel_ui)
 
 # Each cli/test_*.py judges the program from outside, with ONNX's checker and ONNX Runtime.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)

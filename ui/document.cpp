@@ -23,6 +23,7 @@ public:
           place_(document.place()) {}
 
     const Edit& edit() const { return edit_; }
+    const ModelPtr& before() const { return before_; }
     void undo() override { document_.setModel(before_, place_); }
     void redo() override {
         document_.setModel(after_, std::exchange(isFirstRun_, false) ? std::nullopt : std::optional(place_));
@@ -86,26 +87,38 @@ void Document::tell(const Error& error) {
          toQt(error.message));
 }
 
-void Document::load(const Path& path, const ExternalDataOptions& options, const Done& done) {
+void Document::load(const Path& path, const ExternalDataOptions& options, const Done& done,
+                    const std::vector<Edit>& replayed) {
+    struct Opened {
+        std::optional<FileStamp> stamp;
+        SnapshotPtr snapshot;
+        Report report;
+        std::vector<EditOutcome> outcomes;
+    };
     if (!model_) path_ = path;
-    const auto work = [path, options, &workers = workers_](const Progress& progress) {
+    const auto work = [path, options, replayed, &workers = workers_](const Progress& progress) {
+        Opened opened{stampOf(path)};
         LoadedModel loaded = orThrow(loadModel(path, options));
         progress.throwIfCancelled();
-        return std::pair(SnapshotPtr(std::make_shared<Snapshot>(loaded.model, workers)),
-                         std::move(loaded.report));
+        opened.snapshot = std::make_shared<Snapshot>(loaded.model, workers);
+        opened.report = std::move(loaded.report);
+        opened.outcomes = orThrow(applyEdits(opened.snapshot, replayed, progress));
+        return opened;
     };
-    const auto finish = [this, path, options, done](const auto& loaded) {
-        if (!loaded) return done(std::unexpected(loaded.error()));
+    const auto finish = [this, path, options, replayed, done](const Result<Opened>& opened) {
+        if (!opened) return done(std::unexpected(opened.error()));
         path_ = openedPath_ = path;
+        stamp_ = openedStamp_ = opened->stamp;
         externalData_ = options;
-        latestSnapshot_ = loaded->first;
+        latestSnapshot_ = opened->snapshot;
         openedModel_ = savedModel_ = latestSnapshot_->model();
         auto outputs = std::make_shared<std::set<std::string, std::less<>>>();
         for (const ValueInfo& output : openedModel_->graph->outputs) outputs->insert(output.name);
         options_.originalOutputs = outputs;
         history_.clear();
         setModel(openedModel_, std::nullopt);
-        tell(loaded->second);
+        record(replayed, opened->outcomes);
+        tell(opened->report);
         done({});
     };
     enqueue([=, this] { taskJob_.start(tr("Opening"), work, finish); });
@@ -131,6 +144,7 @@ void Document::save(const Path& path, SaveOptions options, const Done& done) {
                            isSaving_ = false;
                            if (!saved) return done(std::unexpected(saved.error()));
                            path_ = path;
+                           stamp_ = stampOf(path);
                            savedModel_ = model;
                            storedWeights_ = saved->weights;
                            emit changed(Change::File);
@@ -150,6 +164,7 @@ void Document::apply(std::vector<Edit> edits, const Done& done) {
         if (!result) tell(result.error());
     };
     enqueue([this, edits = std::move(edits), finish] {
+        if (!model_) return finish(std::unexpected(Error{"The model could not be opened."}));
         const auto work = [edits, snapshot = snapshotMaker()](const Progress& progress) {
             return orThrow(applyEdits(snapshot(), edits, progress));
         };
@@ -162,22 +177,51 @@ void Document::apply(std::vector<Edit> edits, const Done& done) {
                     return finish(
                         std::unexpected(Error{"The edit was dropped, because the history moved while it ran.",
                                               ErrorKind::Cancelled}));
-                Report report;
-                for (size_t i = 0; i < edits.size(); ++i) {
-                    const EditOutcome& outcome = (*outcomes)[i];
-                    latestSnapshot_ = outcome.snapshot;
-                    if (latestSnapshot_->model() != model_)
-                        history_.push(
-                            new Command(*this, edits[i], toQt(outcome.title), latestSnapshot_->model()));
-                    if (edits.size() == 1) report.notes = outcome.report.notes;
-                    report.warnings.append_range(outcome.report.warnings);
-                }
-                if (edits.size() > 1)
-                    report.notes = {std::format("Applied {}.", counted(edits.size(), "step"))};
-                tell(report);
+                record(edits, *outcomes);
                 finish({});
             });
     });
+}
+
+void Document::record(std::span<const Edit> edits, std::span<const EditOutcome> outcomes) {
+    Report report;
+    for (size_t i = 0; i < edits.size(); ++i) {
+        const EditOutcome& outcome = outcomes[i];
+        latestSnapshot_ = outcome.snapshot;
+        if (latestSnapshot_->model() != model_)
+            history_.push(new Command(*this, edits[i], toQt(outcome.title), latestSnapshot_->model()));
+        if (edits.size() == 1) report.notes = outcome.report.notes;
+        report.warnings.append_range(outcome.report.warnings);
+    }
+    if (edits.size() > 1) report.notes = {std::format("Applied {}.", counted(edits.size(), "step"))};
+    tell(report);
+}
+
+std::vector<Edit> Document::edits(int first) const {
+    std::vector<Edit> edits;
+    for (int step = first; step < history_.index(); ++step) edits.push_back(commandAt(step).edit());
+    return edits;
+}
+
+const Document::Command& Document::commandAt(int step) const {
+    return dynamic_cast<const Command&>(*history_.command(step));
+}
+
+std::optional<Document::Unsaved> Document::unsaved() const {
+    if (!isModified()) return std::nullopt;
+    for (int step = history_.index() - 1; step >= 0; --step) {
+        if (commandAt(step).before() == savedModel_) return Unsaved{path_, stamp_, edits(step)};
+    }
+    // The history has gone back past the save.
+    return stampOf(openedPath_) == openedStamp_ ? std::optional(Unsaved{openedPath_, openedStamp_, edits()})
+                                                : std::nullopt;
+}
+
+Document::FindProblems Document::problemFinder() const {
+    constexpr uint64_t kMostLoadedBytes = 32 << 20;
+    return [finder = problemFinder_](const Snapshot& snapshot, const Progress& progress) {
+        return finder->find(snapshot, kMostLoadedBytes, progress);
+    };
 }
 
 void Document::runTask(const QString& title, const std::function<Report(const Progress&)>& work) {
@@ -204,7 +248,9 @@ void Document::setModel(ModelPtr model, std::optional<Place> restored) {
 }
 
 void Document::setDisplayOptions(const DisplayOptions& options) {
-    options_ = {options.attributes, options.weights, options.names, options_.originalOutputs};
+    options_.attributes = options.attributes;
+    options_.weights = options.weights;
+    options_.names = options.names;
     redraw();
 }
 
@@ -253,63 +299,6 @@ void Document::show(const PicturePtr& picture) {
     changes.setFlag(Change::Reveal, std::exchange(revealsNextPicture_, false));
     emit changed(changes);
     if (!picture->geometry().warning.empty()) tell(Notice::Level::Warning, toQt(picture->geometry().warning));
-}
-
-std::vector<ValueRef> Document::selectedTensors() const {
-    std::vector<ValueRef> tensors;
-    std::set<ValueRef> seen = {kNone};
-    for (const Match& match : selection_) {
-        for (const ValueRef value :
-             match.node == kNone ? std::vector{match.value} : index().node(match.node).outputs) {
-            if (seen.insert(value).second) tensors.push_back(value);
-        }
-    }
-    return tensors;
-}
-
-Words Document::selectedAddresses() const {
-    Words addresses;
-    for (const ValueRef tensor : selectedTensors()) addresses.push_back(addressOf(index(), tensor));
-    return addresses;
-}
-
-void Document::select(Selection selection) {
-    selection_ = std::move(selection);
-    placeToRestore_.reset();
-    emit changed(Change::Selection);
-}
-
-void Document::reveal(Match match) {
-    select({match});
-    const ScopeRef scope =
-        match.node != kNone ? index().node(match.node).scope : index().value(match.value).scope;
-    if (scope == picture_->diagram().scope ||
-        (match.value != kNone && picture_->itemShowing(match.value) >= 0)) {
-        emit changed(Change::Reveal);
-        return;
-    }
-    trail_ = {"main"};
-    for (ScopeRef step = scope; step != kNone && step != kMainScope; step = index().scope(step).parent) {
-        trail_.insert(trail_.begin() + 1, index().scope(step).address);
-    }
-    revealsNextPicture_ = true;
-    redraw();
-}
-
-void Document::enter(ScopeRef scope) {
-    if (trail_.back() == index().scope(scope).address) return;
-    trail_.push_back(index().scope(scope).address);
-    select({});
-    redraw();
-}
-
-void Document::leaveTo(size_t depth) {
-    if (depth + 1 >= trail_.size()) return;
-    const ScopeRef left = findScope(index(), trail_[depth + 1]);
-    const NodeRef owner = left == kNone ? kNone : index().scope(left).owner;
-    trail_.resize(depth + 1);
-    select(owner == kNone ? Selection() : Selection{{.node = owner}});
-    redraw();
 }
 
 }  // namespace scalpel

@@ -4,6 +4,7 @@
 
 #include <QUndoStack>
 
+#include "core/analysis/problems/problems.h"
 #include "core/display/picture.h"
 #include "core/display/search.h"
 #include "core/edit/edit.h"
@@ -19,6 +20,8 @@ struct Notice {
     enum class Level : uint8_t { Note, Report, Warning, Error };  // A note fits the status bar.
     Level level = Level::Note;
     QString text;
+    QString offer;  // The caption of a button, if there is one.
+    std::function<void()> accept;
 };
 
 // One open model: its history, and the picture and selection that all views show. Loads, edits and saves run
@@ -40,14 +43,45 @@ public:
     ~Document() override;
 
     using Done = std::function<void(const Result<void>&)>;
-    void load(const Path& path, const ExternalDataOptions& options, const Done& done);
+    // If a replayed edit fails, the document stays as it was.
+    void load(const Path& path, const ExternalDataOptions& options, const Done& done,
+              const std::vector<Edit>& replayed = {});
     void save(const Path& path, SaveOptions options, const Done& done);
     void apply(Edit edit);
     // All or nothing, as one step of the history each. An error goes to `done` if there is one.
     void apply(std::vector<Edit> edits, const Done& done);
     void runTask(const QString& title, const std::function<Report(const Progress&)>& work);
 
+    // Queues `work`, which gets the snapshot that is current when its turn comes, and a Progress.
+    template <class Work, class Finish>
+    void study(const QString& title, Work work, Finish finish) {
+        enqueue([=, this] {
+            taskJob_.start(
+                title,
+                [work, snapshot = snapshotMaker()](const Progress& progress) {
+                    return work(snapshot(), progress);
+                },
+                finish);
+        });
+    }
+
+    // Any thread may use it.
+    using FindProblems = std::function<Problems(const Snapshot&, const Progress&)>;
+    FindProblems problemFinder() const;
+
+    // The history up to its cursor, which is the recipe.
+    std::vector<Edit> edits(int first = 0) const;
+
+    // The edits that lead from a file to the current model. Nothing if there are none, or no such file.
+    struct Unsaved {
+        Path base;
+        std::optional<FileStamp> stamp;
+        std::vector<Edit> edits;
+    };
+    std::optional<Unsaved> unsaved() const;
+
     const Path& path() const { return path_; }
+    const std::optional<FileStamp>& stamp() const { return stamp_; }  // When it was last read or written.
     const ExternalDataOptions& externalData() const { return externalData_; }
     bool isSaving() const { return isSaving_; }
     bool isModified() const { return model_ != savedModel_; }
@@ -63,7 +97,19 @@ public:
     std::vector<ValueRef> selectedTensors() const;  // For a node, its outputs.
     Words selectedAddresses() const;                // Of those.
     void select(Selection selection);
+    std::vector<NodeRef> selectedNodes() const;
     void reveal(Match match);
+
+    // A layer is one of the picture's, and is selected when all its nodes are.
+    int selectedLayer() const;
+    void selectLayer(int layer);
+    void revealLayer(int layer);
+    void setLayerOpen(int layer, bool isOpen);
+    void resetLayers(bool expandsAll);
+
+    // Shows only what feeds or follows the selection, or all again.
+    void toggleFocus();
+    bool isFocused() const { return picture_->diagram().isFocused; }
 
     // The addresses of the graphs that lead to the one shown, "main" first.
     const std::vector<std::string>& trail() const { return trail_; }
@@ -92,6 +138,9 @@ private:
     };
 
     Place place() const;
+    const Command& commandAt(int step) const;
+    void record(std::span<const Edit> edits, std::span<const EditOutcome> outcomes);
+    bool openLayersAround(NodeRef node);
     void setModel(ModelPtr model, std::optional<Place> restored);
     std::function<SnapshotPtr()> snapshotMaker() const;
     void show(const PicturePtr& picture);
@@ -103,6 +152,9 @@ private:
     Workers& workers_;
     Path path_;
     Path openedPath_;
+    std::optional<FileStamp> stamp_;
+    std::optional<FileStamp> openedStamp_;
+    std::shared_ptr<ProblemFinder> problemFinder_ = std::make_shared<ProblemFinder>();
     ExternalDataOptions externalData_;
     ModelPtr model_;
     ModelPtr openedModel_;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include <QBoxLayout>
+#include <QPushButton>
 #include <QTabBar>
 #include <QTabWidget>
 #include <QUndoView>
@@ -11,8 +12,10 @@
 #include "ui/canvas/minimap.h"
 #include "ui/panels/bounds_panel.h"
 #include "ui/panels/breadcrumb.h"
+#include "ui/panels/cut_bar.h"
 #include "ui/panels/inspector.h"
 #include "ui/panels/outline.h"
+#include "ui/panels/problems_panel.h"
 #include "ui/widgets.h"
 
 namespace scalpel {
@@ -28,9 +31,12 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
       canvas_(new Canvas(document_)),
       minimap_(new Minimap(*canvas_)),
       bounds_(new BoundsPanel(document_)),
+      problems_(new ProblemsPanel(document_)),
+      cutBar_(new CutBar(document_, *canvas_)),
       panels_(new QTabWidget),
       banner_(new QWidget),
-      bannerText_(wrappingLabel({})) {
+      bannerText_(wrappingLabel({})),
+      offer_(new QPushButton) {
     auto* columns = new QSplitter(this);
     columns->addWidget(new Outline(document_));
     columns->addWidget(makeCentre());
@@ -44,12 +50,18 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     history->setAccessibleName(tr("History"));
     history->setEmptyLabel(tr("As opened"));
     panels_->addTab(bounds_, tr("Unbounded"));
-    panels_->addTab(history, tr("History"));
+    panels_->addTab(problems_, tr("Problems"));
+    panels_->addTab(history_ = history, tr("History"));
+    connect(problems_, &ProblemsPanel::counted, this, [this](size_t errors, size_t warnings) {
+        panels_->setTabText(panels_->indexOf(problems_), tr("Problems (%1)").arg(errors + warnings));
+        panels_->setTabIcon(panels_->indexOf(problems_),
+                            errors > 0 ? themedIcon("warning", &Theme::danger) : QIcon());
+    });
     panels_->setMinimumHeight(panels_->tabBar()->sizeHint().height());
     connect(panels_, &QTabWidget::tabBarClicked, this, [this](int index) {
         const bool closes =
             index == panels_->currentIndex() && panels_->height() > 2 * panels_->minimumHeight();
-        closes ? setSizes({height(), 1}) : showPanel(index);
+        closes ? setSizes({height(), 1}) : showPanel(panels_->widget(index));
     });
     addWidget(panels_);
     setHandleWidth(1);
@@ -74,6 +86,11 @@ QWidget* DocumentView::makeCentre() {
     auto* bannerLayout = new QHBoxLayout(banner_);
     bannerLayout->setContentsMargins(14, 8, 8, 8);
     bannerLayout->addWidget(bannerText_, 1);
+    bannerLayout->addWidget(offer_);
+    connect(offer_, &QPushButton::clicked, this, [this] {
+        banner_->hide();
+        accept_();
+    });
     bannerLayout->addWidget(dismiss, 0, Qt::AlignTop);
     banner_->hide();
 
@@ -85,6 +102,8 @@ QWidget* DocumentView::makeCentre() {
     layout->addWidget(new Breadcrumb(document_));
     layout->addWidget(canvas_, 1);
     layout->addWidget(banner_);
+    layout->addWidget(cutBar_);
+    connect(canvas_, &Canvas::escaped, cutBar_, &CutBar::cancel);
     return centre;
 }
 
@@ -93,7 +112,15 @@ void DocumentView::onChanged(Document::Changes changes) {
     if (!changes.testFlag(Document::Change::Picture)) return;
     const size_t unbounded = document_.picture()->snapshot()->sizes().unbounded.size();
     panels_->setTabText(0, tr("Unbounded (%1)").arg(unbounded));
-    if (!std::exchange(hasShownPicture_, true) && unbounded > 0) showPanel(0);
+    if (!std::exchange(hasShownPicture_, true) && unbounded > 0) showPanel(bounds_);
+    if (document_.isFocused()) {
+        showBanner({Notice::Level::Report, tr("Only what feeds or follows the focus is shown."),
+                    tr("Show all"), [this] {
+                        if (document_.isFocused()) document_.toggleFocus();
+                    }});
+    } else if (offer_->text() == tr("Show all")) {
+        banner_->hide();
+    }
 }
 
 void DocumentView::showBanner(const Notice& notice) {
@@ -102,22 +129,30 @@ void DocumentView::showBanner(const Notice& notice) {
                      : notice.level == Notice::Level::Warning ? "warning"
                                                               : "report");
     bannerText_->setText(notice.text);
+    offer_->setText(notice.offer);
+    offer_->setVisible(!notice.offer.isEmpty());
+    accept_ = notice.accept;
     banner_->show();
 }
 
-void DocumentView::showPanel(int index) {
-    panels_->setCurrentIndex(index);
+void DocumentView::showPanel(QWidget* panel) {
+    panels_->setCurrentWidget(panel);
     if (panels_->height() < kOpenPanelHeight) setSizes({height() - kOpenPanelHeight, kOpenPanelHeight});
 }
 
 void DocumentView::showBounds() {
-    showPanel(0);
+    showPanel(bounds_);
     bounds_->startTyping();
 }
 
+void DocumentView::showProblems() {
+    showPanel(problems_);
+    problems_->currentWidget()->setFocus();
+}
+
 void DocumentView::showHistory() {
-    showPanel(1);
-    panels_->currentWidget()->setFocus();
+    showPanel(history_);
+    history_->setFocus();
 }
 
 }  // namespace scalpel

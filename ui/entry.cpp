@@ -9,6 +9,7 @@
 
 #include "ui/canvas/export.h"
 #include "ui/document_view.h"
+#include "ui/journal.h"
 #include "ui/main_window.h"
 
 namespace scalpel {
@@ -72,9 +73,13 @@ void runWindow(const WindowRequest& request, Workers& workers) {
     ViewPreferences preferences = loadViewPreferences();
     if (request.isDark) preferences.theme = *request.isDark ? ThemeChoice::Dark : ThemeChoice::Light;
     MainWindow window(workers, preferences);
-    for (const Path& model : request.models) window.open(model, request.externalData);
+    for (const Path& model : request.models) {
+        window.open(model, request.externalData);
+        if (request.expandsAll) window.currentView()->document().resetLayers(true);
+    }
     window.show();
     if (request.screenshot) return takeScreenshot(window, *request.screenshot);
+    QTimer::singleShot(0, &window, [&window] { offerRecovery(window); });
     QApplication::exec();
 }
 

@@ -13,6 +13,7 @@ struct WindowRequest {
     std::optional<bool> isDark;
     std::optional<Path> screenshot;
     std::string noDisplayMessage;
+    bool expandsAll = false;
 };
 
 // Returns when the window is closed, or when the screenshot is saved.

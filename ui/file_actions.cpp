@@ -8,6 +8,7 @@
 #include <QPushButton>
 
 #include "core/base/text.h"
+#include "core/edit/recipe.h"
 #include "ui/canvas/export.h"
 #include "ui/dialogs/storage_dialog.h"
 #include "ui/preferences.h"
@@ -19,22 +20,6 @@ namespace {
 
 QString tr(const char* text) {
     return QCoreApplication::translate("FileActions", text);
-}
-
-// Each filter is like "Name (*.ending)", and gives its ending to a name that has none.
-std::optional<Path> askForTarget(QWidget* parent, const QString& title, const Path& suggestion,
-                                 const QStringList& filters) {
-    QFileDialog dialog(parent, title, fromPath(folderOf(suggestion)));
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setNameFilters(filters);
-    const auto useEnding = [&](const QString& filter) {
-        dialog.setDefaultSuffix(filter.section("*.", 1).chopped(1));
-    };
-    useEnding(filters.front());
-    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useEnding);
-    dialog.selectFile(fromPath(suggestion.filename()));
-    return dialog.exec() == QDialog::Accepted ? std::optional(toPath(dialog.selectedFiles().front()))
-                                              : std::nullopt;
 }
 
 int ask(QWidget* parent, const QString& title, const QString& text, QMessageBox::StandardButtons buttons,
@@ -66,8 +51,36 @@ bool mustWaitForSave(Document& document) {
     return document.isSaving();
 }
 
+// Missing weights have a question of their own.
+bool confirmErrors(Document& document, QWidget* parent) {
+    auto found = std::make_shared<Result<Problems>>(
+        std::unexpected(Error{"The model was closed.", ErrorKind::Cancelled}));
+    QEventLoop loop;
+    QObject::connect(&document, &QObject::destroyed, &loop, &QEventLoop::quit);
+    document.study(
+        tr("Checking"),
+        [find = document.problemFinder()](const SnapshotPtr& snapshot, const Progress& progress) {
+            return find(*snapshot, progress);
+        },
+        [found, waiting = QPointer(&loop)](const Result<Problems>& problems) {
+            *found = problems;
+            if (waiting) waiting->quit();
+        });
+    loop.exec();
+    if (!*found) return found->error().kind != ErrorKind::Cancelled;
+    Problems& problems = **found;
+    std::erase_if(problems, [](const Problem& problem) { return problem.kind == "missing_data"; });
+    const size_t errors = countErrors(problems);
+    if (errors == 0) return true;
+    const QString question = tr("The model has %1, so a runtime may refuse it.\n\n%2")
+                                 .arg(toQt(counted(errors, "error")), toQt(problems.front().message));
+    return ask(parent, tr("Save with errors?"), question, QMessageBox::Save | QMessageBox::Cancel,
+               tr("Save anyway")) == QMessageBox::Save;
+}
+
 bool saveTo(Document& document, const Path& path, SaveOptions options, QWidget* parent) {
     if (mustWaitForSave(document)) return false;
+    if (!options.allowAbsentWeights && !confirmErrors(document, parent)) return false;
     const Result<void> saved = saveAndWait(document, path, options);
     if (saved) addRecentFile(path);
     if (saved || saved.error().kind == ErrorKind::Cancelled) return saved.has_value();
@@ -87,6 +100,21 @@ bool saveTo(Document& document, const Path& path, SaveOptions options, QWidget* 
 }
 
 }  // namespace
+
+std::optional<Path> askForTarget(QWidget* parent, const QString& title, const Path& suggestion,
+                                 const QStringList& filters) {
+    QFileDialog dialog(parent, title, fromPath(folderOf(suggestion)));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setNameFilters(filters);
+    const auto useEnding = [&](const QString& filter) {
+        dialog.setDefaultSuffix(filter.section("*.", 1).chopped(1));
+    };
+    useEnding(filters.front());
+    QObject::connect(&dialog, &QFileDialog::filterSelected, &dialog, useEnding);
+    dialog.selectFile(fromPath(suggestion.filename()));
+    return dialog.exec() == QDialog::Accepted ? std::optional(toPath(dialog.selectedFiles().front()))
+                                              : std::nullopt;
+}
 
 std::vector<Path> askForModels(QWidget* parent) {
     const QStringList recent = recentFiles();
@@ -137,6 +165,61 @@ void locateExternalData(Document& document, QWidget* parent) {
     const QString folder = QFileDialog::getExistingDirectory(parent, tr("The folder of the external data"),
                                                              fromPath(folderOf(document.path())));
     if (!folder.isEmpty()) reloadDocument(document, {.folder = toPath(folder)}, parent);
+}
+
+void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* parent) {
+    const auto named = [](Path path, std::string_view suffix) {
+        return path.replace_filename(std::format("{}{}.onnx", path.stem().string(), suffix));
+    };
+    std::array<Path, 2> paths;
+    for (const size_t half : {0, 1}) {
+        const Path suggestion = named(document.path(), half == 0 ? "_first" : "_second");
+        const auto path = askForTarget(
+            parent, half == 0 ? tr("Save the first half") : tr("Save the second half"),
+            half == 0 ? suggestion : folderOf(paths[0]) / suggestion.filename(), {tr("ONNX model (*.onnx)")});
+        if (!path) return;
+        if (*path == paths[0] || (stampOf(*path) && stampOf(*path) == document.stamp()))
+            return document.tell(Notice::Level::Error,
+                                 tr("Each half needs a file of its own, which is not the open model's."));
+        paths[half] = *path;
+    }
+    document.runTask(tr("Saving the halves"), [halves, paths, source = document.path(),
+                                               snapshot =
+                                                   document.picture()->snapshot()](const Progress& progress) {
+        const std::array parts = {orThrow(applyEdit(snapshot, halves[0], progress)),
+                                  orThrow(applyEdit(snapshot, halves[1], progress))};
+        Report report;
+        for (const size_t half : {0, 1}) {
+            report.notes.append_range(
+                orThrow(saveModel(*parts[half].snapshot->model(), paths[half], {.source = source}, progress))
+                    .report.notes);
+            report.warnings.append_range(parts[half].report.warnings);
+        }
+        return report;
+    });
+}
+
+void saveRecipe(Document& document, QWidget* parent) {
+    const auto path =
+        askForTarget(parent, tr("Save the recipe"), Path(document.path()).replace_extension("recipe.json"),
+                     {tr("Recipe (*.json)")});
+    if (!path) return;
+    document.runTask(tr("Saving the recipe"), [recipe = Recipe{document.edits(), document.path().filename()},
+                                               path = *path](const Progress&) {
+        writeRecipe(recipe, path);
+        return Report{
+            {std::format("Saved {} as {}.", counted(recipe.steps.size(), "step"), quote(path.string()))}};
+    });
+}
+
+void applyRecipe(Document& document, QWidget* parent) {
+    const QString file =
+        QFileDialog::getOpenFileName(parent, tr("Apply a recipe"), fromPath(folderOf(document.path())),
+                                     tr("Recipes (*.json);;All files (*)"));
+    if (file.isEmpty()) return;
+    const Result<Recipe> recipe = attempt([&] { return readRecipe(toPath(file)); });
+    recipe ? document.apply(recipe->steps, nullptr)
+           : document.tell(Notice::Level::Error, toQt(recipe.error().message));
 }
 
 void exportDocument(Document& document, QWidget* parent) {

@@ -11,6 +11,10 @@ namespace scalpel {
 
 std::vector<Path> askForModels(QWidget* parent);
 
+// Each filter is like "Name (*.ending)", and gives its ending to a name that has none.
+std::optional<Path> askForTarget(QWidget* parent, const QString& title, const Path& suggestion,
+                                 const QStringList& filters);
+
 bool saveDocument(Document& document, QWidget* parent);
 bool saveDocumentAs(Document& document, QWidget* parent, const SaveOptions& options = {});
 void saveDocumentWithOptions(Document& document, QWidget* parent);
@@ -20,6 +24,12 @@ bool confirmDiscarding(Document& document, QWidget* parent);
 
 void reloadDocument(Document& document, const ExternalDataOptions& options, QWidget* parent);
 void locateExternalData(Document& document, QWidget* parent);
+
+// Each edit makes one part from the current model, which stays as it is.
+void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* parent);
+
+void saveRecipe(Document& document, QWidget* parent);
+void applyRecipe(Document& document, QWidget* parent);
 
 void exportDocument(Document& document, QWidget* parent);
 

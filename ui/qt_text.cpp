@@ -1,5 +1,7 @@
 #include "ui/qt_text.h"
 
+#include <QRegularExpression>
+
 #include "core/base/text.h"
 
 namespace scalpel {
@@ -21,6 +23,28 @@ QString plainToolTip(const QString& text) {
 
 QString withoutMnemonics(QString text) {
     return text.replace("&", "&&");
+}
+
+QString prose(std::string_view text) {
+    constexpr size_t kLongestText = 4000;
+    QStringList lines;
+    for (const std::string& line : split(trim(text.substr(0, kLongestText)), '\n'))
+        lines << displayName(trim(line));
+    return lines.join('\n') + (text.size() > kLongestText ? "…" : "");
+}
+
+QString reflowed(std::string_view text) {
+    static const QRegularExpression kSoftBreak(R"((?<=[^\n`|])\n(?=[A-Za-z(]))");
+    static const QRegularExpression kLink(R"(\[([^\]]+)\]\([^)\s]+\))");
+    return prose(text).replace(kSoftBreak, " ").replace(kLink, "\\1").remove("**");
+}
+
+std::vector<std::string> nonEmptyLines(const QString& text) {
+    std::vector<std::string> words;
+    for (const QString& line : text.split('\n')) {
+        if (!line.trimmed().isEmpty()) words.push_back(line.trimmed().toStdString());
+    }
+    return words;
 }
 
 Path toPath(const QString& path) {

@@ -18,6 +18,14 @@ QString plainToolTip(const QString& text);
 // For buttons, menus and tabs, where an ampersand would mark a shortcut.
 QString withoutMnemonics(QString text);
 
+// Keeps the lines of a long text, which printable() alone would escape.
+QString prose(std::string_view text);
+
+// ONNX wraps its documentation by hand, at a width that is not the panel's.
+QString reflowed(std::string_view text);
+
+std::vector<std::string> nonEmptyLines(const QString& text);
+
 Path toPath(const QString& path);
 QString fromPath(const Path& path);
 

@@ -1,7 +1,10 @@
 #include "ui/widgets.h"
 
+#include <QAbstractItemView>
+#include <QCoreApplication>
 #include <QDialogButtonBox>
 #include <QFormLayout>
+#include <QKeyEvent>
 #include <QMessageBox>
 #include <QPainter>
 #include <QPushButton>
@@ -70,7 +73,7 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
     form.addRow(message);
     form.setRowVisible(message, false);
     // The buttons were made first, so they would get the focus, and Enter would close the dialog unread.
-    if (const QLayoutItem* first = form.itemAt(0, QFormLayout::FieldRole)) first->widget()->setFocus();
+    form.itemAt(0, QFormLayout::FieldRole)->widget()->setFocus();
     // Qt would leave room for wrapped labels as if they were narrow.
     const int width = dialog.minimumWidth();
     if (dialog.hasHeightForWidth()) dialog.resize(width, dialog.heightForWidth(width));
@@ -81,6 +84,18 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
         form.setRowVisible(message, true);
     }
     return false;
+}
+
+void steerWithArrows(QWidget& field, QAbstractItemView& list) {
+    for (const Qt::Key key : {Qt::Key_Up, Qt::Key_Down, Qt::Key_PageUp, Qt::Key_PageDown}) {
+        field
+            .addAction({}, key, &list,
+                       [&list, key] {
+                           QKeyEvent press(QEvent::KeyPress, key, {});
+                           QCoreApplication::sendEvent(&list, &press);
+                       })
+            ->setShortcutContext(Qt::WidgetShortcut);
+    }
 }
 
 void showError(QWidget* parent, const QString& title, const QString& text) {

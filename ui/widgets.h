@@ -27,6 +27,9 @@ QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& 
 // Calls `validate` on OK, and keeps the dialog open with its message if it throws.
 bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void()>& validate);
 
+// Up and Down in the field move through the list, so that the typing can go on.
+void steerWithArrows(QWidget& field, QAbstractItemView& list);
+
 void showError(QWidget* parent, const QString& title, const QString& text);
 
 // A name, and below it a fainter line from kDetailRole. Both lose their middle if they are too long.

@@ -1,5 +1,7 @@
 #include "core/analysis/onnx_services.h"
 
+#include <algorithm>
+
 #include <onnx/checker.h>
 #include <onnx/shape_inference/implementation.h>
 
@@ -42,6 +44,27 @@ std::string inferShapes(const std::string& request) {
     return model.SerializeAsString();
 }
 
+std::string checkNodes(const std::string& request) {
+    onnx::ModelProto model = parse(request);
+    onnx::checker::CheckerContext context;
+    context.set_ir_version(static_cast<int>(model.ir_version()));
+    std::unordered_map<std::string, int> opsets;
+    for (const auto& opset : model.opset_import()) opsets[opset.domain()] = static_cast<int>(opset.version());
+    context.set_opset_imports(opsets);
+    const auto isTyped = [](const onnx::ValueInfoProto& input) {
+        return input.type().tensor_type().elem_type() != 0;
+    };
+    try {
+        for (const onnx::NodeProto& node : model.graph().node()) onnx::checker::check_node(node, context, {});
+        if (std::ranges::all_of(model.graph().input(), isTyped))
+            onnx::shape_inference::InferShapes(model, onnx::OpSchemaRegistry::Instance(),
+                                               onnx::ShapeInferenceOptions(true, 1, false));
+    } catch (const std::exception& error) {
+        throw Failure(plainCause(error.what()));
+    }
+    return {};
+}
+
 std::string checkFully(const std::string& request) {
     try {
         onnx::checker::check_model(parse(request), true);
@@ -58,6 +81,7 @@ std::string checkFully(const std::string& request) {
 }  // namespace
 
 const Service kShapeInference{"shape inference", inferShapes};
+const Service kNodeCheck{"ONNX's check of a node", checkNodes};
 const Service kFullCheck{"ONNX's checker", checkFully};
 
 }  // namespace scalpel

@@ -5,7 +5,10 @@
 
 #include "core/analysis/catalogue.h"
 #include "core/base/text.h"
+#include "core/display/badges.h"
 #include "core/display/labels.h"
+#include "core/model/address.h"
+#include "core/model/reach.h"
 
 namespace scalpel {
 namespace {
@@ -39,19 +42,24 @@ public:
           sizes_(snapshot.sizes(progress)),
           scope_(index_.scope(scope)),
           options_(options),
-          measure_(measure) {
+          measure_(measure),
+          badges_(findBadges(shapes_, sizes_)) {
+        for (const Clamp& clamp : sizes_.bounded) limits_.insert(clamp.limit);
         diagram_.scope = scope;
         diagram_.itemOfNode.assign(index_.nodes().size(), -1);
         diagram_.wireOfValue.assign(index_.values().size(), -1);
     }
 
     Diagram build() {
-        collectBadges();
+        findClosedLayers();
+        findFocus();
         for (const ValueRef input : scope_.inputs) {
-            if (!isStored(input) && diagram_.wireOfValue[input] < 0) addPill(Item::Kind::Input, input);
+            if (!isStored(input) && diagram_.wireOfValue[input] < 0 && isInFocus(input))
+                addPill(Item::Kind::Input, input);
         }
         for (const NodeRef node : scope_.order) {
-            if (!isTucked(node)) addOperator(node);
+            if (diagram_.itemOfNode[node] >= 0 || !isShown_[node] || isTucked(node)) continue;
+            closedLayerOf(node) < 0 ? addOperator(node) : addLayer(closedLayerOf(node));
         }
         for (const NodeRef node : scope_.order) {
             if (diagram_.itemOfNode[node] >= 0) connectOperator(node);
@@ -59,12 +67,75 @@ public:
         for (const ValueRef output : scope_.outputs) {
             const bool isNew = diagram_.scope == kMainScope && options_.originalOutputs &&
                                !options_.originalOutputs->contains(index_.value(output).name);
-            connect(output, addPill(isNew ? Item::Kind::NewOutput : Item::Kind::Output, output));
+            if (isInFocus(output))
+                connect(output, addPill(isNew ? Item::Kind::NewOutput : Item::Kind::Output, output));
         }
         return std::move(diagram_);
     }
 
 private:
+    void findClosedLayers() {
+        diagram_.layers = findLayers(index_, diagram_.scope);
+        for (const Layer& layer : diagram_.layers.all) {
+            const auto own = static_cast<int>(outermostClosed_.size());
+            const int outer = layer.parent < 0 ? -1 : outermostClosed_[layer.parent];
+            diagram_.isLayerOpen.push_back(options_.isOpen(layer));
+            outermostClosed_.push_back(outer >= 0 || options_.isOpen(layer) ? outer : own);
+            if (outermostClosed_.back() < 0 && options_.layerStates.contains(layer.key))
+                diagram_.framedLayers.push_back(own);
+        }
+    }
+
+    int closedLayerOf(NodeRef node) const {
+        const int layer = diagram_.layers.innermost[node];
+        return layer < 0 ? -1 : outermostClosed_[layer];
+    }
+
+    void findFocus() {
+        std::vector<ValueRef> focus;
+        for (const std::string& address : options_.focus) focus.append_range(findValues(index_, address));
+        std::erase_if(focus, [&](ValueRef value) { return index_.value(value).scope != diagram_.scope; });
+        isShown_.assign(index_.nodes().size(), true);
+        if (focus.empty()) return;
+        diagram_.isFocused = true;
+        isShown_ = findUpstream(index_, diagram_.scope, focus);
+        const std::vector<bool> follows = findDownstream(index_, focus);
+        for (const NodeRef node : scope_.nodes) isShown_[node] = isShown_[node] || follows[node];
+    }
+
+    bool isInFocus(ValueRef ref) const {
+        const Value& value = index_.value(ref);
+        if (value.producer != kNone) return isShown_[value.producer];
+        return !diagram_.isFocused || std::ranges::any_of(value.uses, [&](const Use& use) {
+            return isShown_[readerInScope(index_, ref, use)];
+        });
+    }
+
+    void addLayer(int index) {
+        const Layer& layer = diagram_.layers.all[index];
+        const auto box = static_cast<int>(diagram_.items.size());
+        std::vector<ValueRef> leaving;
+        for (const NodeRef node : layer.nodes) {
+            if (!isShown_[node] || isTucked(node)) continue;
+            diagram_.itemOfNode[node] = box;
+            for (const ValueRef output : index_.node(node).outputs) {
+                const auto leaves = [&](const Use& use) {
+                    return closedLayerOf(readerInScope(index_, output, use)) != index;
+                };
+                if (output != kNone &&
+                    (index_.value(output).isOutput || std::ranges::any_of(index_.value(output).uses, leaves)))
+                    leaving.push_back(output);
+            }
+        }
+        Item item{.kind = Item::Kind::Layer,
+                  .layer = index,
+                  .title = layer.name,
+                  .rows = summariseBadges(badges_, layer.nodes)};
+        item.rows.insert(item.rows.begin(),
+                         {Row::Kind::Subgraph, "", counted(layer.operatorCount, "node") + " ›"});
+        addItem(std::move(item), leaving);
+    }
+
     bool isStored(ValueRef ref) const {
         const Value& value = index_.value(ref);
         return value.initializer || value.sparse ||
@@ -78,55 +149,6 @@ private:
             return false;
         const Value& value = index_.value(entry.output(0));
         return !value.uses.empty() && !value.isOutput;
-    }
-
-    void addBadge(NodeRef node, const Row& row, std::string_view textOnOwner) {
-        // A badge inside a subgraph also shows on the node that holds it.
-        Row shown = row;
-        for (; node != kNone; node = index_.scope(index_.node(node).scope).owner) {
-            std::vector<Row>& rows = badges_[node];
-            if (!std::ranges::contains(rows, shown.text, &Row::text)) rows.push_back(shown);
-            if (textOnOwner.empty()) return;
-            shown.text = textOnOwner;
-        }
-    }
-
-    // In a model that mostly computes in FP16, or was just converted, the nodes that do not are marked.
-    void addPrecisionBadges() {
-        std::vector<NodeRef> singles;
-        size_t halves = 0;
-        bool hasRemarks = false;
-        for (NodeRef ref = 0; ref < std::ssize(index_.nodes()); ++ref) {
-            const IndexedNode& entry = index_.node(ref);
-            const ElementType element =
-                entry.output(0) == kNone ? ElementType::Undefined : shapes_.fact(entry.output(0)).element;
-            if (element == ElementType::Float16) ++halves;
-            hasRemarks |= !entry.node->remark.empty();
-            if (element == ElementType::Float && !entry.node->isOneOf({"Cast", "Constant"}))
-                singles.push_back(ref);
-        }
-        if (halves <= singles.size() && !hasRemarks) return;
-        for (const NodeRef ref : singles) addBadge(ref, {Row::Kind::Single, "", "FP32"}, "");
-    }
-
-    void collectBadges() {
-        for (const UnboundedSize& size : sizes_.unbounded) {
-            for (const Use& use : size.readers) {
-                const auto info = lookUpOperator(*index_.node(use.reader).node,
-                                                 index_.opsets(index_.node(use.reader).scope));
-                addBadge(use.reader,
-                         {Row::Kind::Unbounded, "", "unbounded " + info->inputName(use.slot), size.tensor},
-                         "unbounded inside");
-            }
-        }
-        for (const Clamp& clamp : sizes_.bounded) {
-            const std::string number = formatBound(shapes_, clamp);
-            addBadge(clamp.node, {Row::Kind::Bound, "", "at most " + number, clamp.tensor}, "");
-            limits_.insert(clamp.limit);
-        }
-        addPrecisionBadges();
-        for (const auto& [node, problem] : shapes_.problems)
-            addBadge(node, {Row::Kind::Problem, "", "inputs do not fit"}, "");
     }
 
     std::string constantText(ValueRef ref) const {
@@ -187,9 +209,12 @@ private:
     int addItem(Item item, std::vector<ValueRef> outputs) {
         const auto box = static_cast<int>(diagram_.items.size());
         measureItem(item);
-        std::erase_if(outputs, [&](ValueRef v) {
-            return v == kNone || (index_.value(v).uses.empty() && !index_.value(v).isOutput);
-        });
+        // A node that nothing reads shows its results, so that they can be wired up.
+        const auto isUnread = [&](ValueRef v) {
+            return index_.value(v).uses.empty() && !index_.value(v).isOutput;
+        };
+        std::erase(outputs, kNone);
+        if (item.node == kNone || !std::ranges::all_of(outputs, isUnread)) std::erase_if(outputs, isUnread);
         const size_t firstWire = diagram_.wires.size();
         double column = 10;
         bool hasLabel = false;
@@ -237,6 +262,11 @@ private:
     }
 
     void connect(ValueRef ref, int item) {
+        const NodeRef producer = index_.value(ref).producer;
+        if (diagram_.items[item].kind == Item::Kind::Layer &&
+            ((producer != kNone && diagram_.itemOfNode[producer] == item) ||
+             !linksIntoLayers_.emplace(ref, item).second))
+            return;
         if (diagram_.wireOfValue[ref] < 0) {
             const Value& value = index_.value(ref);
             addPill(!value.isDefined() ? Item::Kind::Undefined
@@ -264,7 +294,10 @@ private:
     const Scope& scope_;
     const DisplayOptions& options_;
     const MeasureText& measure_;
-    std::unordered_map<NodeRef, std::vector<Row>> badges_;
+    Badges badges_;
+    std::vector<int> outermostClosed_;  // By layer: itself, one around it, or -1.
+    std::vector<bool> isShown_;         // By NodeRef.
+    std::set<std::pair<ValueRef, int>> linksIntoLayers_;
     std::set<ValueRef> limits_;
     Diagram diagram_;
 };

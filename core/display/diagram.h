@@ -4,6 +4,7 @@
 
 #include "core/analysis/snapshot.h"
 #include "core/display/family.h"
+#include "core/display/layers.h"
 #include "core/layout/layout.h"
 
 // What is shown of one graph, with sizes but without positions. All text is printable.
@@ -16,6 +17,14 @@ struct DisplayOptions {
     bool names = false;
     // The outputs that the model was opened with. Any other stands out as newly marked.
     std::shared_ptr<const std::set<std::string, std::less<>>> originalOutputs;
+    bool expandsAll = false;
+    std::map<std::string, bool> layerStates;  // By key: whether the user has opened it, or closed it.
+    std::vector<std::string> focus;  // If there are any, only what feeds or follows these tensors is shown.
+
+    bool isOpen(const Layer& layer) const {
+        const auto chosen = layerStates.find(layer.key);
+        return chosen == layerStates.end() ? expandsAll || layer.opensByDefault : chosen->second;
+    }
 };
 
 enum class TextRole : uint8_t { Title, Row, Label };
@@ -43,11 +52,12 @@ struct Row {
 };
 
 struct Item {
-    enum class Kind : uint8_t { Operator, Input, Output, NewOutput, Captured, Weight, Undefined };
+    enum class Kind : uint8_t { Operator, Input, Output, NewOutput, Captured, Weight, Undefined, Layer };
 
     Kind kind = Kind::Operator;
     NodeRef node = kNone;
     ValueRef value = kNone;  // Of a pill.
+    int layer = -1;          // A closed one.
     Family family = Family::Other;
     std::string title;
     std::vector<Row> rows;
@@ -70,8 +80,12 @@ struct Diagram {
     std::vector<Item> items;  // Item i is box i of the layout, which also holds the labels below it.
     std::vector<Wire> wires;
     layout::Problem problem;
-    std::vector<int> itemOfNode;   // By NodeRef, or -1.
+    std::vector<int> itemOfNode;   // By NodeRef, or -1. The nodes of a closed layer share its item.
     std::vector<int> wireOfValue;  // By ValueRef, or -1.
+    Layers layers;
+    std::vector<bool> isLayerOpen;
+    std::vector<int> framedLayers;  // Those that the user has opened.
+    bool isFocused = false;
 };
 
 Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, const DisplayOptions& options,

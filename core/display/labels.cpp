@@ -1,5 +1,6 @@
 #include "core/display/labels.h"
 
+#include <cmath>
 #include <format>
 #include <ranges>
 
@@ -55,6 +56,20 @@ std::string summarise(const Attribute& attribute, size_t most) {
     if (!attribute.integers.empty())
         return listOf(attribute.integers, most, [](int64_t value) { return std::to_string(value); });
     return attribute.kind <= Strings ? "none" : "a type or sparse value";
+}
+
+std::string roughly(Number value) {
+    return value == std::trunc(value) && std::abs(value) < 1e9 ? std::format("{:.0f}", value)
+                                                               : std::format("{:.4g}", value);
+}
+
+std::string summarise(const Statistics& statistics) {
+    std::string text = counted(statistics.count, "value");
+    if (statistics.finite() > 0)
+        text += std::format(" from {} to {}, mean {}", roughly(statistics.minimum),
+                            roughly(statistics.maximum), roughly(statistics.mean));
+    return std::format("{}. {} NaN, {} infinite, {} zero.", text, formatCount(statistics.nans),
+                       formatCount(statistics.infinities), formatCount(statistics.zeros));
 }
 
 std::string edgeLabel(const Type& type) {

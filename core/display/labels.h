@@ -2,6 +2,7 @@
 
 #include "core/analysis/shapes/shapes.h"
 #include "core/analysis/sizes/clamp.h"
+#include "core/model/statistics.h"
 
 // Short printable texts for the parts of a model.
 
@@ -12,6 +13,12 @@ std::string summarise(const Tensor& tensor);
 
 // With up to `most` entries of a list.
 std::string summarise(const Attribute& attribute, size_t most);
+
+// "768 values from -0.2 to 0.31, mean 0.002. No NaN."
+std::string summarise(const Statistics& statistics);
+
+// To four digits, or exactly if it is whole.
+std::string roughly(Number value);
 
 // What to write on an edge: the shape, or as much of the type as is known.
 std::string edgeLabel(const Type& type);

@@ -62,10 +62,38 @@ Picture::Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometr
         wiresIn_[item].push_back(wire);
     }
     for (int wire = 0; wire < std::ssize(diagram_.wires); ++wire) wiresOut_[sourceOf(wire)].push_back(wire);
+    for (const int layer : diagram_.framedLayers | std::views::reverse) addFrame(layer);
     items_.assign(geometry_.boxes);
     tags_.assign(geometry_.tags | std::views::transform(&layout::Tag::rect) | std::ranges::to<std::vector>());
     segments_.assign(geometry_.segments | std::views::transform(&layout::Segment::bounds) |
                      std::ranges::to<std::vector>());
+}
+
+// The frames inside it exist already.
+void Picture::addFrame(int layer) {
+    constexpr double kMargin = 6;
+    constexpr double kLetterWidth = 7;
+    std::vector<Rect> inside;
+    for (const NodeRef node : diagram_.layers.all[layer].nodes) {
+        if (diagram_.itemOfNode[node] >= 0) inside.push_back(geometry_.boxes[diagram_.itemOfNode[node]]);
+    }
+    for (const Frame& frame : frames_) {
+        if (diagram_.layers.all[frame.layer].parent == layer) inside.push_back(frame.rect);
+    }
+    if (inside.empty()) return;
+    const auto least = [&](const auto& edge) {
+        return std::ranges::min(inside | std::views::transform(edge)) - kMargin;
+    };
+    const auto most = [&](const auto& edge) {
+        return std::ranges::max(inside | std::views::transform(edge)) + kMargin;
+    };
+    const Rect title{
+        least(&Rect::x), least(&Rect::y) - kLabel,
+        3 * kPadding + kLetterWidth * static_cast<double>(diagram_.layers.all[layer].name.size()), kRow + 2};
+    frames_.push_back({layer,
+                       {title.x, title.y, std::max(most(&Rect::right) - title.x, title.width),
+                        most(&Rect::bottom) - title.y},
+                       title});
 }
 
 Rect Picture::itemRect(int item) const {
@@ -125,6 +153,9 @@ Hit Picture::hitTest(Point point, double tolerance) const {
     }
     for (const int tag : near.tags) {
         if (geometry_.tags[tag].rect.contains(point)) return {Hit::Kind::Tag, tag};
+    }
+    for (const Frame& frame : frames_) {
+        if (frame.title.contains(point)) return {Hit::Kind::Frame, frame.layer};
     }
     Hit best;
     for (const int segment : near.segments) {

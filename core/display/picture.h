@@ -6,7 +6,7 @@ namespace scalpel {
 
 // What lies at a point of a picture.
 struct Hit {
-    enum class Kind : uint8_t { Nothing, Item, Wire, Tag };
+    enum class Kind : uint8_t { Nothing, Item, Wire, Tag, Frame };
 
     Kind kind = Kind::Nothing;
     int index = -1;
@@ -36,6 +36,14 @@ public:
     // picture.
     int itemShowing(ValueRef value) const;
 
+    // Around the items of a layer that was opened. Its title is at the top left.
+    struct Frame {
+        int layer = -1;
+        layout::Rect rect;
+        layout::Rect title;
+    };
+    const std::vector<Frame>& frames() const { return frames_; }
+
     // Where a reader starts: the first input, or else the top item.
     int firstItem() const;
 
@@ -60,12 +68,15 @@ private:
         double tallest_ = 0;
     };
 
+    void addFrame(int layer);
+
     SnapshotPtr snapshot_;
     Diagram diagram_;
     layout::Geometry geometry_;
     std::vector<std::vector<int>> readers_;
     std::vector<std::vector<int>> wiresIn_;
     std::vector<std::vector<int>> wiresOut_;
+    std::vector<Frame> frames_;
     Column items_;
     Column tags_;
     Column segments_;

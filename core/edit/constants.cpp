@@ -30,6 +30,14 @@ std::string addOperand(Draft& draft, NodeRef reader, const TensorPtr& tensor, st
     return named->name;
 }
 
+std::string addConstantFirst(Draft& draft, ScopeRef scope, const TensorPtr& tensor,
+                             const std::string& wanted) {
+    const TensorPtr named = withName(tensor, draft.freshName(wanted));
+    takesInitializer(draft.index(), scope, false) ? addInitializer(draft, scope, named)
+                                                  : draft.insertFirst(scope, constantNode(named));
+    return named->name;
+}
+
 void addConstant(Draft& draft, NodeRef after, const TensorPtr& tensor, bool isGraphOutput) {
     const ScopeRef scope = draft.index().node(after).scope;
     if (takesInitializer(draft.index(), scope, isGraphOutput)) return addInitializer(draft, scope, tensor);

@@ -92,12 +92,13 @@ private:
         for (ScopeRef scope = 0; scope < std::ssize(index_.scopes()); ++scope) {
             for (const auto list : {&Graph::inputs, &Graph::outputs, &Graph::valueInfos}) {
                 if (scope == kMainScope && list == &Graph::inputs) continue;
-                const std::vector<ValueInfo>& infos = draft_.index().scope(scope).graph->*list;
+                const std::vector<ValueInfo>& infos = index_.scope(scope).graph->*list;
+                const std::vector<ValueInfo>& present = draft_.index().scope(scope).graph->*list;
                 for (size_t i = 0; i < infos.size(); ++i) {
                     const ValueRef value = index_.lookUp(scope, infos[i].name);
                     if (value == kNone || !isReached_[value]) continue;
                     const Type type = update(value, infos[i].type);
-                    if (type != infos[i].type) (draft_.graph(scope).*list)[i].type = type;
+                    if (type != present[i].type) (draft_.graph(scope).*list)[i].type = type;
                 }
             }
         }

@@ -6,8 +6,6 @@
 
 namespace scalpel {
 
-inline constexpr int64_t kNewestRuntimeOpset = 25;
-
 // Silent, and without telemetry.
 Ort::Env& runtimeEnvironment();
 

@@ -4,6 +4,9 @@
 
 namespace scalpel {
 
+inline constexpr int64_t kNewestRuntimeOpset = 25;
+inline constexpr int64_t kNewestRuntimeIrVersion = 13;
+
 // Like kShapeInference, for the operators that only ONNX Runtime knows. It keeps their schemas to itself, but
 // tells the output types of a session.
 extern const Service kRuntimeTypes;

@@ -8,6 +8,7 @@ count, without those of Constants.
 """
 
 import json
+import multiprocessing
 import re
 import subprocess
 import sys
@@ -17,6 +18,7 @@ import onnx
 from onnxruntime.tools.symbolic_shape_infer import SymbolicShapeInference
 
 PROGRAM = Path(__file__).resolve().parents[2] / "build/release/bin/onnx-scalpel"
+PEER_LIMIT = 120
 FUNCTIONS = {"floor", "ceiling", "Min", "Max", "Mod"}
 
 
@@ -47,8 +49,16 @@ def count_peer(path):
     return f"{sum(all(map(is_known, tensor.shape.dim)) for tensor in known):,}"
 
 
+def ask_peer(path):
+    with multiprocessing.Pool(1) as pool:
+        try:
+            return pool.apply_async(count_peer, [path]).get(PEER_LIMIT)
+        except multiprocessing.TimeoutError:
+            return f"not done after {PEER_LIMIT} s"
+
+
 if __name__ == "__main__":
     print("| Model | Tensors | Scalpel | symbolic_shape_infer |\n|---|---|---|---|")
     for model_path in sys.argv[1:]:
         ours, total = count_ours(model_path)
-        print(f"| {Path(model_path).stem} | {total:,} | {ours:,} | {count_peer(model_path)} |", flush=True)
+        print(f"| {Path(model_path).stem} | {total:,} | {ours:,} | {ask_peer(model_path)} |", flush=True)

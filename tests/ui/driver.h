@@ -1,8 +1,11 @@
 #pragma once
 
+#include <deque>
+
 #include <QAbstractButton>
 #include <QApplication>
 #include <QDialog>
+#include <QLineEdit>
 #include <QTest>
 #include <QTimer>
 
@@ -17,7 +20,17 @@ namespace scalpel::test {
 // Uses the real window as a person does. A step that cannot be done throws, which fails the test.
 class Driver {
 public:
-    Driver() { window.show(); }
+    Driver() {
+        window.show();
+        QObject::connect(&watch_, &QTimer::timeout, &watch_, [this] {
+            auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
+            if (!dialog || responses_.empty()) return;
+            const Respond respond = responses_.front();
+            responses_.pop_front();
+            respond(*dialog);
+        });
+        watch_.start(5);
+    }
 
     MainWindow window{workers(), {}};
 
@@ -102,23 +115,38 @@ public:
         QTest::mouseClick(button, Qt::LeftButton, {}, {8, button->height() / 2});
     }
 
-    // Runs `respond` on the next modal dialog, from inside that dialog's own event loop.
-    void onDialog(const std::function<void(QDialog&)>& respond) {
-        auto* timer = new QTimer(&window);
-        QObject::connect(timer, &QTimer::timeout, timer, [timer, respond] {
-            auto* dialog = qobject_cast<QDialog*>(QApplication::activeModalWidget());
-            if (!dialog) return;
-            timer->stop();
-
-            respond(*dialog);
+    // Finds a command in the palette, as a user without a mouse would.
+    void command(const QString& name) {
+        responses_.emplace_front([name](QDialog& palette) {
+            QTest::keyClicks(find<QLineEdit>(&palette, "Command"), name);
+            QTest::keyClick(find<QLineEdit>(&palette, "Command"), Qt::Key_Return);
         });
-        timer->start(5);
+        press(Qt::Key_P, Qt::ControlModifier | Qt::ShiftModifier);
+        settle();
     }
+
+    void chooseFile(const Path& path) {
+        onDialog([path](QDialog& dialog) {
+            dialog.findChild<QLineEdit*>("fileNameEdit")->setText(QString::fromStdString(path));
+            QMetaObject::invokeMethod(&dialog, "accept");
+        });
+    }
+
+    const Node& nodeMaking(const std::string& address) const {
+        return *picture().index().node(picture().index().value(tensor(address)).producer).node;
+    }
+
+    // Each of these answers one modal dialog, in turn, from inside that dialog's own event loop.
+    using Respond = std::function<void(QDialog&)>;
+    void onDialog(const Respond& respond) { responses_.push_back(respond); }
 
 private:
     QPoint inWindow(const QPointF& onCanvas) const {
         return canvas().viewport()->mapTo(&window, onCanvas).toPoint();
     }
+
+    std::deque<Respond> responses_;
+    QTimer watch_;
 };
 
 }  // namespace scalpel::test

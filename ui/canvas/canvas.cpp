@@ -6,7 +6,8 @@
 #include <QMouseEvent>
 #include <QToolTip>
 
-#include "ui/canvas/navigation.h"
+#include "ui/canvas/rewiring.h"
+#include "ui/dialogs/weight_dialog.h"
 #include "ui/marking.h"
 
 namespace scalpel {
@@ -33,12 +34,23 @@ Canvas::Canvas(Document& document, QWidget* parent) : GraphView(parent), documen
 
 void Canvas::onChanged(Document::Changes changes) {
     if (changes.testFlag(Document::Change::Picture)) showPicture();
-    if (changes.testFlag(Document::Change::Selection))
-        setEmphasis(emphasise(*picture(), document_.selection()));
+    if (changes.testFlag(Document::Change::Selection)) showEmphasis();
     if (changes.testFlag(Document::Change::Reveal)) showSelection();
 }
 
+void Canvas::showEmphasis() {
+    Emphasis emphasis = emphasise(*picture(), document_.selection());
+    if (cut_) showCut(*picture(), *cut_, emphasis);
+    setEmphasis(std::move(emphasis));
+}
+
+void Canvas::setCutPreview(std::optional<CutPreview> preview) {
+    cut_ = std::move(preview);
+    showEmphasis();
+}
+
 void Canvas::showPicture() {
+    cut_.reset();
     const PicturePtr before = picture();
     const QRectF visible = visibleArea();
     setPin(std::nullopt);
@@ -65,6 +77,16 @@ void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
     if (std::ranges::contains(anchors, selectedBefore)) anchors.insert(anchors.begin(), selectedBefore);
 
     const auto top = [](const layout::Rect& rect) { return QPointF(rect.centre().x, rect.y); };
+    // A layer that was just opened starts where its box was.
+    for (const Picture::Frame& frame : picture()->frames()) {
+        const std::string& key = picture()->diagram().layers.all[frame.layer].key;
+        const auto box = std::ranges::find_if(anchors, [&](int item) {
+            const int layer = before.diagram().items[item].layer;
+            return layer >= 0 && before.diagram().layers.all[layer].key == key;
+        });
+        if (box != anchors.end())
+            return place(top(frame.rect), toScreen(top(before.itemRect(*box))), scale());
+    }
     for (const int anchor : anchors | std::views::take(kMostTries)) {
         const int now = counterpart(before, anchor, *picture());
         if (now >= 0)
@@ -139,6 +161,8 @@ void Canvas::paintOverlay(QPainter& painter) {
         painter.setBrush(fill);
         painter.drawRect(QRectF(drag_->start, *drag_->end).normalized());
     }
+    if (drag_ && drag_->wire >= 0 && drag_->end)
+        return paintDraggedWire(painter, toScreen(drag_->grabbed), *drag_->end);
     if (!pin_) return;
     const QPointF centre = pin_->position;
     const bool isMarked = isModelOutput(picture()->index(), picture()->diagram().wires[pin_->wire].value);
@@ -150,10 +174,25 @@ void Canvas::paintOverlay(QPainter& painter) {
     if (!isMarked) painter.drawLine(centre - QPointF(0, 4), centre + QPointF(0, 4));
 }
 
+void Canvas::paintDraggedWire(QPainter& painter, const QPointF& from, const QPointF& to) {
+    painter.setPen(QPen(currentTheme().accent, 2, Qt::DashLine, Qt::RoundCap));
+    painter.drawLine(from, to);
+    const int target = dropTarget(*picture(), hitAt(to));
+    if (target < 0) return;
+    const QRectF box = toQt(picture()->itemRect(target).grown(4));
+    painter.setPen(QPen(currentTheme().accent, 2));
+    painter.drawRoundedRect(QRectF(toScreen(box.topLeft()), toScreen(box.bottomRight())), 8, 8);
+}
+
 void Canvas::mousePressEvent(QMouseEvent* event) {
     if (!picture() || (event->button() != Qt::LeftButton && event->button() != Qt::MiddleButton)) return;
     drag_ =
         Drag{event->position(), toPicture(event->position()), event->modifiers().testFlag(Qt::ShiftModifier)};
+    // Far out, edges are everywhere, and a drag is meant to pan.
+    const Hit hit = hitAt(event->position());
+    if (hit.kind == Hit::Kind::Wire && event->button() == Qt::LeftButton && !drag_->selectsBox &&
+        scale() >= kSmallestScaleWithPin)
+        drag_->wire = hit.index;
 }
 
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
@@ -162,7 +201,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
         QLineF(drag_->start, event->position()).length() < QApplication::startDragDistance() / 2.0)
         return;
     drag_->end = event->position();
-    if (drag_->selectsBox) return viewport()->update();
+    if (drag_->selectsBox || drag_->wire >= 0) return viewport()->update();
     viewport()->setCursor(Qt::ClosedHandCursor);
     place(drag_->grabbed, event->position(), scale());
 }
@@ -171,6 +210,11 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
     const std::optional<Drag> drag = std::exchange(drag_, std::nullopt);
     if (!drag) return;
     if (!drag->end && event->button() == Qt::LeftButton) click(*event);
+    if (drag->end && drag->wire >= 0) {
+        dropTensor(document_, picture()->diagram().wires[drag->wire].value, hitAt(*drag->end),
+                   event->globalPosition().toPoint(), this);
+        viewport()->update();
+    }
     if (drag->end && drag->selectsBox)
         selectBox(QRectF(drag->start, *drag->end).normalized(),
                   event->modifiers().testFlag(Qt::ControlModifier));
@@ -183,10 +227,13 @@ void Canvas::click(const QMouseEvent& event) {
         return toggleOutputs(document_, document_.selectedTensors(), this);
     }
     const Hit hit = hitAt(event.position());
-    const std::optional<Match> match = matchAt(*picture(), hit);
+    const Selection clicked = selectionAt(*picture(), hit);
     Selection selection =
         event.modifiers().testFlag(Qt::ControlModifier) ? document_.selection() : Selection();
-    if (match && std::erase(selection, *match) == 0) selection.push_back(*match);
+    const std::set<Match> members(clicked.begin(), clicked.end());
+    if (std::erase_if(selection, [&](const Match& match) { return members.contains(match); }) <
+        clicked.size())
+        selection.append_range(clicked);
     document_.select(std::move(selection));
     if (hit.kind == Hit::Kind::Tag && !event.modifiers().testFlag(Qt::ControlModifier)) {
         centreOn(toQt(picture()->geometry().tags[otherEndOf(*picture(), hit.index)].rect.centre()));
@@ -200,23 +247,30 @@ void Canvas::selectBox(const QRectF& onScreen, bool adds) {
          picture()
              ->within(fromQt({toPicture(onScreen.topLeft()), toPicture(onScreen.bottomRight())}))
              .items) {
-        if (!before.contains(matchOf(*picture(), item))) selection.push_back(matchOf(*picture(), item));
+        for (const Match& match : selectionOf(*picture(), item)) {
+            if (!before.contains(match)) selection.push_back(match);
+        }
     }
     document_.select(std::move(selection));
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     const Hit hit = hitAt(event->position());
+    if (hit.kind == Hit::Kind::Frame) return document_.setLayerOpen(hit.index, false);
     if (hit.kind != Hit::Kind::Item || event->button() != Qt::LeftButton) return;
     const ScopeRef ofRow = hit.row < 0 ? kNone : picture()->diagram().items[hit.index].rows[hit.row].scope;
     if (ofRow != kNone) return document_.enter(ofRow);
-    document_.select({matchOf(*picture(), hit.index)});
+    document_.select(selectionAt(*picture(), hit));
     enterSelected();
 }
 
 void Canvas::enterSelected() {
-    if (document_.selection().empty() || document_.selection().back().node == kNone) return;
-    const NodeRef node = document_.selection().back().node;
+    if (document_.selection().empty()) return;
+    if (const int layer = document_.selectedLayer(); layer >= 0)
+        return document_.setLayerOpen(layer, !picture()->diagram().isLayerOpen[layer]);
+    const auto [node, tensor] = document_.selection().back();
+    if (document_.index().storedValue(tensor)) return showWeight(document_, tensor, window());
+    if (node == kNone) return;
     const IndexedNode& entry = document_.index().node(node);
     ScopeRef inner = document_.index().body(node, "then_branch");
     if (inner == kNone) inner = entry.bodies.empty() ? entry.callee : entry.bodies.front();
@@ -226,8 +280,9 @@ void Canvas::enterSelected() {
 void Canvas::contextMenuEvent(QContextMenuEvent* event) {
     if (!picture()) return;
     if (event->reason() == QContextMenuEvent::Mouse) {
-        const std::optional<Match> match = matchAt(*picture(), hitAt(event->pos()));
-        if (match && !std::ranges::contains(document_.selection(), *match)) document_.select({*match});
+        const Selection clicked = selectionAt(*picture(), hitAt(event->pos()));
+        if (!clicked.empty() && !std::ranges::contains(document_.selection(), clicked.front()))
+            document_.select(clicked);
     }
     emit menuRequested(event->globalPos());
 }
@@ -235,7 +290,11 @@ void Canvas::contextMenuEvent(QContextMenuEvent* event) {
 void Canvas::keyPressEvent(QKeyEvent* event) {
     if (!picture()) return;
     const auto key = static_cast<Qt::Key>(event->key());
-    if (key == Qt::Key_Escape) return document_.select({});
+    if (key == Qt::Key_Escape) {
+        drag_.reset();
+        emit escaped();
+        return document_.select({});
+    }
     if (key == Qt::Key_Return || key == Qt::Key_Enter) return enterSelected();
     if (key == Qt::Key_Home) return showStart();
     if (key != Qt::Key_Up && key != Qt::Key_Down && key != Qt::Key_Left && key != Qt::Key_Right)
@@ -245,7 +304,13 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     const int item =
         selection.empty() ? picture()->firstItem() : neighbour(*picture(), selection.back(), key);
     if (item < 0) return;
-    document_.select({matchOf(*picture(), item)});
+    // With Ctrl the walk adds to the selection, as a click would.
+    Selection next = event->modifiers().testFlag(Qt::ControlModifier) ? selection : Selection();
+    for (const Match& match : selectionOf(*picture(), item)) {
+        if (next.size() <= selection.size()) std::erase(next, match);
+        next.push_back(match);
+    }
+    document_.select(std::move(next));
     ensureVisible(toQt(picture()->geometry().boxes[item]));
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/canvas/graph_view.h"
-#include "ui/document.h"
+#include "ui/canvas/navigation.h"
 
 namespace scalpel {
 
@@ -16,8 +16,10 @@ public:
     std::optional<QPointF> pinPosition() const;
 
     void enterSelected();
+    void setCutPreview(std::optional<CutPreview> preview);
 
 signals:
+    void escaped();
     void menuRequested(const QPoint& globalPosition);
 
 protected:
@@ -40,6 +42,7 @@ private:
         QPointF start;
         QPointF grabbed;  // The point of the picture under the pointer.
         bool selectsBox = false;
+        int wire = -1;               // That is being dragged to another input.
         std::optional<QPointF> end;  // Once the pointer has really moved.
     };
 
@@ -50,6 +53,8 @@ private:
 
     void onChanged(Document::Changes changes);
     void showPicture();
+    void showEmphasis();
+    void paintDraggedWire(QPainter& painter, const QPointF& from, const QPointF& to);
     void keepInPlace(const Picture& before, const QRectF& visible);
     void showStart();
     void showSelection();
@@ -61,6 +66,7 @@ private:
     void selectBox(const QRectF& onScreen, bool adds);
 
     Document& document_;
+    std::optional<CutPreview> cut_;
     std::optional<Pin> pin_;
     std::optional<Drag> drag_;
     std::map<std::string, View> views_;  // Of the graphs that were left, by address.

@@ -8,6 +8,12 @@ namespace {
 
 using Level = Emphasis::Level;
 
+Selection nodesOf(const Picture& picture, int layer) {
+    Selection selection;
+    for (const NodeRef node : picture.diagram().layers.all[layer].nodes) selection.push_back({.node = node});
+    return selection;
+}
+
 int nearestInColumn(const Picture& picture, int from, const std::vector<int>& candidates) {
     if (candidates.empty()) return -1;
     const layout::Point origin = picture.itemRect(from).centre();
@@ -32,22 +38,43 @@ std::vector<bool> segmentsOnPath(const Picture& picture, const Emphasis& emphasi
 
 }  // namespace
 
-Match matchOf(const Picture& picture, int item) {
+Selection selectionOf(const Picture& picture, int item) {
     const Item& shown = picture.diagram().items[item];
-    return {shown.node, shown.value};
+    return shown.layer >= 0 ? nodesOf(picture, shown.layer) : Selection{{shown.node, shown.value}};
 }
 
-std::optional<Match> matchAt(const Picture& picture, const Hit& hit) {
+Selection selectionAt(const Picture& picture, const Hit& hit) {
     const Diagram& diagram = picture.diagram();
     switch (hit.kind) {
-        case Hit::Kind::Wire: return Match{.value = diagram.wires[hit.index].value};
-        case Hit::Kind::Tag:
-            return Match{.value = diagram.wires[picture.geometry().tags[hit.index].net].value};
+        case Hit::Kind::Wire: return {{.value = diagram.wires[hit.index].value}};
+        case Hit::Kind::Tag: return {{.value = diagram.wires[picture.geometry().tags[hit.index].net].value}};
+        case Hit::Kind::Frame: return nodesOf(picture, hit.index);
         case Hit::Kind::Item: {
             const ValueRef ofRow = hit.row < 0 ? kNone : diagram.items[hit.index].rows[hit.row].value;
-            return ofRow == kNone ? matchOf(picture, hit.index) : Match{.value = ofRow};
+            return ofRow == kNone ? selectionOf(picture, hit.index) : Selection{{.value = ofRow}};
         }
-        default: return std::nullopt;
+        default: return {};
+    }
+}
+
+void showCut(const Picture& picture, const CutPreview& cut, Emphasis& emphasis) {
+    const Diagram& diagram = picture.diagram();
+    emphasis.dimmedItems.assign(diagram.items.size(), true);
+    for (NodeRef node = 0; node < std::ssize(cut.keptNodes); ++node) {
+        if (cut.keptNodes[node] && diagram.itemOfNode[node] >= 0)
+            emphasis.dimmedItems[diagram.itemOfNode[node]] = false;
+    }
+    for (const auto [wire, reader] : diagram.problem.links) {
+        const int source = picture.sourceOf(wire);
+        if (diagram.items[reader].isOutput())
+            emphasis.dimmedItems[reader] = !std::ranges::contains(cut.outputs, diagram.wires[wire].value);
+        if (diagram.items[source].value != kNone && !emphasis.dimmedItems[reader])
+            emphasis.dimmedItems[source] = false;
+    }
+    for (const auto* ends : {&cut.inputs, &cut.outputs}) {
+        for (const ValueRef end : *ends) {
+            if (diagram.wireOfValue[end] >= 0) emphasis.wires[diagram.wireOfValue[end]] = Level::Selected;
+        }
     }
 }
 
@@ -63,6 +90,8 @@ int counterpart(const Picture& from, int item, const Picture& to) {
     const auto& items = to.diagram().items;
     const auto found = std::ranges::find_if(items, [&](const Item& other) {
         if (other.kind != wanted.kind) return false;
+        if (wanted.layer >= 0)
+            return to.diagram().layers.all[other.layer].key == from.diagram().layers.all[wanted.layer].key;
         if (wanted.node == kNone)
             return to.index().value(other.value).name == from.index().value(wanted.value).name;
         const Node& before = *from.index().node(wanted.node).node;
@@ -138,8 +167,12 @@ Emphasis emphasise(const Picture& picture, const Selection& selection) {
 }
 
 QString toolTipAt(const Picture& picture, const Hit& hit) {
-    const std::optional<Match> match = matchAt(picture, hit);
-    if (!match) return {};
+    const Selection selection = selectionAt(picture, hit);
+    if (selection.empty()) return {};
+    if (selection.size() > 1)
+        return hit.kind == Hit::Kind::Frame ? QObject::tr("Double-click to close this layer")
+                                            : QObject::tr("Double-click to open this layer");
+    const Match* match = &selection.front();
     QStringList lines;
     if (match->node != kNone) {
         const IndexedNode& entry = picture.index().node(match->node);
@@ -150,6 +183,7 @@ QString toolTipAt(const Picture& picture, const Hit& hit) {
         lines << displayName(picture.index().value(match->value).name)
               << toQt(toString(picture.snapshot()->shapes().type(match->value)));
         if (hit.kind == Hit::Kind::Tag) lines << QObject::tr("Click to go to the other end");
+        if (hit.kind == Hit::Kind::Wire) lines << QObject::tr("Drag it onto a node to connect it");
     }
     lines.removeAll("");
     return plainToolTip(lines.join('\n'));

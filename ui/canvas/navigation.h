@@ -7,9 +7,17 @@
 
 namespace scalpel {
 
-// The node or tensor that a click there selects.
-std::optional<Match> matchAt(const Picture& picture, const Hit& hit);
-Match matchOf(const Picture& picture, int item);
+// What a click there selects: a node, a tensor, the nodes of a layer, or nothing.
+Selection selectionAt(const Picture& picture, const Hit& hit);
+Selection selectionOf(const Picture& picture, int item);
+
+// The part of a graph that a cut would keep.
+struct CutPreview {
+    std::vector<bool> keptNodes;
+    std::vector<ValueRef> inputs;
+    std::vector<ValueRef> outputs;
+};
+void showCut(const Picture& picture, const CutPreview& cut, Emphasis& emphasis);
 
 // The item that stands for a node or tensor, or -1.
 int itemOf(const Picture& picture, const Match& match);

@@ -1,5 +1,7 @@
 #include "ui/canvas/painter.h"
 
+#include <ranges>
+
 #include <QPainterPath>
 
 #include "ui/qt_text.h"
@@ -29,22 +31,48 @@ public:
         const Picture::Visible visible = picture_.within(fromQt(area).grown(8));
         if (scale_ < kSmallestScaleWithCurves) return paintOverview(visible);
         p_.setRenderHint(QPainter::Antialiasing);
+        for (const Picture::Frame& frame : picture_.frames() | std::views::reverse) paintFrame(frame, area);
         for (const bool emphasised : {false, true}) {
             for (const int segment : visible.segments) {
                 const layout::Segment& line = picture_.geometry().segments[segment];
                 Level level = wireLevel(line.net);
                 if (level == Level::OnPath && !emphasis_.pathSegments[segment]) level = Level::None;
-                if ((level != Level::None) == emphasised) paintSegment(line, level);
+                if ((level != Level::None) != emphasised) continue;
+                dimFor(emphasised ? -1 : picture_.sourceOf(line.net));
+                paintSegment(line, level);
             }
         }
-        for (const int tag : visible.tags) paintTag(picture_.geometry().tags[tag]);
+        for (const int tag : visible.tags) {
+            dimFor(picture_.sourceOf(picture_.geometry().tags[tag].net));
+            paintTag(picture_.geometry().tags[tag]);
+        }
         for (const int item : visible.items) {
+            dimFor(item);
             paintItem(item);
             for (const int wire : picture_.wiresOutOf(item)) paintLabel(wire);
         }
     }
 
 private:
+    void dimFor(int item) {
+        if (!emphasis_.dimmedItems.empty())
+            p_.setOpacity(item >= 0 && emphasis_.dimmedItems[item] ? 0.25 : 1);
+    }
+
+    void paintFrame(const Picture::Frame& frame, const QRectF& area) {
+        // Only the visible part, since a frame can be very tall.
+        const QRectF rect =
+            toQt(frame.rect) & area.adjusted(-2 * kCorner, -2 * kCorner, 2 * kCorner, 2 * kCorner);
+        if (rect.isEmpty()) return;
+        p_.setPen(QPen(theme_.wash(theme_.accent, 0.45F), 1));
+        p_.setBrush(Qt::NoBrush);
+        p_.drawRoundedRect(rect, kCorner, kCorner);
+        p_.setBrush(theme_.wash(theme_.accent, 0.2F));
+        p_.drawRoundedRect(toQt(frame.title), kCorner, kCorner);
+        text(toQt(frame.title), Qt::AlignHCenter, "‹ " + diagram_.layers.all[frame.layer].name, TextRole::Row,
+             theme_.text);
+    }
+
     Level itemLevel(int item) const { return emphasis_.items.empty() ? Level::None : emphasis_.items[item]; }
 
     Level wireLevel(int wire) const {
@@ -63,6 +91,7 @@ private:
     QColor hueOf(const Item& item) const {
         switch (item.kind) {
             case Item::Kind::Operator: return theme_.hueOf(item.family);
+            case Item::Kind::Layer:
             case Item::Kind::NewOutput: return theme_.accent;
             case Item::Kind::Undefined: return theme_.danger;
             default: return theme_.faintText;
@@ -93,6 +122,7 @@ private:
             const Item& item = diagram_.items[index];
             const bool warns = std::ranges::contains(item.rows, Row::Kind::Unbounded, &Row::kind);
             QRectF rect = toQt(picture_.itemRect(index));
+            dimFor(index);
             rect.setSize(rect.size().expandedTo(QSizeF(1, 1) / scale_));
             p_.fillRect(rect,
                         colourOf(itemLevel(index), warns ? theme_.warning : theme_.wash(hueOf(item), 0.75F)));
@@ -158,9 +188,16 @@ private:
         const QRectF rect = toQt(picture_.itemRect(index));
         const QColor hue = hueOf(item);
         const bool isNew = item.kind == Item::Kind::NewOutput;
-        const double corner = item.kind == Item::Kind::Operator ? kCorner : rect.height() / 2;
+        const bool isPill = item.value != kNone;
+        const double corner = isPill ? rect.height() / 2 : kCorner;
         const QColor header = isNew ? hue : theme_.wash(hue, theme_.isDark ? 0.36F : 0.2F);
 
+        if (item.kind == Item::Kind::Layer) {
+            // A second card behind it says that there is more inside.
+            p_.setPen(theme_.wash(hue, 0.62F));
+            p_.setBrush(theme_.card);
+            p_.drawRoundedRect(rect.translated(3, 3), corner, corner);
+        }
         p_.setPen(Qt::NoPen);
         p_.setBrush(item.kind == Item::Kind::Input ? theme_.card : header);
         p_.drawRoundedRect(rect, corner, corner);
@@ -175,7 +212,7 @@ private:
 
         const Level level = itemLevel(index);
         const bool isForeign = item.kind == Item::Kind::Captured || item.kind == Item::Kind::Undefined;
-        const QColor edge = item.kind == Item::Kind::Operator ? theme_.wash(hue, 0.62F) : hue;
+        const QColor edge = isPill ? hue : theme_.wash(hue, 0.62F);
         p_.setPen(QPen(colourOf(level, edge), widthOf(level), isForeign ? Qt::DashLine : Qt::SolidLine));
         p_.setBrush(Qt::NoBrush);
         const double halo = isNew && level != Level::None ? 2.5 : 0;
@@ -201,7 +238,7 @@ private:
         }
         if (row.kind < Row::Kind::Unbounded) {
             text(inner, Qt::AlignLeft, row.label, TextRole::Row, theme_.faintText);
-            text(inner, Qt::AlignRight, row.text, TextRole::Row,
+            text(inner, row.label.empty() ? Qt::AlignHCenter : Qt::AlignRight, row.text, TextRole::Row,
                  row.kind == Row::Kind::Subgraph ? theme_.accent : theme_.text);
             return;
         }

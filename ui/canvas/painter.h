@@ -15,6 +15,7 @@ struct Emphasis {
     std::vector<Level> wires;
     std::vector<bool> pathSegments;  // Of a wire that is on a path, only the branch that the path takes.
     int hoveredWire = -1;
+    std::vector<bool> dimmedItems;  // What a cut would remove.
 };
 
 // Draws the part of the picture within `area`, in the picture's coordinates. The smaller `scale` is, the less

@@ -18,14 +18,6 @@ namespace {
 // Nothing if the parameter is not given.
 using ReadField = std::function<std::optional<Words>()>;
 
-Words nonEmptyLines(const QString& text) {
-    Words words;
-    for (const QString& line : text.split('\n')) {
-        if (!line.trimmed().isEmpty()) words.push_back(line.trimmed().toStdString());
-    }
-    return words;
-}
-
 ReadField addField(QFormLayout& form, const Parameter& parameter, const Arguments& given) {
     if (parameter.kind == Parameter::Kind::Switch) {
         auto* box = new QCheckBox(withoutMnemonics(toQt(parameter.help)));

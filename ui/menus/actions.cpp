@@ -66,6 +66,7 @@ void buildMenus(MainWindow& window) {
     actions.addFileMenu(*bar.addMenu(Actions::tr("&File")));
     actions.addEditMenu(*bar.addMenu(Actions::tr("&Edit")));
     actions.addViewMenu(*bar.addMenu(Actions::tr("&View")));
+    actions.addSurgeryMenu(*bar.addMenu(Actions::tr("&Surgery")));
     actions.addTransformMenu(*bar.addMenu(Actions::tr("&Transform")));
     bar.addMenu(Actions::tr("&Help"))->addAction(Actions::tr("&About Scalpel"), [&window] {
         QMessageBox::about(

@@ -37,6 +37,7 @@ public:
     void addFileMenu(QMenu& menu) const;
     void addEditMenu(QMenu& menu) const;
     void addViewMenu(QMenu& menu) const;
+    void addSurgeryMenu(QMenu& menu) const;
     void addTransformMenu(QMenu& menu) const;
 };
 

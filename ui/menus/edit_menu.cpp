@@ -12,6 +12,25 @@
 namespace scalpel {
 namespace {
 
+// From a node to its results in turn, and then to its weights, which the arrow keys do not reach.
+void selectNextTensor(Document& document) {
+    const ModelIndex& index = document.index();
+    const Match match = document.selection().back();
+    NodeRef node = match.node;
+    if (node == kNone) {
+        const Value& value = index.value(match.value);
+        node = index.storedValue(match.value) && !value.uses.empty() ? value.uses.front().reader
+                                                                     : value.producer;
+    }
+    if (node == kNone) return;
+    std::vector<ValueRef> tensors = index.node(node).outputs;
+    std::erase(tensors, kNone);
+    std::ranges::copy_if(index.node(node).inputs, std::back_inserter(tensors),
+                         [&](ValueRef input) { return index.storedValue(input) != nullptr; });
+    const auto next = match.node != kNone ? 0 : std::ranges::find(tensors, match.value) - tensors.begin() + 1;
+    document.select({next < std::ssize(tensors) ? Match{.value = tensors[next]} : Match{.node = node}});
+}
+
 void copyNames(const Document& document) {
     QStringList names;
     for (const Match& match : document.selection()) {
@@ -56,6 +75,9 @@ void Actions::addEditMenu(QMenu& menu) const {
     QAction* copy = add(
         menu, tr("&Copy names"), {QKeySequence::Copy}, [](DocumentView& view) { copyNames(view.document()); },
         hasSelection);
+    add(
+        menu, tr("Select the node's next &tensor"), {Qt::Key_T},
+        [](DocumentView& view) { selectNextTensor(view.document()); }, hasSelection);
     add(menu, tr("&Find"), {QKeySequence::Find}, [&box = window.findBox()](DocumentView&) {
         box.setFocus();
         box.selectAll();

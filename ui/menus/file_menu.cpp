@@ -1,6 +1,7 @@
 #include <QToolBar>
 
 #include "ui/file_actions.h"
+#include "ui/file_watcher.h"
 #include "ui/menus/actions.h"
 #include "ui/qt_text.h"
 
@@ -20,6 +21,8 @@ void Actions::addFileMenu(QMenu& menu) const {
     add(menu, tr("Re&load"), {Qt::Key_F5}, [](DocumentView& view) {
         reloadDocument(view.document(), view.document().externalData(), view.window());
     });
+    add(menu, tr("Reload and replay the edits"), {Qt::SHIFT | Qt::Key_F5},
+        [](DocumentView& view) { reloadAndReplay(view.document()); });
     add(menu, tr("Locate external &data…"), {},
         [](DocumentView& view) { locateExternalData(view.document(), view.window()); });
     add(menu, tr("Reload &without external data"), {},
@@ -34,6 +37,11 @@ void Actions::addFileMenu(QMenu& menu) const {
         [](DocumentView& view) { saveDocumentWithOptions(view.document(), view.window()); });
     add(menu, tr("&Export the graph…"), {Qt::CTRL | Qt::SHIFT | Qt::Key_E},
         [](DocumentView& view) { exportDocument(view.document(), view.window()); });
+    menu.addSeparator();
+    add(menu, tr("Save the history as a rec&ipe…"), {},
+        [](DocumentView& view) { saveRecipe(view.document(), view.window()); });
+    add(menu, tr("Appl&y a recipe…"), {},
+        [](DocumentView& view) { applyRecipe(view.document(), view.window()); });
     menu.addSeparator();
     menu.addAction(tr("&Close"), Qt::CTRL | Qt::Key_W, &window, &MainWindow::closeCurrentTab);
     menu.addAction(tr("&Quit"), Qt::CTRL | Qt::Key_Q, &window, &QWidget::close);

@@ -1,6 +1,7 @@
 #include <QActionGroup>
 
 #include "ui/canvas/canvas.h"
+#include "ui/dialogs/palette.h"
 #include "ui/menus/actions.h"
 
 namespace scalpel {
@@ -10,7 +11,22 @@ bool isInside(const Document& document) {
     return document.trail().size() > 1;
 }
 
+bool hasLayers(const Document& document) {
+    return !document.picture()->diagram().layers.all.empty();
+}
+
+// The selected one if it is open, or else the nearest open one around the selection.
+int layerToClose(const Document& document) {
+    const Diagram& diagram = document.picture()->diagram();
+    const NodeRef node = document.selection().empty() ? kNone : document.selection().back().node;
+    int layer = document.selectedLayer() >= 0 || node == kNone ? document.selectedLayer()
+                                                               : diagram.layers.innermost[node];
+    while (layer >= 0 && !diagram.isLayerOpen[layer]) layer = diagram.layers.all[layer].parent;
+    return layer;
+}
+
 bool hasInside(const Document& document) {
+    if (document.selectedLayer() >= 0) return true;
     const NodeRef node = document.selection().empty() ? kNone : document.selection().back().node;
     return node != kNone &&
            (!document.index().node(node).bodies.empty() || document.index().node(node).callee != kNone);
@@ -67,7 +83,25 @@ void Actions::addViewMenu(QMenu& menu) const {
         if (DocumentView* view = main.currentView()) view->document().redraw();
     });
     menu.addSeparator();
+    menu.addAction(tr("&Command palette…"), Qt::CTRL | Qt::SHIFT | Qt::Key_P,
+                   [&main = window] { showPalette(main); });
+    add(menu, tr("&Problems"), {Qt::Key_F8}, &DocumentView::showProblems);
+    menu.addSeparator();
+    add(
+        menu, tr("Open all layers"), {}, [](DocumentView& view) { view.document().resetLayers(true); },
+        hasLayers);
+    add(
+        menu, tr("Reset the layers"), {}, [](DocumentView& view) { view.document().resetLayers(false); },
+        hasLayers);
     context.addSeparator();
+    addForSelection(
+        menu, tr("Close the &layer"), {Qt::Key_L},
+        [](DocumentView& view) { view.document().setLayerOpen(layerToClose(view.document()), false); },
+        [](const Document& document) { return layerToClose(document) >= 0; });
+    addForSelection(
+        menu, tr("Focus on the selection, or show all"), {Qt::Key_F},
+        [](DocumentView& view) { view.document().toggleFocus(); },
+        [](const Document& document) { return hasSelection(document) || document.isFocused(); });
     context.addAction(add(
         menu, tr("&Go inside"), {}, [](DocumentView& view) { view.canvas().enterSelected(); }, hasInside));
     context.addAction(add(

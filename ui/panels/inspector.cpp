@@ -1,16 +1,19 @@
 #include "ui/panels/inspector.h"
 
+#include <QApplication>
 #include <QCheckBox>
-#include <QCoreApplication>
 #include <QPushButton>
-#include <QRegularExpression>
 
 #include "core/analysis/catalogue.h"
 #include "core/analysis/foldability.h"
 #include "core/base/text.h"
 #include "core/display/labels.h"
 #include "core/edit/outputs.h"
+#include "core/edit/surgery/new_node.h"
 #include "core/model/address.h"
+#include "ui/dialogs/metadata_dialog.h"
+#include "ui/dialogs/node_dialogs.h"
+#include "ui/dialogs/weight_dialog.h"
 #include "ui/marking.h"
 #include "ui/panels/property_sheet.h"
 #include "ui/qt_text.h"
@@ -20,22 +23,6 @@ namespace scalpel {
 namespace {
 
 constexpr size_t kMostListed = 40;
-constexpr size_t kLongestText = 4000;
-
-// Keeps the lines of a long text, which printable() alone would escape.
-QString prose(std::string_view text) {
-    QStringList lines;
-    for (const std::string& line : split(trim(text.substr(0, kLongestText)), '\n'))
-        lines << displayName(trim(line));
-    return lines.join('\n') + (text.size() > kLongestText ? "…" : "");
-}
-
-// ONNX wraps its documentation by hand, at a width that is not the panel's.
-QString reflowed(std::string_view text) {
-    static const QRegularExpression kSoftBreak(R"((?<=[^\n`|])\n(?=[A-Za-z(]))");
-    static const QRegularExpression kLink(R"(\[([^\]]+)\]\([^)\s]+\))");
-    return prose(text).replace(kSoftBreak, " ").replace(kLink, "\\1").remove("**");
-}
 
 class Page {
     Q_DECLARE_TR_FUNCTIONS(Inspector)
@@ -53,6 +40,7 @@ public:
         if (selection.empty()) return fillModel();
         if (selection.size() == 1)
             return selection[0].node != kNone ? fillNode(selection[0].node) : fillTensor(selection[0].value);
+        if (document_.selectedLayer() >= 0) return fillLayer(document_.selectedLayer());
         sheet_.addTitle(toQt(counted(selection.size(), "item")), tr("Selection"));
         addOutputCheckBox();
         sheet_.addHeading(tr("Tensors"));
@@ -110,6 +98,33 @@ private:
         if (obstacle) sheet_.addParagraph(toQt(*obstacle));
     }
 
+    void addButton(const QString& text, const std::function<void(Document&, QWidget*)>& act) {
+        auto* button = new QPushButton(text);
+        // Queued, because the edit replaces this sheet while the dialog is still open.
+        QObject::connect(
+            button, &QPushButton::clicked, &document_,
+            [&document = document_, act] { act(document, QApplication::activeWindow()); },
+            Qt::QueuedConnection);
+        sheet_.addControl(button);
+    }
+
+    void fillLayer(int index) {
+        const Diagram& diagram = document_.picture()->diagram();
+        const Layer& layer = diagram.layers.all[index];
+        sheet_.addTitle(toQt(layer.name), tr("Layer"));
+        sheet_.addProperty(tr("Nodes"), toQt(formatCount(layer.operatorCount)));
+        const bool isOpen = diagram.isLayerOpen[index];
+        addButton(isOpen ? tr("Close the layer") : tr("Open the layer"),
+                  [=](Document& document, QWidget*) { document.setLayerOpen(index, !isOpen); });
+        const Boundary boundary = boundaryOf(index_, layer.nodes);
+        sheet_.addHeading(tr("Inputs"));
+        addSome(boundary.inputs,
+                [this](size_t i, ValueRef input) { addTensorLink(std::to_string(i), input); });
+        sheet_.addHeading(tr("Outputs"));
+        addSome(boundary.outputs,
+                [this](size_t i, ValueRef output) { addTensorLink(std::to_string(i), output); });
+    }
+
     void fillModel() {
         const Model& model = *index_.model();
         const ScopeRef scope = document_.picture()->diagram().scope;
@@ -135,6 +150,7 @@ private:
         addSome(model.metadata, [this](size_t, const KeyValue& entry) {
             sheet_.addProperty(displayName(entry.key), prose(entry.value));
         });
+        addButton(tr("Edit metadata…"), editMetadata);
         if (!model.functions.empty()) sheet_.addHeading(tr("Functions"));
         std::vector<ScopeRef> functions;
         for (ScopeRef ref = 1; ref < std::ssize(index_.scopes()); ++ref) {
@@ -170,6 +186,9 @@ private:
             addScopeLink(displayName(index_.scope(body).attribute->name), body);
         });
         if (entry.callee != kNone) addScopeLink(tr("Function"), entry.callee);
+        if (info->attributes.size() > entry.bodies.size() || info->since == 0)
+            addButton(tr("Edit attributes…"),
+                      [ref](Document& document, QWidget* parent) { editAttributes(document, ref, parent); });
         if (!entry.inputs.empty()) sheet_.addHeading(tr("Inputs"));
         addSome(entry.inputs,
                 [&](size_t slot, ValueRef input) { addTensorLink(info->inputName(slot), input); });
@@ -189,11 +208,8 @@ private:
         if (declared != shapes_.type(ref)) sheet_.addProperty(tr("Declared as"), toQt(toString(declared)));
         if (declared.isTensor() && !declared.shape)
             sheet_.addWarning(tr("This output has no shape, and ONNX's checker wants one."));
-        auto* button = new QPushButton(tr("Declare type…"));
-        QObject::connect(button, &QPushButton::clicked, button, [&document = document_, ref, button] {
-            declareOutputType(document, ref, button->window());
-        });
-        sheet_.addControl(button);
+        addButton(tr("Declare type…"),
+                  [ref](Document& document, QWidget* parent) { declareOutputType(document, ref, parent); });
     }
 
     void addStoredValues(const Tensor& tensor) {
@@ -240,6 +256,9 @@ private:
         addOutputCheckBox();
         if (isModelOutput(index_, ref)) addDeclaration(ref);
         if (stored) addStoredValues(*stored);
+        if (stored)
+            addButton(tr("Show all values…"),
+                      [ref](Document& document, QWidget* parent) { showWeight(document, ref, parent); });
         if (value.producer != kNone) {
             sheet_.addHeading(tr("Producer"));
             addNodeLink(value.producer);

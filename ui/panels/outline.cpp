@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "ui/dialogs/outputs_dialog.h"
 #include "ui/marking.h"
+#include "ui/panels/layer_tree.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"
 #include "ui/widgets.h"
@@ -31,7 +32,9 @@ Outline::Outline(Document& document, QWidget* parent) : QSplitter(Qt::Vertical, 
     });
     inputs_ = addSection(tr("Inputs"), nullptr);
     outputs_ = addSection(tr("Outputs"), edit);
-    setSizes({200, 300});
+    addPanel(plainLabel(tr("Layers").toUpper(), "heading"), nullptr, new LayerTree(document));
+    setSizes({180, 200, 300});
+    widget(2)->hide();
 
     QListWidget* list = outputs_.list;
     list->setDragDropMode(QAbstractItemView::InternalMove);
@@ -62,9 +65,14 @@ Outline::Section Outline::addSection(const QString& name, QWidget* button) {
         if (!list->selectedItems().empty()) reveal(list->selectedItems().front());
     });
 
+    addPanel(section.heading, button, section.list);
+    return section;
+}
+
+void Outline::addPanel(QLabel* heading, QWidget* button, QWidget* content) {
     auto* header = new QHBoxLayout;
     header->setContentsMargins(12, button ? 6 : 12, 6, 4);
-    header->addWidget(section.heading, 1);
+    header->addWidget(heading, 1);
     if (button) header->addWidget(button);
     auto* panel = new QWidget(this);
     setRole(panel, "panel");
@@ -72,8 +80,7 @@ Outline::Section Outline::addSection(const QString& name, QWidget* button) {
     layout->setContentsMargins({});
     layout->setSpacing(0);
     layout->addLayout(header);
-    layout->addWidget(section.list);
-    return section;
+    layout->addWidget(content);
 }
 
 void Outline::fill(const Section& section, std::span<const ValueRef> tensors) {

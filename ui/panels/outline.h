@@ -9,7 +9,7 @@ class QListWidget;
 
 namespace scalpel {
 
-// The model's inputs and outputs. Outputs are reordered by dragging, or with Alt and an arrow key.
+// The model's inputs, outputs and layers. Outputs are reordered by dragging, or with Alt and an arrow key.
 class Outline : public QSplitter {
     Q_OBJECT
 
@@ -23,6 +23,7 @@ private:
     };
 
     Section addSection(const QString& name, QWidget* button);
+    void addPanel(QLabel* heading, QWidget* button, QWidget* content);
     void fill(const Section& section, std::span<const ValueRef> tensors);
     void rebuild();
     void showSelection();

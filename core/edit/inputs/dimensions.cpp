@@ -3,27 +3,13 @@
 #include <algorithm>
 #include <set>
 
+#include "core/analysis/problems/problems.h"
 #include "core/base/text.h"
 
 namespace scalpel {
 namespace {
 
 constexpr std::array kDeclarations = {&Graph::inputs, &Graph::outputs, &Graph::valueInfos};
-
-// ONNX's inference does not count the elements of a Reshape.
-std::map<NodeRef, std::string> findMisfits(const Shapes& shapes) {
-    std::map<NodeRef, std::string> misfits = shapes.problems;
-    for (NodeRef ref = 0; ref < std::ssize(shapes.index->nodes()); ++ref) {
-        const IndexedNode& entry = shapes.index->node(ref);
-        if (!entry.node->is("Reshape") || entry.input(0) == kNone || entry.output(0) == kNone) continue;
-        const auto from = shapes.fact(entry.input(0)).staticDims();
-        const auto to = shapes.fact(entry.output(0)).staticDims();
-        if (from && to && elementCount(*from) != elementCount(*to) && !shapes.fact(entry.output(0)).isAssumed)
-            misfits.emplace(ref, std::format("{} cannot be reshaped to {}", toString(toShape(*from)),
-                                             toString(toShape(*to))));
-    }
-    return misfits;
-}
 
 }  // namespace
 

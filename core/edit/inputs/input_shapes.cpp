@@ -4,6 +4,7 @@
 #include "core/edit/edit.h"
 #include "core/edit/inputs/dimensions.h"
 #include "core/edit/words.h"
+#include "core/model/address.h"
 
 namespace scalpel {
 namespace {
@@ -11,14 +12,33 @@ namespace {
 constexpr std::string_view kBatchAdvice =
     " If only the batch differs, set the batch instead, which repairs Reshapes.";
 
+// The nodes that read an input go on getting the type that they were made for.
+void castForReaders(Draft& draft, const Value& input) {
+    if (!input.input->type.isKnown() || !input.input->type.isTensor()) return;
+    std::string name;
+    for (const Use& use : input.uses) {
+        if (draft.index().node(use.reader).node->isOneOf({"Cast", "Shape", "Size"})) continue;
+        if (name.empty())
+            name = draft.freshName(std::format("{}_{}", input.name, toString(input.input->type.element)));
+        draft.node(use.reader).inputs[use.slot] = name;
+    }
+    if (name.empty()) return;
+    draft.insertFirst(kMainScope,
+                      {.op = "Cast",
+                       .inputs = {std::string(input.name)},
+                       .outputs = {name},
+                       .attributes = {intAttribute("to", static_cast<int64_t>(input.input->type.element))}});
+}
+
 // Where a dimension becomes dynamic, inference cannot see that a Reshape still insists on the old size.
 void warnOfFixedReshapes(Draft& draft, const Snapshot& before) {
     const Shapes& old = before.shapes(draft.progress());
     const Shapes& shapes = draft.shapes();
+    const std::vector<ValueRef> earlier = matchValues(draft.index(), before.index());
     for (const IndexedNode& entry : draft.index().nodes()) {
         if (!entry.node->is("Reshape") || entry.input(0) == kNone || entry.output(0) == kNone) continue;
-        if (old.fact(entry.input(0)).staticDims() && !shapes.fact(entry.input(0)).staticDims() &&
-            shapes.fact(entry.output(0)).staticDims()) {
+        if (earlier[entry.input(0)] != kNone && old.fact(earlier[entry.input(0)]).staticDims() &&
+            !shapes.fact(entry.input(0)).staticDims() && shapes.fact(entry.output(0)).staticDims()) {
             return draft.skip(
                 std::format("{} has the old size built in, so the model runs only at that size.{}",
                             describe(*entry.node), kBatchAdvice));
@@ -55,6 +75,7 @@ void overrideInputs(Draft& draft, const Arguments& arguments) {
             fail("The default value of {} is {}, which does not fit.", quote(value.name),
                  toString((*value.initializer)->type()));
         draft.graph(kMainScope).inputs[position - main.inputs.begin()].type = type;
+        if (type.element != value.input->type.element) castForReaders(draft, value);
         draft.report.notes.push_back(
             std::format("The input {} is now {}.", quote(value.name), toString(type)));
     }

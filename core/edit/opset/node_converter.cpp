@@ -3,65 +3,13 @@
 #include <algorithm>
 
 #include "core/analysis/catalogue.h"
-#include "core/analysis/version_converter.h"
+#include "core/analysis/isolated_node.h"
 #include "core/edit/constants.h"
 #include "core/edit/opset/corrections.h"
 #include "core/io/encode.h"
-#include "core/io/storage_plan.h"
 #include "core/model/renaming.h"
 
 namespace scalpel {
-namespace {
-
-std::string inputName(size_t slot) {
-    return std::format("input {}", slot);
-}
-
-std::string outputName(size_t slot) {
-    return std::format("output {}", slot);
-}
-
-// The converter turns inputs such as axes into attributes, if it sees their values.
-TensorPtr smallConstant(const Shapes& shapes, ValueRef value) {
-    const Fact& fact = shapes.fact(value);
-    if (fact.isAssumed || !fact.followedCount()) return nullptr;
-    if (fact.constant && fact.constant->isReadable() && fact.constant->data)
-        return withData({}, fact.element, fact.constant->dims, rawData(*fact.constant));
-    const auto values = fact.staticValues();
-    return values && fact.element == ElementType::Int64
-               ? makeTensor(fact.element, fact.staticDims().value_or(Integers()),
-                            std::vector<Number>(values->begin(), values->end()))
-               : nullptr;
-}
-
-Model isolate(const Shapes& shapes, NodeRef ref) {
-    const IndexedNode& entry = shapes.index->node(ref);
-    auto graph = std::make_shared<Graph>(Graph{.name = "node"});
-    Node node{.op = entry.node->op, .attributes = entry.node->attributes};
-    for (const ValueRef input : entry.inputs) {
-        const std::string& name =
-            node.inputs.emplace_back(input == kNone ? "" : inputName(node.inputs.size()));
-        if (input == kNone) continue;
-        if (const TensorPtr constant = smallConstant(shapes, input)) {
-            graph->initializers.push_back(withName(constant, name));
-        } else {
-            graph->inputs.push_back({name, shapes.type(input)});
-        }
-    }
-    for (const ValueRef output : entry.outputs) {
-        const std::string& name =
-            node.outputs.emplace_back(output == kNone ? "" : outputName(node.outputs.size()));
-        if (output != kNone) graph->outputs.push_back({name, shapes.type(output)});
-    }
-    graph->nodes.push_back(std::make_shared<Node>(std::move(node)));
-    constexpr int64_t kIrVersion = 10;
-    return withInlineData({.irVersion = kIrVersion,
-                           .opsets = {{"", shapes.index->standardOpset(entry.scope)}},
-                           .graph = graph});
-}
-
-}  // namespace
-
 void NodeConverter::convert(NodeRef ref) {
     const IndexedNode& entry = draft_.index().node(ref);
     const Node& node = *entry.node;
@@ -85,7 +33,7 @@ void NodeConverter::convert(NodeRef ref) {
             return;
         fail("its form differs there, and it has a subgraph or an attribute from its function's caller");
     }
-    const Model question = isolate(draft_.shapes(), ref);
+    const Model question = isolateNode(draft_.shapes(), ref);
     const auto [answer, isNew] = answers_.try_emplace(encodeModel(question).flatten());
     if (isNew)
         answer->second = attempt([&] {
@@ -98,9 +46,9 @@ void NodeConverter::splice(NodeRef ref, const Graph& converted) {
     const Node& original = *draft_.index().node(ref).node;
     Renames renames;
     for (size_t slot = 0; slot < original.inputs.size(); ++slot)
-        renames[inputName(slot)] = original.inputs[slot];
+        renames[isolatedInput(slot)] = original.inputs[slot];
     for (size_t slot = 0; slot < original.outputs.size(); ++slot)
-        renames[outputName(slot)] = original.outputs[slot];
+        renames[isolatedOutput(slot)] = original.outputs[slot];
     const auto define = [&](const std::string& name) {
         const bool isNew = !name.empty() && !renames.contains(name);
         if (isNew)

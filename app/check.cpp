@@ -1,0 +1,71 @@
+#include <iostream>
+
+#include "app/command.h"
+#include "app/json.h"
+#include "core/base/text.h"
+#include "core/display/labels.h"
+#include "core/edit/fixes.h"
+#include "core/model/address.h"
+
+namespace scalpel {
+namespace {
+
+const char* severityOf(const Problem& problem) {
+    return problem.severity == Problem::Severity::Error ? "error" : "warning";
+}
+
+ScopeRef scopeOf(const ModelIndex& index, const Problem& problem) {
+    return problem.node != kNone    ? index.node(problem.node).scope
+           : problem.value != kNone ? index.value(problem.value).scope
+                                    : kMainScope;
+}
+
+Json asJson(const ModelIndex& index, const Problem& problem) {
+    const auto fix = fixFor(index, problem);
+    return {{"severity", severityOf(problem)},
+            {"kind", problem.kind},
+            {"message", problem.message},
+            {"node", problem.node == kNone ? Json() : Json(nodeLabel(*index.node(problem.node).node))},
+            {"tensor", problem.value == kNone ? Json() : Json(index.value(problem.value).name)},
+            {"graph", graphPath(index, scopeOf(index, problem))},
+            {"fix", fix ? Json(fix->id) : Json()}};
+}
+
+std::string asText(const ModelIndex& index, const Problem& problem) {
+    std::string text = std::format("{}: {}", severityOf(problem), problem.message);
+    if (const ScopeRef scope = scopeOf(index, problem); scope != kMainScope)
+        text += std::format(" (In {}.)", describeScope(index, scope));
+    const auto fix = fixFor(index, problem);
+    if (fix && !requireEditKind(fix->id).flag.empty())
+        text += std::format(" Fix: edit {}", requireEditKind(fix->id).flag);
+    return text;
+}
+
+int check(const Invocation& invocation) {
+    const SnapshotPtr snapshot = invocation.load();
+    const Problems problems = ProblemFinder().find(*snapshot, UINT64_MAX, {});
+    const size_t errors = countErrors(problems);
+    if (invocation.has("--json")) {
+        Json list = Json::array();
+        for (const Problem& problem : problems) list.push_back(asJson(snapshot->index(), problem));
+        std::cout << toText({{"problems", list}, {"errors", errors}, {"warnings", problems.size() - errors}});
+    } else {
+        for (const Problem& problem : problems) std::cout << asText(snapshot->index(), problem) << '\n';
+        std::cout << (problems.empty()
+                          ? "No problems"
+                          : counted(errors, "error") + ", " + counted(problems.size() - errors, "warning"))
+                  << ".\n";
+    }
+    return errors > 0 ? 1 : 0;
+}
+
+}  // namespace
+
+Command checkCommand() {
+    return {.name = "check",
+            .help = "List all that ONNX's full check or ONNX Runtime would refuse",
+            .options = {{"--json", Parameter::Kind::Switch, "", "Print JSON"}},
+            .run = check};
+}
+
+}  // namespace scalpel

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "core/analysis/snapshot.h"
+
+namespace scalpel {
+
+struct Problem {
+    enum class Severity : uint8_t { Error, Warning };
+    enum class Fix : uint8_t {
+        None,
+        Sort,
+        RemoveUnused,
+        UniqueNames,
+        DropStaleTypes,
+        DeclareInput,
+        ImportDomain
+    };
+
+    std::string_view kind;  // Scripts see it, so it never changes: "undefined", "unsorted" and so on.
+    std::string message;
+    NodeRef node = kNone;
+    ValueRef value = kNone;
+    Fix fix = Fix::None;
+    Severity severity = Severity::Error;
+};
+
+using Problems = std::vector<Problem>;
+
+// Finds all that ONNX's full check or ONNX Runtime would refuse. Both stop at their first complaint, so they
+// are asked about one node at a time; their answers are kept for the later snapshots of a document.
+class ProblemFinder {
+public:
+    // Errors come first. As a last resort ONNX Runtime loads the whole model, if its weights are within the
+    // limit.
+    Problems find(const Snapshot& snapshot, uint64_t mostLoadedBytes, const Progress& progress);
+
+private:
+    struct Verdict {
+        std::string_view kind;
+        std::string complaint;
+    };
+
+    void checkNodes(const Snapshot& snapshot, Problems& problems, const Progress& progress);
+
+    std::mutex mutex_;
+    std::unordered_map<std::string, Verdict> verdicts_;
+};
+
+size_t countErrors(const Problems& problems);
+
+// The nodes whose inputs have shapes that do not fit them, with the reason.
+std::map<NodeRef, std::string> findMisfits(const Shapes& shapes);
+
+// Whether what the file declares for a value cannot be true.
+bool isStale(const Shapes& shapes, ValueRef value, const Type& declared);
+
+// Those that need no library to see: of names, order, declarations and versions.
+Problems findStructuralProblems(const Shapes& shapes);
+
+}  // namespace scalpel

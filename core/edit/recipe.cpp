@@ -1,0 +1,224 @@
+#include "core/edit/recipe.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include <nlohmann/json.hpp>
+
+#include "core/base/text.h"
+#include "core/model/blob.h"
+
+namespace scalpel {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int kFormat = 1;
+constexpr uint64_t kLargestRecipe = 256 << 20;
+constexpr int kDeepest = 8;
+
+// JSON holds only UTF-8, and a name may be any bytes.
+Json wordToJson(const std::string& word) {
+    Json text = word;
+    if (attempt([&] { return text.dump(); })) return text;
+    std::string hex;
+    for (const char byte : word) hex += std::format("{:02x}", static_cast<uint8_t>(byte));
+    return {{"hex", hex}};
+}
+
+std::string wordFromJson(const Json& json) {
+    if (json.is_string()) return json.get<std::string>();
+    if (json.is_number()) return json.dump();
+    if (!json.is_object() || json.size() != 1 || !json.contains("hex") || !json["hex"].is_string())
+        fail("it takes text or a number, not {}", elide(json.dump(), 40));
+    const auto hex = json["hex"].get<std::string>();
+    std::string word;
+    for (size_t i = 0; i < hex.size(); i += 2) {
+        uint8_t byte = 0;
+        if (i + 2 > hex.size() || std::from_chars(&hex[i], &hex[i] + 2, byte, 16).ptr != &hex[i] + 2)
+            fail("{} is not pairs of hexadecimal digits", quote(hex));
+        word += static_cast<char>(byte);
+    }
+    return word;
+}
+
+// Counts how far the parser has read, which the library does not tell for a value that parses.
+struct Cursor {
+    using iterator_category = std::input_iterator_tag;  // NOLINT(readability-identifier-naming)
+    using value_type = char;                            // NOLINT(readability-identifier-naming)
+    using difference_type = ptrdiff_t;                  // NOLINT(readability-identifier-naming)
+    using pointer = const char*;                        // NOLINT(readability-identifier-naming)
+    using reference = const char&;                      // NOLINT(readability-identifier-naming)
+
+    const char* at;
+    int* line;
+
+    const char& operator*() const { return *at; }
+    bool operator==(const Cursor& other) const { return at == other.at; }
+    Cursor& operator++() {
+        *line += *at++ == '\n' ? 1 : 0;
+        return *this;
+    }
+};
+
+class Parser {
+public:
+    Recipe parse(std::string_view text) {
+        if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+            fail("line 1: it is UTF-16. Save it as UTF-8");
+        const Json root = parseJson(text);
+        if (!root.is_object()) fail(R"(line 1: a recipe is like {{"format": 1, "steps": [...]}})");
+        if (root.contains("format") && root["format"] != kFormat)
+            failAt(-1, "format",
+                   std::format("its format is {}, and this version of Scalpel reads format {}",
+                               elide(root["format"].dump(), 20), kFormat));
+        requireKnownKeys(root, -1, {"format", "steps", "source", "source_stamp", "comment"}, "a recipe");
+        if (!root.contains("steps") || !root["steps"].is_array())
+            failAt(-1, "steps", R"(it needs a list called "steps")");
+        Recipe recipe;
+        const auto read = [&](const char* key) {
+            return root.contains(key) ? at(-1, key, [&] { return wordFromJson(root[key]); }) : "";
+        };
+        recipe.source = read("source");
+        recipe.sourceStamp = read("source_stamp");
+        for (const Json& step : root["steps"])
+            recipe.steps.push_back(parseStep(step, std::ssize(recipe.steps)));
+        return recipe;
+    }
+
+private:
+    Json parseJson(std::string_view text) {
+        int line = 1;
+        int64_t step = -1;
+        const auto note = [&](int depth, Json::parse_event_t event, const Json& value) {
+            if (depth > kDeepest) fail("line {}: it is nested too deeply", line);
+            if (depth == 2 &&
+                (event == Json::parse_event_t::object_start || event == Json::parse_event_t::value))
+                lines_[{++step, ""}] = line;
+            if (event == Json::parse_event_t::key && depth == 1 && value == "steps") step = -1;
+            if (event == Json::parse_event_t::key && (depth == 1 || depth == 3) &&
+                !lines_.emplace(std::pair(depth == 1 ? -1 : step, value.get<std::string>()), line).second)
+                fail("line {}: the key {} stands twice", line, quote(value.get<std::string>()));
+            return true;
+        };
+        try {
+            return Json::parse(Cursor{text.begin(), &line}, Cursor{text.end(), &line}, note, true, true);
+        } catch (const Json::exception& error) {
+            const std::string_view cause = error.what();
+            const size_t dash = cause.find(" - ");
+            fail("line {}: it is not valid JSON: {}", line,
+                 elide(
+                     printable(cause.substr(dash == std::string_view::npos ? cause.find(' ') + 1 : dash + 3)),
+                     200));
+        }
+    }
+
+    [[noreturn]] void failAt(int64_t step, const std::string& key, std::string_view cause) const {
+        auto found = lines_.find({step, key});
+        if (found == lines_.end()) found = lines_.find({step, ""});
+        fail("line {}: {}", found == lines_.end() ? 1 : found->second, cause);
+    }
+
+    template <class Read>
+    auto at(int64_t step, const std::string& key, const Read& read) const -> decltype(read()) {
+        auto result = attempt(read);
+        if (!result) failAt(step, key, std::format("{}: {}", quote(key), result.error().message));
+        return *result;
+    }
+
+    void requireKnownKeys(const Json& object, int64_t step, const std::vector<std::string_view>& keys,
+                          std::string_view owner) const {
+        for (const auto& [key, value] : object.items()) {
+            if (std::ranges::contains(keys, key)) continue;
+            const std::string nearest = suggestNearest(key, keys);
+            failAt(step, key,
+                   std::format("{} has no key {}.{}", owner, quote(key),
+                               nearest.empty() ? " It has " + quoteSome(Words(keys.begin(), keys.end()), 12)
+                                               : nearest));
+        }
+    }
+
+    Edit parseStep(const Json& json, int64_t step) const {
+        if (!json.is_object() || !json.contains("edit"))
+            failAt(step, "", R"(a step is like {"edit": "fold"}, and this one has no key "edit")");
+        const EditKind& kind =
+            *at(step, "edit", [&] { return &requireEditKind(wordFromJson(json["edit"])); });
+        std::vector<std::string_view> keys = {"edit", "comment"};
+        for (const Parameter& parameter : kind.parameters) keys.push_back(parameter.key);
+        requireKnownKeys(json, step, keys, "the edit " + quote(kind.id));
+        Edit edit{std::string(kind.id)};
+        for (const Parameter& parameter : kind.parameters) {
+            const std::string key(parameter.key);
+            if (!json.contains(key) || (parameter.kind == Parameter::Kind::Switch && json[key] == false))
+                continue;
+            edit.arguments.set(key, at(step, key, [&] { return parseValue(json[key], parameter.kind); }));
+        }
+        return edit;
+    }
+
+    static Words parseValue(const Json& json, Parameter::Kind kind) {
+        if (kind == Parameter::Kind::Switch && json != true) fail("it takes true or false");
+        if (kind == Parameter::Kind::Switch) return {};
+        if (kind == Parameter::Kind::Word || !json.is_array()) return {wordFromJson(json)};
+        Words words;
+        for (const Json& item : json) words.push_back(wordFromJson(item));
+        return words;
+    }
+
+    std::map<std::pair<int64_t, std::string>, int> lines_;  // By step, or -1 outside them, and key.
+};
+
+}  // namespace
+
+std::string formatRecipe(const Recipe& recipe) {
+    Json root = {{"format", kFormat}};
+    if (!recipe.source.empty()) root["source"] = wordToJson(recipe.source);
+    if (!recipe.sourceStamp.empty()) root["source_stamp"] = recipe.sourceStamp;
+    Json& steps = root["steps"] = Json::array();
+    for (const Edit& edit : recipe.steps) {
+        Json& step = steps.emplace_back(Json{{"edit", edit.id}});
+        for (const Parameter& parameter : requireEditKind(edit.id).parameters) {
+            if (!edit.arguments.has(parameter.key)) continue;
+            Json& value = step[std::string(parameter.key)] = Json::array();
+            for (const std::string& word : edit.arguments.words(parameter.key))
+                value.push_back(wordToJson(word));
+            if (parameter.kind == Parameter::Kind::Switch) value = true;
+            if (parameter.kind == Parameter::Kind::Word)
+                value = wordToJson(edit.arguments.word(parameter.key));
+        }
+    }
+    return root.dump(2) + '\n';
+}
+
+Recipe parseRecipe(std::string_view text) {
+    return Parser().parse(text);
+}
+
+Recipe readRecipe(const Path& path) {
+    const auto file = std::make_shared<const InputFile>(path);
+    if (file->size() > kLargestRecipe) fail("{} is too large to be a recipe.", quote(path.string()));
+    Result<Recipe> recipe = attempt([&] { return parseRecipe(fileBlob({file}, file->size())->bytes()); });
+    if (!recipe) {
+        const std::string& cause = recipe.error().message;
+        fail("The recipe {}, {}{}", quote(path.string()), cause,
+             cause.ends_with('.') || cause.ends_with('?') ? "" : ".");
+    }
+    // A recipe and its arrays move together.
+    for (Edit& edit : recipe->steps) {
+        if (edit.arguments.has("file"))
+            edit.arguments.set("file", {folderOf(path) / edit.arguments.word("file")});
+    }
+    return *recipe;
+}
+
+void writeRecipe(const Recipe& recipe, const Path& path) {
+    Recipe portable = recipe;
+    for (Edit& edit : portable.steps) {
+        const Path near = Path(edit.arguments.word("file")).lexically_relative(folderOf(path));
+        if (!near.empty() && !near.string().starts_with("..")) edit.arguments.set("file", {near});
+    }
+    prepareTarget(path);
+    writeWholeFile(path, formatRecipe(portable));
+}
+
+}  // namespace scalpel

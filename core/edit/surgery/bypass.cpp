@@ -1,0 +1,74 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/edit/cleanup.h"
+#include "core/edit/rename_value.h"
+#include "core/edit/surgery/wiring.h"
+
+namespace scalpel {
+namespace {
+
+// The first input that is not stored, has the result's type, and best of all has its shape.
+ValueRef chooseInput(const Draft& draft, const IndexedNode& entry) {
+    const Fact& result = draft.shapes().fact(entry.output(0));
+    const auto fit = [&](ValueRef input) {
+        if (input == kNone) return std::tuple(false, false, false, false);
+        const Fact& fact = draft.shapes().fact(input);
+        return std::tuple(true, !draft.index().storedValue(input), fact.element == result.element,
+                          fact.dims == result.dims);
+    };
+    return entry.inputs.empty() ? kNone : std::ranges::max(entry.inputs, {}, fit);
+}
+
+void bypass(Draft& draft, NodeRef ref, const Arguments& arguments) {
+    const ModelIndex& index = draft.index();
+    const IndexedNode& entry = index.node(ref);
+    const ValueRef result = entry.output(0);
+    if (result == kNone) fail("{} has no first result to join.", describe(*entry.node));
+    const ValueRef source =
+        arguments.has("input") ? entry.input(arguments.integer("input", 0)) : chooseInput(draft, entry);
+    if (source == kNone) fail("{} has no such input to pass on.", describe(*entry.node));
+    for (const ValueRef other : std::span(entry.outputs).subspan(1)) {
+        if (other != kNone && (!index.value(other).uses.empty() || index.value(other).isOutput))
+            fail("{} cannot be bypassed: its result {} is used too.", describe(*entry.node),
+                 quote(index.value(other).name));
+    }
+    const Type from = draft.shapes().type(source);
+    const Type to = draft.shapes().type(result);
+    if (from != to && from.isKnown() && to.isKnown())
+        draft.report.warnings.push_back(std::format("The readers of {} now get {} in place of {}.",
+                                                    describe(*entry.node), toString(from), toString(to)));
+
+    draft.remove(ref);
+    const Value& value = index.value(result);
+    const Value& given = index.value(source);
+    std::erase_if(draft.graph(entry.scope).valueInfos, [&](const ValueInfo& info) {
+        return std::ranges::contains(entry.node->outputs, info.name);
+    });
+    // An Identity in the place of an Identity would be no bypass.
+    if (entry.node->is("Identity") && value.isOutput && entry.scope == kMainScope) {
+        if (given.producer == kNone || given.isOutput || isDefinedInside(index, kMainScope, value.name))
+            fail("{} is needed to give the output {} its name.", describe(*entry.node), quote(value.name));
+        return renameValue(draft, source, std::string(value.name));
+    }
+    joinReaders(draft, result, source);
+}
+
+}  // namespace
+
+void bypassNodes(Draft& draft, const Arguments& arguments) {
+    const SnapshotPtr before = draft.snapshot();
+    const std::vector<NodeRef> nodes = requireNodes(before->index(), arguments.words("nodes"));
+    for (const NodeRef node : nodes) {
+        const NodeId id = before->index().node(node).node->id;
+        const auto now = std::ranges::find(draft.index().nodes(), id,
+                                           [](const IndexedNode& entry) { return entry.node->id; });
+        bypass(draft, static_cast<NodeRef>(now - draft.index().nodes().begin()), arguments);
+        draft.commit();
+    }
+    removeOrphans(draft, before->index());
+    draft.title = "Bypass " + describeNodes(before->index(), nodes);
+    draft.report.notes.push_back(std::format("Bypassed {}.", describeNodes(before->index(), nodes)));
+}
+
+}  // namespace scalpel

@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <set>
+
+#include "core/base/text.h"
+#include "core/edit/surgery/wiring.h"
+#include "core/model/reach.h"
+
+namespace scalpel {
+namespace {
+
+// When the model loses outputs, the tensors that the deleted nodes alone read take their place.
+void replaceOutputs(Draft& draft, const std::vector<bool>& isDeleted) {
+    const ModelIndex& index = draft.index();
+    const auto isGone = [&](ValueRef value) {
+        return index.value(value).producer != kNone && isDeleted[index.value(value).producer];
+    };
+    const Scope& main = index.scope(kMainScope);
+    if (std::ranges::none_of(main.outputs, isGone)) return;
+    std::vector<ValueInfo>& outputs = draft.graph(kMainScope).outputs;
+    std::erase_if(outputs,
+                  [&](const ValueInfo& output) { return isGone(index.lookUp(kMainScope, output.name)); });
+    Words added;
+    for (const NodeRef node : main.nodes) {
+        if (isDeleted[node] || index.node(node).node->is("Constant")) continue;
+        for (const ValueRef tensor : index.node(node).outputs) {
+            if (tensor == kNone) continue;
+            const Value& value = index.value(tensor);
+            const auto isDeletedUse = [&](const Use& use) {
+                return isDeleted[readerInScope(index, tensor, use)];
+            };
+            const Type type = draft.shapes().type(tensor);
+            if (value.isOutput || value.uses.empty() || !std::ranges::all_of(value.uses, isDeletedUse) ||
+                !type.isKnown())
+                continue;
+            outputs.push_back({added.emplace_back(value.name), type});
+        }
+    }
+    if (outputs.empty()) fail("That would leave the model without an output. Mark another tensor first.");
+    if (!added.empty())
+        draft.report.notes.back() +=
+            std::format(" Marked {} in place of the outputs that went.", quoteSome(added));
+}
+
+}  // namespace
+
+void deleteNodes(Draft& draft, const Arguments& arguments) {
+    const SnapshotPtr before = draft.snapshot();
+    const ModelIndex& index = before->index();
+    const std::vector<NodeRef> chosen = requireNodes(index, arguments.words("nodes"));
+    const ScopeRef scope = index.node(chosen.front()).scope;
+    std::vector<ValueRef> results;
+    for (const NodeRef node : chosen) results.append_range(index.node(node).outputs);
+    std::vector<bool> isDeleted =
+        findDownstream(index, arguments.has("downstream") ? results : std::vector<ValueRef>());
+    for (const NodeRef node : chosen) isDeleted[node] = true;
+
+    std::vector<NodeRef> deleted;
+    std::set<std::string_view> gone;
+    Words dangling;
+    for (const NodeRef node : index.scope(scope).nodes) {
+        if (!isDeleted[node]) continue;
+        draft.remove(deleted.emplace_back(node));
+        for (const ValueRef output : index.node(node).outputs) {
+            if (output == kNone) continue;
+            const Value& value = index.value(output);
+            const auto stays = [&](const Use& use) { return !isDeleted[readerInScope(index, output, use)]; };
+            const bool isRead =
+                std::ranges::any_of(value.uses, stays) || (value.isOutput && scope != kMainScope);
+            if (isRead) dangling.emplace_back(value.name);
+            gone.insert(value.name);
+        }
+    }
+    std::erase_if(draft.graph(scope).valueInfos,
+                  [&](const ValueInfo& info) { return gone.contains(info.name); });
+    draft.title = "Delete " + describeNodes(index, deleted);
+    draft.report.notes.push_back(std::format("Deleted {}.", describeNodes(index, deleted)));
+    if (scope == kMainScope) replaceOutputs(draft, isDeleted);
+    if (!dangling.empty()) {
+        draft.report.warnings.push_back(std::format(
+            "Nothing makes {} any more. Connect the readers to another tensor, or undo and bypass instead.",
+            quoteSome(dangling)));
+    }
+    removeOrphanedConstants(draft, index);
+}
+
+}  // namespace scalpel

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/edit/draft.h"
+
+// Values as a user types them. A tensor is 2.5, [1, 2], or with its type int32[2,2] {1, 2, 3, 4}.
+
+namespace scalpel {
+
+// `element` is for a tensor that names no type. If it is undefined too, whole numbers are int64 and others
+// float32.
+TensorPtr parseTensor(std::string_view text, ElementType element);
+
+// Fails unless the type can hold the number.
+Number parseElement(std::string_view text, ElementType element);
+
+// As parseTensor() reads it. Empty if it has too many values to type.
+std::string tensorLiteral(const Tensor& tensor);
+
+// Such an attribute may be given as float16, in place of 10.
+bool namesElementType(std::string_view attribute);
+
+// With an undefined `kind`, the text decides it.
+Attribute parseAttribute(const std::string& name, Attribute::Kind kind, std::string_view text);
+
+// Nothing for what cannot be typed, such as a subgraph.
+std::optional<std::string> attributeLiteral(const Attribute& attribute);
+
+// Sets each NAME=VALUE, with the kind that the node has for it, or else the schema.
+void setAttributes(Node& node, std::span<const Opset> opsets, std::span<const std::string> assignments);
+
+// Whether the word is a value, and not the name of a tensor.
+bool isLiteral(const ModelIndex& index, std::string_view word);
+
+// The name that `node`, which stands at `place` or after it, reads for a word. A literal becomes a constant,
+// of the type that the operator needs there.
+std::string resolveOperand(Draft& draft, NodeRef place, const Node& node, size_t slot, std::string_view word);
+TensorPtr parseOperand(const Draft& draft, ScopeRef scope, const Node& node, size_t slot,
+                       std::string_view word);
+
+}  // namespace scalpel

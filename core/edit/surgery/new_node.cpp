@@ -1,0 +1,208 @@
+#include "core/edit/surgery/new_node.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/analysis/catalogue.h"
+#include "core/base/text.h"
+#include "core/edit/cleanup.h"
+#include "core/edit/constants.h"
+#include "core/edit/stored_types.h"
+#include "core/edit/surgery/literals.h"
+#include "core/edit/surgery/wiring.h"
+#include "core/model/address.h"
+#include "core/model/reach.h"
+
+namespace scalpel {
+namespace {
+
+// A domain that is new to the model gets opset 1.
+void importDomain(Draft& draft, ScopeRef scope, const std::string& domain) {
+    const ModelIndex& index = draft.index();
+    const int64_t inModel = opsetVersion(index.model()->opsets, domain);
+    const Function* function = index.scope(scope).function;
+    if (function && opsetVersion(function->opsets, domain) == 0)
+        draft.model().functions[function - index.model()->functions.data()].opsets.push_back(
+            {domain, std::max<int64_t>(inModel, 1)});
+    if (inModel == 0) draft.model().opsets.push_back({domain, 1});
+}
+
+Node makeNode(Draft& draft, ScopeRef scope, const Arguments& arguments) {
+    const std::span<const Opset> opsets = draft.index().opsets(scope);
+    Node node{.op = arguments.required("op"), .domain = arguments.word("domain")};
+    const auto info = lookUpOperator(node, opsets);
+    if (node.isStandard() && info->since == 0) {
+        const std::vector<Node> known = listOperators(opsets);
+        std::vector<std::string_view> names(known.size());
+        std::ranges::transform(known, names.begin(), &Node::op);
+        fail("Opset {} has no operator {}. A custom one needs a domain.{}",
+             draft.index().standardOpset(scope), quote(node.op), suggestNearest(node.op, names));
+    }
+    setAttributes(node, opsets, arguments.words("attributes"));
+    for (const AttributeInfo& formal : info->attributes) {
+        if (formal.isRequired && !node.attribute(formal.name))
+            fail("{} needs the attribute {}.", node.op, quote(formal.name));
+    }
+    importDomain(draft, scope, node.domain);
+    node.name = draft.freshName(node.op);
+    return node;
+}
+
+// "-" leaves an optional input out. Returns the tensors that were there before.
+std::vector<ValueRef> connect(Draft& draft, ScopeRef scope, Node& node, const Words& words) {
+    const ModelIndex& index = draft.index();
+    std::vector<ValueRef> read;
+    for (const std::string& word : words) {
+        const bool isTensor = word != "-" && !word.empty() && !isLiteral(index, word);
+        node.inputs.emplace_back(
+            isTensor ? index.value(read.emplace_back(requireVisible(index, scope, word))).name : "");
+    }
+    const auto info = lookUpOperator(node, index.opsets(scope));
+    for (size_t slot = 0; slot < words.size(); ++slot) {
+        if (isLiteral(index, words[slot]))
+            node.inputs[slot] =
+                addConstantFirst(draft, scope, parseOperand(draft, scope, node, slot, words[slot]),
+                                 node.name + "_" + info->inputName(slot));
+    }
+    while (!node.inputs.empty() && node.inputs.back().empty()) node.inputs.pop_back();
+    for (size_t slot = 0; slot < info->inputs.size(); ++slot) {
+        if (!info->inputs[slot].isOptional && (slot >= node.inputs.size() || node.inputs[slot].empty()))
+            fail("{} needs its input {}.", node.op, quote(info->inputs[slot].name));
+    }
+    if (info->since > 0 && !node.inputs.empty() && !info->input(node.inputs.size() - 1))
+        fail("{} takes {}, not {}.", node.op, counted(info->inputs.size(), "input"), node.inputs.size());
+    return read;
+}
+
+void addRequiredOutputs(Draft& draft, ScopeRef scope, Node& node) {
+    const auto info = lookUpOperator(node, draft.index().opsets(scope));
+    if (info->since > 0 && !info->output(node.outputs.size() - 1))
+        fail("{} has {}, and {} are needed.", node.op, counted(info->outputs.size(), "result"),
+             node.outputs.size());
+    while (node.outputs.size() < info->outputs.size() && !info->outputs[node.outputs.size()].isOptional)
+        node.outputs.push_back(draft.freshName(node.name + "_" + info->outputs[node.outputs.size()].name));
+}
+
+}  // namespace
+
+Boundary boundaryOf(const ModelIndex& index, std::span<const NodeRef> nodes) {
+    const std::set<NodeRef> members(nodes.begin(), nodes.end());
+    Boundary boundary;
+    for (const NodeRef node : nodes) {
+        for (const ValueRef input : index.node(node).inputs) {
+            const bool isOuter = input != kNone && !members.contains(index.value(input).producer);
+            // The constants of a pattern, such as GELU's, are a part of it.
+            if (nodes.size() == 1 ||
+                (isOuter && !index.constant(input) && !std::ranges::contains(boundary.inputs, input)))
+                boundary.inputs.push_back(input);
+        }
+        for (const ValueRef output : index.node(node).outputs) {
+            const auto isOuter = [&](const Use& use) {
+                return !members.contains(readerInScope(index, output, use));
+            };
+            if (output != kNone &&
+                (index.value(output).isOutput || std::ranges::any_of(index.value(output).uses, isOuter)))
+                boundary.outputs.push_back(output);
+        }
+    }
+    if (boundary.outputs.empty() && index.node(nodes.back()).output(0) != kNone)
+        boundary.outputs = {index.node(nodes.back()).output(0)};
+    return boundary;
+}
+
+void insertNode(Draft& draft, const Arguments& arguments) {
+    const SnapshotPtr before = draft.snapshot();
+    const ModelIndex& index = before->index();
+    const ValueRef tensor = requireValue(index, arguments.required("tensor"));
+    const Value& value = index.value(tensor);
+    std::vector<Use> uses = value.uses;
+    ScopeRef scope = value.scope;
+    const bool takesAll = !arguments.has("readers");
+    if (!takesAll) {
+        const std::vector<NodeRef> readers = requireNodes(index, arguments.words("readers"));
+        std::erase_if(uses, [&](const Use& use) { return !std::ranges::contains(readers, use.reader); });
+        if (uses.empty()) fail("{} does not read {}.", describeNodes(index, readers), quote(value.name));
+        scope = index.node(readers.front()).scope;
+    }
+    Node node = makeNode(draft, scope, arguments);
+    const std::string name(value.name);
+    const std::vector<ValueRef> read =
+        connect(draft, scope, node, arguments.has("inputs") ? arguments.words("inputs") : Words{name});
+
+    if (takesAll && value.isOutput && value.producer != kNone) {
+        // An output keeps its name, so it is the tensor before the new node that gets another.
+        const std::string earlier = draft.freshName(name + "_before_" + lowercase(node.op));
+        std::ranges::replace(draft.node(value.producer).outputs, name, earlier);
+        std::ranges::replace(node.inputs, name, earlier);
+        node.outputs = {name};
+    } else {
+        node.outputs = {draft.freshName(name + "_" + lowercase(node.op))};
+        for (const Use& use : uses) draft.node(use.reader).inputs[use.slot] = node.outputs[0];
+    }
+    addRequiredOutputs(draft, scope, node);
+    draft.title = std::format("Insert {} after {}", printable(node.op), quote(name));
+    draft.report.notes.push_back(std::format("Inserted {} after {}.", describe(node), quote(name)));
+    const bool isStandard = node.isStandard();
+    insertAfterInputs(draft, scope, read, std::move(node));
+    restoreOrder(draft, index);
+    // After a custom operator, the declarations are all that is known.
+    if (isStandard) refreshStoredTypes(draft, *before);
+}
+
+void replaceNodes(Draft& draft, const Arguments& arguments) {
+    const SnapshotPtr before = draft.snapshot();
+    const ModelIndex& index = before->index();
+    const std::vector<NodeRef> nodes = requireNodes(index, arguments.words("nodes"));
+    const ScopeRef scope = index.node(nodes.front()).scope;
+    const Boundary boundary = boundaryOf(index, nodes);
+    if (boundary.outputs.empty()) fail("{} has no result.", describeNodes(index, nodes));
+    Words inputs = arguments.words("inputs");
+    for (const ValueRef input : arguments.has("inputs") ? std::span<const ValueRef>() : boundary.inputs)
+        inputs.emplace_back(input == kNone ? "-" : index.value(input).name);
+
+    Node node = makeNode(draft, scope, arguments);
+    for (const ValueRef input : connect(draft, scope, node, inputs)) {
+        if (std::ranges::contains(nodes, index.value(input).producer))
+            fail("{} is made by a node that is replaced.", quote(index.value(input).name));
+    }
+    std::vector<ValueInfo>& infos = draft.graph(scope).valueInfos;
+    for (const NodeRef old : nodes) {
+        draft.remove(old);
+        std::erase_if(infos, [&](const ValueInfo& info) {
+            return std::ranges::contains(index.node(old).node->outputs, info.name);
+        });
+    }
+    for (const ValueRef output : boundary.outputs) {
+        const std::string& name = node.outputs.emplace_back(index.value(output).name);
+        // Nothing else could tell what a custom operator gives.
+        const Type type = draft.shapes().type(output);
+        if (!node.isStandard() && type.isKnown() && !index.value(output).isOutput &&
+            !index.scope(scope).function)
+            infos.push_back({name, type});
+    }
+    addRequiredOutputs(draft, scope, node);
+    draft.title = std::format("Replace {} by {}", describeNodes(index, nodes), printable(node.op));
+    draft.report.notes.push_back(
+        std::format("Replaced {} by {}.", describeNodes(index, nodes), describe(node)));
+    const bool isStandard = node.isStandard();
+    draft.insertAfter(nodes.back(), std::move(node));
+    restoreOrder(draft, index);
+    removeOrphans(draft, index);
+    if (isStandard) refreshStoredTypes(draft, *before);
+}
+
+void editAttributes(Draft& draft, const Arguments& arguments) {
+    const NodeRef ref = requireNode(draft.index(), arguments.required("node"));
+    const IndexedNode& entry = draft.index().node(ref);
+    if (arguments.words("set").empty() && arguments.words("remove").empty()) return;
+    Node& node = draft.node(ref);
+    for (const std::string& name : arguments.words("remove")) {
+        if (!node.attribute(name)) fail("{} has no attribute {}.", describe(node), quote(name));
+        node.erase(name);
+    }
+    setAttributes(node, draft.index().opsets(entry.scope), arguments.words("set"));
+    draft.title = "Edit " + describe(node);
+    draft.report.notes.push_back(std::format("Changed the attributes of {}.", describe(node)));
+}
+
+}  // namespace scalpel

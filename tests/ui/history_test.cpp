@@ -1,0 +1,138 @@
+#include <random>
+
+#include <QTemporaryDir>
+
+#include "core/edit/recipe.h"
+#include "core/edit/surgery/wiring.h"
+#include "core/io/load.h"
+#include "tests/ui/driver.h"
+#include "ui/entry.h"
+
+using namespace scalpel;
+using namespace scalpel::test;
+
+namespace {
+
+constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 1]>
+    g (float[N,4] x, bool c, int64 n, float[4] gain = {1, 2, 3, 4}) => (float[N,4] y, int64[?] r)
+    <float[4] w = {4, 3, 2, 1}, int64 zero = {0}, int64 one = {1}, float[9] "a:0">
+    {
+        [twice] "a:0" = Mul(x, gain)
+        [twice] b = Add("a:0", m)
+        m = Neg(w)
+        r = Range(zero, n, one)
+        e = If(c) <then_branch = p () => (float[N,4] t) { u = Relu(b) t = Softmax(u) },
+                   else_branch = q () => (float[N,4] t) { u = Abs(b) t = l.F(u) }>
+        f = Loop(one, c, e) <body = s (int64 i, bool go, float[N,4] h) => (bool again, float[N,4] k)
+                             { again = Identity(go) j = Tanh(h) k = Sub(j, w) }>
+        idle = Exp(x)
+        y = LeakyRelu(f)
+    }
+    <domain: "l", opset_import: ["" : 17]> F (in) => (out) { mid = Sigmoid(in) out = Identity(mid) })";
+
+// Arguments that may or may not suit the model as it is by then. A refusal must leave no trace.
+class EditMaker {
+public:
+    explicit EditMaker(unsigned seed) : random_(seed) {}
+
+    Edit make(const ModelIndex& index) {
+        index_ = &index;
+        const std::string id(pick(editKinds()).id);
+        const std::map<std::string, Arguments> arguments = {
+            {"opset", {{"opsets", {pick(Words{"18", "21", "my:2"})}}}},
+            {"inputs", {{"inputs", {pick(Words{"x:[N,4]", "x:[rows,4]", "n:int32"})}}}},
+            {"pin", {{"sizes", {"N=3"}}}},
+            {"batch", {{"size", {pick(Words{"2", "N"})}}}},
+            {"outputs", {{"add", {tensor()}}}},
+            {"unbound", {{"tensors", {"n"}}}},
+            {"bound", {{"bounds", {"50"}}}},
+            {"rename", {{"names", {std::format("{}=new {}\xFF", tensor(), random_() % 99)}}}},
+            {"extract", {{"inputs", {tensor()}}, {"keep_inputs", {}}}},
+            {"delete", {{"nodes", {node()}}}},
+            {"bypass", {{"nodes", {node()}}}},
+            {"take_branch", {{"node", {"e"}}, {"branch", {pick(Words{"then", "else"})}}}},
+            {"insert", {{"tensor", {tensor()}}, {"op", {pick(Words{"Identity", "Abs"})}}}},
+            {"replace", {{"nodes", {node()}}, {"op", {"Neg"}}}},
+            {"attributes", {{"node", {node()}}, {"set", {pick(Words{"alpha=0.3", "axis=0"})}}}},
+            {"connect", {{"node", {node()}}, {"input", {"0"}}, {"tensor", {tensor()}}}},
+            {"connect_output", {{"output", {"y"}}, {"tensor", {tensor()}}}},
+            {"split", {{"tensor", {tensor()}}, {"parts", {"3"}}}},
+            {"clone", {{"tensor", {tensor()}}}},
+            {"concat", {{"tensors", {tensor(), tensor()}}}},
+            {"sum", {{"tensors", {tensor(), tensor()}}}},
+            {"weight", {{"tensor", {"w"}}, {"values", {"2=0.5"}}}},
+            {"make_input", {{"tensor", {pick(Words{"w", "one"})}}, {"keep_default", {}}}},
+            {"make_weight", {{"tensor", {"n"}}, {"value", {"7"}}}},
+            {"declare_input", {{"input", {undefined() + ":float32:[N,4]"}}}},
+            {"metadata", {{"set", {std::format("key={}", random_())}}}}};
+        return {id, arguments.contains(id) ? arguments.at(id) : Arguments()};
+    }
+
+private:
+    template <class List>
+    List::value_type pick(const List& list) {
+        return list[random_() % list.size()];
+    }
+
+    std::string tensor() {
+        return addressOf(*index_, static_cast<ValueRef>(random_() % index_->values().size()));
+    }
+    std::string node() {
+        return index_->nodes().empty()
+                   ? ""
+                   : addressOfNode(*index_, static_cast<NodeRef>(random_() % index_->nodes().size()));
+    }
+    std::string undefined() const {
+        const auto found = std::ranges::find_if_not(index_->values(), &Value::isDefined);
+        return found == index_->values().end() ? "" : std::string(found->name);
+    }
+
+    std::mt19937 random_;
+    const ModelIndex* index_ = nullptr;
+};
+
+void settle(const Document& document) {
+    while (document.runningJob()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+}
+
+}  // namespace
+
+class HistoryTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void undoGivesTheOriginalAndReplayTheResult() {
+        prepareApplication();
+        const QTemporaryDir folder;
+        const Path path = folder.filePath("model.onnx").toStdString();
+        const std::string original = bytesOf(*parse(kModel)->model());
+        writeWholeFile(path, original);
+        std::set<std::string> seen;
+        for (unsigned seed = 0; seed < 24; ++seed) {
+            Document document(workers());
+            document.load(path, {}, orThrow<void>);
+            settle(document);
+            EditMaker maker(seed);
+            for (int step = 0; step < 60; ++step) {
+                document.apply(maker.make(document.index()));
+                settle(document);
+            }
+            const std::string result = bytesOf(*document.index().model());
+            const Recipe recipe = parseRecipe(formatRecipe({document.edits()}));
+            for (const Edit& edit : recipe.steps) seen.insert(edit.id);
+            const auto fresh = std::make_shared<Snapshot>(orThrow(loadModel(path)).model, workers());
+            QVERIFY2(bytesOf(*orThrow(applyEdits(fresh, recipe.steps)).back().snapshot->model()) == result,
+                     formatRecipe(recipe).c_str());
+
+            document.history().setIndex(0);
+            settle(document);
+            QVERIFY(bytesOf(*document.index().model()) == original);
+            QVERIFY(!document.isModified());
+        }
+        for (const EditKind& kind : editKinds())
+            QVERIFY2(seen.contains(std::string(kind.id)), std::string(kind.id).c_str());
+    }
+};
+
+QTEST_MAIN(HistoryTest)
+#include "history_test.moc"

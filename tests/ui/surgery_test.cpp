@@ -1,0 +1,257 @@
+#include <QComboBox>
+#include <QLabel>
+#include <QMessageBox>
+#include <QProcess>
+#include <QPushButton>
+#include <QSettings>
+#include <QTableView>
+#include <QTemporaryDir>
+#include <QTreeWidget>
+
+#include "core/edit/recipe.h"
+#include "core/io/load.h"
+#include "core/runtime/sample_inputs.h"
+#include "tests/ui/driver.h"
+#include "ui/entry.h"
+#include "ui/journal.h"
+#include "ui/panels/problems_panel.h"
+
+using namespace scalpel;
+using namespace scalpel::test;
+
+namespace {
+
+constexpr const char* kChain = R"(g (float[2,2] x) => (float[2,2] y) <float[2,2] w = {1, -2, 3, 4}>
+                                  { a = MatMul(x, w) b = Sin(a) c = Neg(b) y = LeakyRelu(c) })";
+
+Data run(const Model& model, const Data& feed) {
+    return runModel(model, {&feed, 1}, workers(), {}).front();
+}
+
+std::string bytesOf(const Datum& datum) {
+    return datum.tensor()->data->bytes();
+}
+
+}  // namespace
+
+class SurgeryTest : public QObject {
+    Q_OBJECT
+
+    Path at(const std::string& name) const { return Path(folder_->path().toStdString()) / name; }
+
+    void openText(const QString& text) {
+        writeWholeFile(at("model.onnx"), test::bytesOf(*parse(text)->model()));
+        user_->open(at("model.onnx"));
+    }
+
+    QString banner() const { return Driver::find<QLabel>(&user_->window, "Message")->text(); }
+    bool hasJournal() const {
+        return !QDir(qEnvironmentVariable("XDG_STATE_HOME") + "/onnx-scalpel/journals")
+                    .entryList({"*.json"})
+                    .empty();
+    }
+
+    std::unique_ptr<QTemporaryDir> folder_;
+    std::unique_ptr<Driver> user_;
+
+private slots:
+    void initTestCase() { prepareApplication(); }
+
+    void init() {
+        folder_ = std::make_unique<QTemporaryDir>();
+        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_->path());
+        if (!qEnvironmentVariableIsSet("VICTIM_MODEL"))
+            qputenv("XDG_STATE_HOME", folder_->path().toLocal8Bit());
+        user_ = std::make_unique<Driver>();
+        user_->window.resize(1400, 1000);
+    }
+
+    void cleanup() { user_.reset(); }
+
+    void halvesGiveTheOriginalResults() {
+        Driver& user = *user_;
+        user.open(Path(SCALPEL_SAMPLES) / "classifier.onnx");
+        const ModelIndex& index = user.picture().index();
+        const auto sum =
+            std::ranges::find(index.nodes(), "Add", [](const IndexedNode& entry) { return entry.node->op; });
+        const std::string cut = sum->node->outputs[0];
+        user.document().reveal({.value = user.tensor(cut)});
+        user.click(user.edge(cut));
+        user.press(Qt::Key_C);
+        const std::vector<bool>& dimmed = user.canvas().emphasis().dimmedItems;
+        QVERIFY(!dimmed[user.picture().itemShowing(user.tensor(cut))]);
+        QVERIFY(dimmed[user.picture().itemShowing(index.scope(kMainScope).outputs[0])]);
+
+        user.chooseFile(at("first.onnx"));
+        user.chooseFile(at("second.onnx"));
+        Driver::clickButton(&user.window, "Save both halves…");
+        user.settle();
+        const Data feed = sampleInputs(index, {});
+        const Data middle = run(*orThrow(loadModel(at("first.onnx"))).model, feed);
+        QCOMPARE(middle.size(), 1);
+        QVERIFY(bytesOf(run(*orThrow(loadModel(at("second.onnx"))).model, middle)[0]) ==
+                bytesOf(run(*index.model(), feed)[0]));
+
+        Driver::clickButton(&user.window, "Keep this part");
+        user.settle();
+        QCOMPARE(user.outputs(), QStringList{QString::fromStdString(cut)});
+        QVERIFY(user.canvas().emphasis().dimmedItems.empty());
+    }
+
+    void bypassesInsideALoop() {
+        Driver& user = *user_;
+        openText(R"(g (float[1] x) => (float[1] y) <int64 three = {3}, bool yes = {1}> {
+                    y = Loop(three, yes, x) <body = b (int64 i, bool go, float[1] h) => (bool again, float[1] k)
+                                             { again = Identity(go) j = Neg(h) k = Add(j, x) }> })");
+        user.doubleClick(user.producer("y"));
+        user.click(user.producer("j"));
+        user.press(Qt::Key_B);
+        QCOMPARE(user.document().trail().size(), 2);
+        const Data results = run(*user.picture().index().model(),
+                                 {{"x", {makeTensor(ElementType::Float, {1}, std::array{Number(2)})}}});
+        QVERIFY(readLeadingNumbers(*results[0].tensor(), 1) == std::vector<Number>{8});
+    }
+
+    void dragsAWireButNotIntoACycle() {
+        Driver& user = *user_;
+        openText(kChain);
+        user.drag(user.edge("c"), user.producer("b"));
+        user.settle();
+        QVERIFY(banner().contains("cycle"));
+        QVERIFY(!user.document().isModified());
+        user.drag(user.edge("a"), user.producer("y"));
+        user.settle();
+        QCOMPARE(user.nodeMaking("y").inputs, Words{"a"});
+    }
+
+    void editsFromTheKeyboardAlone() {
+        Driver& user = *user_;
+        openText(kChain);
+        user.press(Qt::Key_Down);
+        user.press(Qt::Key_Down);
+        user.onDialog([](QDialog& dialog) {
+            QTest::keyClicks(Driver::find<QLineEdit>(&dialog, "Operator"), "elu");
+            QTest::keyClicks(Driver::find<QLineEdit>(&dialog, "alpha"), "x0.5");
+            dialog.accept();
+        });
+        user.command("insert an op");
+        QCOMPARE(user.nodeMaking("a_elu").real("alpha", 0), 0.5F);
+        QCOMPARE(user.nodeMaking("b").inputs, Words{"a_elu"});
+
+        user.press(Qt::Key_T);
+        user.press(Qt::Key_T);
+        user.onDialog([](QDialog& dialog) {
+            QAbstractItemModel* values = Driver::find<QTableView>(&dialog, "Values")->model();
+            QTRY_VERIFY(Driver::find<QLabel>(&dialog, "Statistics")
+                            ->text()
+                            .startsWith("4 values from -2 to 4, mean 1.5"));
+            QVERIFY(!values->setData(values->index(1, 0), "many"));
+            values->setData(values->index(1, 0), "7");
+            dialog.accept();
+        });
+        user.press(Qt::Key_V);
+        QCOMPARE(formatValues(*user.picture().index().constant(user.tensor("w")), 4), "[1, -2, 7, 4]");
+    }
+
+    void problemsLeadToTheirNodeAndAreFixed() {
+        Driver& user = *user_;
+        openText("g (float[2] x) => (float[2] y) <float[7] a> { y = Neg(a) a = Abs(x) }");
+        user.press(Qt::Key_F8);
+        const auto* panel = user.window.findChild<ProblemsPanel*>();
+        QTRY_VERIFY(panel->isUpToDate());
+        auto* list = Driver::find<QTreeWidget>(&user.window, "Problems");
+        QCOMPARE(list->topLevelItemCount(), 2);
+        QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
+                          list->visualItemRect(list->topLevelItem(0)).center());
+        QCOMPARE(user.document().selectedAddresses(), Words{"y"});
+
+        bool hasAsked = false;
+        user.onDialog([&](QDialog& dialog) {
+            hasAsked = dynamic_cast<QMessageBox&>(dialog).text().contains("2 errors");
+            dialog.reject();
+        });
+        user.press(Qt::Key_S, Qt::ControlModifier);
+        QVERIFY(hasAsked);
+        for (const char* fix : {"Sort nodes", "Drop stale shapes"}) {
+            Driver::clickButton(list, fix);
+            QApplication::processEvents();
+            user.settle();
+            QTRY_VERIFY(panel->isUpToDate());
+            QApplication::processEvents();
+        }
+        QCOMPARE(list->topLevelItemCount(), 0);
+    }
+
+    void findOpensLayersAndFocusHidesTheRest() {
+        Driver& user = *user_;
+        QString nodes;
+        for (int i = 0; i < 1200; ++i)
+            nodes += QString(R"(["/block%1/Neg%2"] t%3 = Neg(t%2) )").arg(i / 100).arg(i).arg(i + 1);
+        openText("g (float[2] t0) => (float[2] t1200, float[2] side) { side = Abs(t0) " + nodes + "}");
+        QCOMPARE(user.picture().diagram().items.size(), 12 + 4);
+        user.press(Qt::Key_F, Qt::ControlModifier);
+        user.type("Neg550");
+        QTRY_VERIFY((user.press(Qt::Key_Return), !user.document().selection().empty()));
+        QCOMPARE(user.picture().diagram().items.size(), 11 + 100 + 4);
+        user.canvas().setFocus();
+        user.press(Qt::Key_F);
+        QCOMPARE(user.picture().diagram().items.size(), 11 + 100 + 2);
+        user.press(Qt::Key_L);
+        QCOMPARE(user.picture().diagram().items.size(), 12 + 2);
+        user.doubleClick(user.producer("t600"));
+        QCOMPARE(user.picture().frames().size(), 1);
+    }
+
+    void replaysOnAFileThatChanged() {
+        Driver& user = *user_;
+        openText(kChain);
+        user.click(user.producer("c"));
+        user.press(Qt::Key_B);
+        const auto offer = [&](const QString& text) {
+            writeWholeFile(at("model.onnx"), test::bytesOf(*parse(text)->model()));
+            QTRY_VERIFY(attempt([&] {
+                            Driver::clickButton(&user.window, "Reload and replay the edits");
+                        }).has_value());
+            user.settle();
+        };
+        offer(QString(kChain).replace("(c)", "(c2)").replace("c = ", "c2 = "));
+        QVERIFY(banner().contains("Did you mean 'c2'"));
+        QCOMPARE(user.document().history().count(), 1);
+        offer(QString(kChain).replace("Sin", "Cos"));
+        QCOMPARE(user.nodeMaking("b").op, "Cos");
+        QCOMPARE(user.nodeMaking("y").inputs, Words{"b"});
+    }
+
+    // The victim is this test itself, in a second process.
+    void recoversAfterAKill() {
+        Driver& user = *user_;
+        if (qEnvironmentVariableIsSet("VICTIM_MODEL")) {
+            user.open(qEnvironmentVariable("VICTIM_MODEL").toStdString());
+            user.click(user.producer("c"));
+            user.press(Qt::Key_B);
+            QTest::qWait(60'000);
+            return;
+        }
+        writeWholeFile(at("model.onnx"), test::bytesOf(*parse(kChain)->model()));
+        QProcess victim;
+        victim.setEnvironment(QProcess::systemEnvironment()
+                              << "VICTIM_MODEL=" + folder_->filePath("model.onnx"));
+        victim.start(QCoreApplication::applicationFilePath(), {"recoversAfterAKill"});
+        QTRY_VERIFY_WITH_TIMEOUT(hasJournal(), 30'000);
+        offerRecovery(user.window);
+        QVERIFY(!user.window.currentView());
+        victim.kill();
+        QVERIFY(victim.waitForFinished());
+
+        user.onDialog([](QDialog& dialog) { Driver::clickButton(&dialog, "Recover"); });
+        offerRecovery(user.window);
+        user.settle();
+        QCOMPARE(user.nodeMaking("y").inputs, Words{"b"});
+        QVERIFY(user.document().isModified());
+        user.press(Qt::Key_S, Qt::ControlModifier);
+        QTRY_VERIFY(!hasJournal());
+    }
+};
+
+QTEST_MAIN(SurgeryTest)
+#include "surgery_test.moc"

@@ -1,0 +1,141 @@
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
+#include "core/model/address.h"
+#include "ui/document.h"
+
+// The part of Document that is about where the user looks: the selection, the open graph, layers and focus.
+
+namespace scalpel {
+
+std::vector<ValueRef> Document::selectedTensors() const {
+    std::vector<ValueRef> tensors;
+    std::set<ValueRef> seen = {kNone};
+    for (const Match& match : selection_) {
+        for (const ValueRef value :
+             match.node == kNone ? std::vector{match.value} : index().node(match.node).outputs) {
+            if (seen.insert(value).second) tensors.push_back(value);
+        }
+    }
+    return tensors;
+}
+
+Words Document::selectedAddresses() const {
+    Words addresses;
+    for (const ValueRef tensor : selectedTensors()) addresses.push_back(addressOf(index(), tensor));
+    return addresses;
+}
+
+void Document::select(Selection selection) {
+    selection_ = std::move(selection);
+    placeToRestore_.reset();
+    emit changed(Change::Selection);
+}
+
+void Document::reveal(Match match) {
+    select({match});
+    const ScopeRef scope =
+        match.node != kNone ? index().node(match.node).scope : index().value(match.value).scope;
+    // A tensor that is no edge is shown by opening the layer of its producer, or of its first reader.
+    NodeRef node = match.node;
+    if (node == kNone && picture_->diagram().wireOfValue[match.value] < 0) {
+        const Value& value = index().value(match.value);
+        node = value.uses.empty() ? value.producer : value.uses.front().reader;
+    }
+    const bool opensLayers = node != kNone && openLayersAround(node);
+    const bool isShown = match.node != kNone ? picture_->diagram().itemOfNode[match.node] >= 0
+                                             : picture_->itemShowing(match.value) >= 0;
+    const bool isHere = isShown || scope == picture_->diagram().scope;
+    if (!opensLayers && (isShown || (isHere && !isFocused()))) {
+        emit changed(Change::Reveal);
+        return;
+    }
+    if (!isShown) options_.focus.clear();
+    if (!isHere) trail_ = {"main"};
+    for (ScopeRef step = scope; !isHere && step != kNone && step != kMainScope;
+         step = index().scope(step).parent) {
+        trail_.insert(trail_.begin() + 1, index().scope(step).address);
+    }
+    revealsNextPicture_ = true;
+    redraw();
+}
+
+void Document::enter(ScopeRef scope) {
+    if (trail_.back() == index().scope(scope).address) return;
+    trail_.push_back(index().scope(scope).address);
+    select({});
+    redraw();
+}
+
+void Document::leaveTo(size_t depth) {
+    if (depth + 1 >= trail_.size()) return;
+    const ScopeRef left = findScope(index(), trail_[depth + 1]);
+    const NodeRef owner = left == kNone ? kNone : index().scope(left).owner;
+    trail_.resize(depth + 1);
+    select(owner == kNone ? Selection() : Selection{{.node = owner}});
+    redraw();
+}
+
+std::vector<NodeRef> Document::selectedNodes() const {
+    std::vector<NodeRef> nodes;
+    for (const Match& match : selection_) {
+        if (match.node != kNone) nodes.push_back(match.node);
+    }
+    return nodes;
+}
+
+int Document::selectedLayer() const {
+    const std::vector<Layer>& layers = picture_->diagram().layers.all;
+    int layer = selection_.size() < 2 || selection_[0].node == kNone
+                    ? -1
+                    : picture_->diagram().layers.innermost[selection_[0].node];
+    while (layer >= 0 && layers[layer].nodes.size() < selection_.size()) layer = layers[layer].parent;
+    return layer >= 0 && std::ranges::equal(layers[layer].nodes, selection_, {}, {}, &Match::node) ? layer
+                                                                                                   : -1;
+}
+
+void Document::selectLayer(int layer) {
+    Selection selection;
+    for (const NodeRef node : picture_->diagram().layers.all[layer].nodes)
+        selection.push_back({.node = node});
+    select(std::move(selection));
+}
+
+void Document::revealLayer(int layer) {
+    selectLayer(layer);
+    emit changed(Change::Reveal);
+}
+
+void Document::setLayerOpen(int layer, bool isOpen) {
+    options_.layerStates[picture_->diagram().layers.all[layer].key] = isOpen;
+    selectLayer(layer);
+    revealsNextPicture_ = !isOpen;
+    redraw();
+}
+
+void Document::resetLayers(bool expandsAll) {
+    options_.layerStates.clear();
+    options_.expandsAll = expandsAll;
+    revealsNextPicture_ = !selection_.empty();
+    redraw();
+}
+
+bool Document::openLayersAround(NodeRef node) {
+    const Layers layers = findLayers(index(), index().node(node).scope);
+    bool changed = false;
+    for (int at = layers.innermost[node]; at >= 0; at = layers.all[at].parent) {
+        if (options_.isOpen(layers.all[at])) continue;
+        options_.layerStates[layers.all[at].key] = true;
+        changed = true;
+    }
+    return changed;
+}
+
+void Document::toggleFocus() {
+    options_.focus = isFocused() ? Words() : selectedAddresses();
+    revealsNextPicture_ = true;
+    redraw();
+}
+
+}  // namespace scalpel

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QWidget>
+
+#include "ui/document.h"
+
+class QLabel;
+class QPushButton;
+
+namespace scalpel {
+
+class Canvas;
+
+// Collects the tensors of a cut, dims what would fall away, and makes the cut. Hidden while there are none.
+class CutBar : public QWidget {
+    Q_OBJECT
+
+public:
+    CutBar(Document& document, Canvas& canvas, QWidget* parent = nullptr);
+
+    // Each adds the selected tensors to the cut, or takes them out if all are in it.
+    void toggleOutputs();
+    void toggleInputs();
+    void cutAroundSelection();
+    void cancel();
+
+private:
+    void toggle(Words& addresses);
+    void refresh();
+    std::vector<ValueRef> resolve(Words& addresses) const;
+    void keepPart();
+    void saveHalves();
+
+    Document& document_;
+    Canvas& canvas_;
+    Words inputs_;
+    Words outputs_;
+    Words keptOutputs_;  // Those that are chosen, or else the graph's own that follow the inputs.
+    QLabel* summary_;
+    QPushButton* keep_;
+    QPushButton* halves_;
+};
+
+}  // namespace scalpel

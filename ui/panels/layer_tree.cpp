@@ -1,0 +1,69 @@
+#include "ui/panels/layer_tree.h"
+
+#include <algorithm>
+
+#include <QHeaderView>
+
+#include "core/base/text.h"
+#include "ui/qt_text.h"
+#include "ui/theme.h"
+
+namespace scalpel {
+
+LayerTree::LayerTree(Document& document, QWidget* parent) : QTreeWidget(parent), document_(document) {
+    setAccessibleName(tr("Layers"));
+    setColumnCount(2);
+    setHeaderHidden(true);
+    setUniformRowHeights(true);
+    setIndentation(14);
+    header()->setStretchLastSection(false);
+    header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    setColumnWidth(1, 56);
+    const auto layerOf = [](const QTreeWidgetItem* item) { return item->data(0, Qt::UserRole).toInt(); };
+    connect(this, &QTreeWidget::itemExpanded, this,
+            [=, this](QTreeWidgetItem* item) { document_.setLayerOpen(layerOf(item), true); });
+    connect(this, &QTreeWidget::itemCollapsed, this,
+            [=, this](QTreeWidgetItem* item) { document_.setLayerOpen(layerOf(item), false); });
+    connect(this, &QTreeWidget::itemSelectionChanged, this, [=, this] {
+        if (!selectedItems().empty()) document_.revealLayer(layerOf(selectedItems().front()));
+    });
+    connect(&document, &Document::changed, this, [this](Document::Changes changes) {
+        if (changes.testFlag(Document::Change::Picture)) refresh();
+        if (changes.testFlag(Document::Change::Selection)) showSelection();
+    });
+}
+
+void LayerTree::refresh() {
+    const Diagram& diagram = document_.picture()->diagram();
+    const std::vector<Layer>& layers = diagram.layers.all;
+    const QSignalBlocker blocker(this);
+    if (!std::ranges::equal(keys_, layers, {}, {}, &Layer::key)) {
+        clear();
+        items_.clear();
+        keys_.clear();
+        for (const Layer& layer : layers) {
+            auto* item = new QTreeWidgetItem(layer.parent < 0 ? invisibleRootItem() : items_[layer.parent],
+                                             {toQt(layer.name)});
+            item->setData(0, Qt::UserRole, static_cast<int>(items_.size()));
+            item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
+            item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
+            item->setToolTip(0, plainToolTip(item->text(0)));
+            items_.push_back(item);
+            keys_.push_back(layer.key);
+        }
+    }
+    for (size_t i = 0; i < layers.size(); ++i) {
+        items_[i]->setText(1, toQt(formatCount(layers[i].operatorCount)));
+        items_[i]->setForeground(1, currentTheme().faintText);
+        if (items_[i]->isExpanded() != diagram.isLayerOpen[i]) items_[i]->setExpanded(diagram.isLayerOpen[i]);
+    }
+    parentWidget()->setVisible(!layers.empty());
+}
+
+void LayerTree::showSelection() {
+    const QSignalBlocker blocker(this);
+    const int layer = document_.selectedLayer();
+    layer < 0 ? clearSelection() : setCurrentItem(items_[layer]);
+}
+
+}  // namespace scalpel
