@@ -18,6 +18,7 @@ dependencies:
   - graphviz=14.1
   - nlohmann_json=3.12
   - cli11=2
+  - libzip=1
   - font-inter=4
   # Outside judges for the tests: ONNX's checker, its backend test data, and ONNX Runtime
   - python=3.11

@@ -18,7 +18,7 @@ Json nodeAsJson(const Picture& picture, int index) {
     const Item& item = picture.diagram().items[index];
     if (item.layer >= 0)
         return withRect(
-            {{"name", picture.diagram().layers.all[item.layer].name}, {"op", "layer"}, {"kind", "layer"}},
+            {{"name", picture.diagram().layers->all[item.layer].name}, {"op", "layer"}, {"kind", "layer"}},
             picture.itemRect(index));
     const char* kind = kKinds.at(static_cast<size_t>(item.kind));
     const Node* node = item.node == kNone ? nullptr : picture.index().node(item.node).node;

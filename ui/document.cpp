@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <QThreadPool>
+
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
 #include "core/io/load.h"
@@ -10,6 +12,11 @@
 #include "ui/theme.h"
 
 namespace scalpel {
+namespace {
+
+constexpr size_t kMostRecentPictures = 3;
+
+}  // namespace
 
 // The only kind of undo step: models are values, so undoing is going back to the earlier one.
 class Document::Command final : public QUndoCommand {
@@ -241,10 +248,10 @@ std::function<SnapshotPtr()> Document::snapshotMaker() const {
 
 void Document::setModel(ModelPtr model, std::optional<Place> restored) {
     model_ = std::move(model);
-    if (restored) trail_ = restored->trail;
+    if (restored && std::exchange(trail_, restored->trail) != trail_) recentPictures_.clear();
     placeToRestore_ = std::move(restored);
     emit changed(Change::File);
-    redraw();
+    draw();
 }
 
 void Document::setDisplayOptions(const DisplayOptions& options) {
@@ -255,14 +262,27 @@ void Document::setDisplayOptions(const DisplayOptions& options) {
 }
 
 void Document::redraw() {
+    recentPictures_.clear();
+    draw();
+}
+
+void Document::draw() {
     if (!model_) return;
-    const auto work = [makeSnapshot = snapshotMaker(), trail = trail_, options = options_,
-                       engine = engine_](const Progress& progress) {
+    const auto recent = std::ranges::find(
+        recentPictures_, model_, [](const PicturePtr& picture) { return picture->snapshot()->model(); });
+    PicturePtr ready;
+    if (recent != recentPictures_.end()) {
+        ready = *recent;
+        recentPictures_.erase(recent);
+    }
+    const auto work = [makeSnapshot = snapshotMaker(), trail = trail_, options = options_, engine = engine_,
+                       previous = picture_, ready](const Progress& progress) {
+        if (ready) return ready;
         const SnapshotPtr snapshot = makeSnapshot();
         ScopeRef scope = kNone;
         for (auto address = trail.rbegin(); scope == kNone; ++address)
             scope = findScope(snapshot->index(), *address);
-        return makePicture(snapshot, scope, options, graphTextMeasure(), *engine, progress);
+        return makePicture(snapshot, scope, options, graphTextMeasure(), *engine, progress, previous);
     };
     drawJob_.start(tr("Drawing"), work, [this](const Result<PicturePtr>& picture) {
         if (picture) return show(*picture);
@@ -283,6 +303,12 @@ Document::Place Document::place() const {
 void Document::show(const PicturePtr& picture) {
     const Place restored = std::exchange(placeToRestore_, std::nullopt).value_or(place());
     picture_ = picture;
+    recentPictures_.push_front(picture);
+    if (recentPictures_.size() > kMostRecentPictures) {
+        // Freeing a large snapshot takes as long as a frame.
+        QThreadPool::globalInstance()->start([oldest = std::move(recentPictures_.back())] {});
+        recentPictures_.pop_back();
+    }
     if (picture->snapshot()->model() == model_) latestSnapshot_ = picture->snapshot();
     while (trail_.size() > 1 && trail_.back() != index().scope(picture->diagram().scope).address)
         trail_.pop_back();

@@ -143,6 +143,7 @@ private:
     bool openLayersAround(NodeRef node);
     void setModel(ModelPtr model, std::optional<Place> restored);
     std::function<SnapshotPtr()> snapshotMaker() const;
+    void draw();
     void show(const PicturePtr& picture);
     void enqueue(std::function<void()> task);
     void startNextTask();
@@ -167,6 +168,8 @@ private:
     DisplayOptions options_;
     std::shared_ptr<layout::Engine> engine_;
     PicturePtr picture_;
+    std::deque<PicturePtr>
+        recentPictures_;  // Of other models, with the same options and graph. They make undo quick.
     Selection selection_;
     std::vector<std::string> trail_ = {"main"};
     std::optional<Place> placeToRestore_;

@@ -86,10 +86,10 @@ std::vector<NodeRef> Document::selectedNodes() const {
 }
 
 int Document::selectedLayer() const {
-    const std::vector<Layer>& layers = picture_->diagram().layers.all;
+    const std::vector<Layer>& layers = picture_->diagram().layers->all;
     int layer = selection_.size() < 2 || selection_[0].node == kNone
                     ? -1
-                    : picture_->diagram().layers.innermost[selection_[0].node];
+                    : picture_->diagram().layers->innermost[selection_[0].node];
     while (layer >= 0 && layers[layer].nodes.size() < selection_.size()) layer = layers[layer].parent;
     return layer >= 0 && std::ranges::equal(layers[layer].nodes, selection_, {}, {}, &Match::node) ? layer
                                                                                                    : -1;
@@ -97,7 +97,7 @@ int Document::selectedLayer() const {
 
 void Document::selectLayer(int layer) {
     Selection selection;
-    for (const NodeRef node : picture_->diagram().layers.all[layer].nodes)
+    for (const NodeRef node : picture_->diagram().layers->all[layer].nodes)
         selection.push_back({.node = node});
     select(std::move(selection));
 }
@@ -108,7 +108,7 @@ void Document::revealLayer(int layer) {
 }
 
 void Document::setLayerOpen(int layer, bool isOpen) {
-    options_.layerStates[picture_->diagram().layers.all[layer].key] = isOpen;
+    options_.layerStates[picture_->diagram().layers->all[layer].key] = isOpen;
     selectLayer(layer);
     revealsNextPicture_ = !isOpen;
     redraw();

@@ -5,7 +5,6 @@
 
 #include "core/base/text.h"
 #include "core/display/labels.h"
-#include "core/model/tensor_walk.h"
 #include "ui/qt_text.h"
 #include "ui/widgets.h"
 
@@ -63,7 +62,7 @@ void StatusBar::showSummary() {
     const ModelIndex& index = document_->index();
     summary_->setText(toQt(std::format("{} · {} · {}", counted(index.nodes().size(), "node"),
                                        elide(describeOpsets(index.model()->opsets), 50),
-                                       formatBytes(weightBytes(*index.model())))));
+                                       formatBytes(document_->picture()->weightBytes()))));
 }
 
 void StatusBar::showActivity() {

@@ -23,12 +23,14 @@ public:
     const Sizes& sizes(const Progress& progress = {}) const;
 
 private:
+    void adoptAnalyses(const Snapshot& relative);
+
     Workers& workers_;
     std::shared_ptr<ShapeInferrer> inferrer_;
     std::shared_ptr<const ModelIndex> index_;
     mutable std::recursive_mutex mutex_;
     mutable std::shared_ptr<const Shapes> shapes_;
-    mutable std::unique_ptr<const Sizes> sizes_;
+    mutable std::shared_ptr<const Sizes> sizes_;
 };
 
 }  // namespace scalpel

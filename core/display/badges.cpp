@@ -50,16 +50,19 @@ private:
     void addPrecisionBadges() {
         std::vector<NodeRef> singles;
         size_t halves = 0;
-        bool hasRemarks = false;
+
         for (NodeRef ref = 0; ref < std::ssize(index_.nodes()); ++ref) {
             const IndexedNode& entry = index_.node(ref);
             const ElementType element =
                 entry.output(0) == kNone ? ElementType::Undefined : shapes_.fact(entry.output(0)).element;
             if (element == ElementType::Float16) ++halves;
-            hasRemarks |= !entry.node->remark.empty();
-            if (element == ElementType::Float && !entry.node->isOneOf({"Cast", "Constant"}))
-                singles.push_back(ref);
+            if (element == ElementType::Float) singles.push_back(ref);
         }
+        if (halves == 0) return;
+        std::erase_if(singles,
+                      [&](NodeRef ref) { return index_.node(ref).node->isOneOf({"Cast", "Constant"}); });
+        const bool hasRemarks =
+            std::ranges::any_of(singles, [&](NodeRef ref) { return !index_.node(ref).node->remark.empty(); });
         if (halves <= singles.size() && !hasRemarks) return;
         for (const NodeRef ref : singles) addBadge(ref, {Row::Kind::Single, "", "FP32"}, "");
     }

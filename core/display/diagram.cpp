@@ -50,7 +50,8 @@ public:
         diagram_.wireOfValue.assign(index_.values().size(), -1);
     }
 
-    Diagram build() {
+    Diagram build(std::shared_ptr<const Layers> layers) {
+        diagram_.layers = std::move(layers);
         findClosedLayers();
         findFocus();
         for (const ValueRef input : scope_.inputs) {
@@ -75,8 +76,7 @@ public:
 
 private:
     void findClosedLayers() {
-        diagram_.layers = findLayers(index_, diagram_.scope);
-        for (const Layer& layer : diagram_.layers.all) {
+        for (const Layer& layer : diagram_.layers->all) {
             const auto own = static_cast<int>(outermostClosed_.size());
             const int outer = layer.parent < 0 ? -1 : outermostClosed_[layer.parent];
             diagram_.isLayerOpen.push_back(options_.isOpen(layer));
@@ -87,7 +87,7 @@ private:
     }
 
     int closedLayerOf(NodeRef node) const {
-        const int layer = diagram_.layers.innermost[node];
+        const int layer = diagram_.layers->innermost[node];
         return layer < 0 ? -1 : outermostClosed_[layer];
     }
 
@@ -112,7 +112,7 @@ private:
     }
 
     void addLayer(int index) {
-        const Layer& layer = diagram_.layers.all[index];
+        const Layer& layer = diagram_.layers->all[index];
         const auto box = static_cast<int>(diagram_.items.size());
         std::vector<ValueRef> leaving;
         for (const NodeRef node : layer.nodes) {
@@ -127,6 +127,11 @@ private:
                     leaving.push_back(output);
             }
         }
+        // What goes on to the next layer leaves in the middle, between what only goes to an output.
+        const auto goingOn = std::ranges::stable_partition(
+            leaving, [&](ValueRef value) { return index_.value(value).uses.empty(); });
+        std::rotate(leaving.begin() + (goingOn.begin() - leaving.begin()) / 2, goingOn.begin(),
+                    leaving.end());
         Item item{.kind = Item::Kind::Layer,
                   .layer = index,
                   .title = layer.name,
@@ -145,7 +150,8 @@ private:
     // A Constant is shown as a row of its readers, if it has any.
     bool isTucked(NodeRef ref) const {
         const IndexedNode& entry = index_.node(ref);
-        if (!entry.node->is("Constant") || entry.outputs.size() != 1 || entry.output(0) == kNone)
+        if (!entry.inputs.empty() || !entry.node->is("Constant") || entry.outputs.size() != 1 ||
+            entry.output(0) == kNone)
             return false;
         const Value& value = index_.value(entry.output(0));
         return !value.uses.empty() && !value.isOutput;
@@ -200,7 +206,7 @@ private:
                 row.kind >= Row::Kind::Unbounded ? kIcon : measure_(row.label, TextRole::Row) + kRowGap;
             width = std::max(width, lead + measure_(row.text, TextRole::Row));
         }
-        item.width = roundUp(std::max(width + 2 * kPadding, 56.0));
+        item.width = roundUp(std::max(width + 2 * kPadding, item.layer < 0 ? 56.0 : 160.0));
         item.height =
             kHeader + (item.rows.empty() ? 0 : kRow * static_cast<double>(item.rows.size()) + 2 * kRowInset);
     }
@@ -220,7 +226,8 @@ private:
         bool hasLabel = false;
         for (const ValueRef value : outputs) {
             Wire& wire = diagram_.wires.emplace_back(value);
-            if (outputs.size() <= kMostLabelledOutputs)
+            if (outputs.size() <= kMostLabelledOutputs &&
+                (item.layer < 0 || !index_.value(value).uses.empty()))
                 wire.label = elide(edgeLabel(shapes_.type(value)), kLongestLabel);
             if (!wire.label.empty()) wire.labelWidth = measure_(wire.label, TextRole::Label) + 6;
             wire.tagText = tagText(index_.value(value).name);
@@ -240,7 +247,8 @@ private:
         }
         diagram_.problem.boxes.push_back({std::max(item.width, roundUp(column * count)),
                                           item.height + (hasLabel ? kLabelDrop + kLabel : 0),
-                                          item.width - 2 * kPadding, item.height, item.isOutput()});
+                                          item.width - 2 * kPadding, item.height, item.isOutput(),
+                                          item.layer >= 0});
         diagram_.items.push_back(std::move(item));
         return box;
     }
@@ -304,9 +312,9 @@ private:
 
 }  // namespace
 
-Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, const DisplayOptions& options,
-                     const MeasureText& measure, const Progress& progress) {
-    return Builder(snapshot, scope, options, measure, progress).build();
+Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, std::shared_ptr<const Layers> layers,
+                     const DisplayOptions& options, const MeasureText& measure, const Progress& progress) {
+    return Builder(snapshot, scope, options, measure, progress).build(std::move(layers));
 }
 
 }  // namespace scalpel

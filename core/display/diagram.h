@@ -82,13 +82,13 @@ struct Diagram {
     layout::Problem problem;
     std::vector<int> itemOfNode;   // By NodeRef, or -1. The nodes of a closed layer share its item.
     std::vector<int> wireOfValue;  // By ValueRef, or -1.
-    Layers layers;
+    std::shared_ptr<const Layers> layers;
     std::vector<bool> isLayerOpen;
     std::vector<int> framedLayers;  // Those that the user has opened.
     bool isFocused = false;
 };
 
-Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, const DisplayOptions& options,
-                     const MeasureText& measure, const Progress& progress);
+Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, std::shared_ptr<const Layers> layers,
+                     const DisplayOptions& options, const MeasureText& measure, const Progress& progress);
 
 }  // namespace scalpel

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/model/tensor_walk.h"
+
 namespace scalpel {
 namespace {
 
@@ -50,10 +52,11 @@ std::vector<int> Picture::Column::within(const Rect& area) const {
     return found;
 }
 
-Picture::Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometry)
+Picture::Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometry, uint64_t weightBytes)
     : snapshot_(std::move(snapshot)),
       diagram_(std::move(diagram)),
       geometry_(std::move(geometry)),
+      weightBytes_(weightBytes),
       readers_(diagram_.wires.size()),
       wiresIn_(diagram_.items.size()),
       wiresOut_(diagram_.items.size()) {
@@ -74,11 +77,11 @@ void Picture::addFrame(int layer) {
     constexpr double kMargin = 6;
     constexpr double kLetterWidth = 7;
     std::vector<Rect> inside;
-    for (const NodeRef node : diagram_.layers.all[layer].nodes) {
+    for (const NodeRef node : diagram_.layers->all[layer].nodes) {
         if (diagram_.itemOfNode[node] >= 0) inside.push_back(geometry_.boxes[diagram_.itemOfNode[node]]);
     }
     for (const Frame& frame : frames_) {
-        if (diagram_.layers.all[frame.layer].parent == layer) inside.push_back(frame.rect);
+        if (diagram_.layers->all[frame.layer].parent == layer) inside.push_back(frame.rect);
     }
     if (inside.empty()) return;
     const auto least = [&](const auto& edge) {
@@ -89,7 +92,7 @@ void Picture::addFrame(int layer) {
     };
     const Rect title{
         least(&Rect::x), least(&Rect::y) - kLabel,
-        3 * kPadding + kLetterWidth * static_cast<double>(diagram_.layers.all[layer].name.size()), kRow + 2};
+        3 * kPadding + kLetterWidth * static_cast<double>(diagram_.layers->all[layer].name.size()), kRow + 2};
     frames_.push_back({layer,
                        {title.x, title.y, std::max(most(&Rect::right) - title.x, title.width),
                         most(&Rect::bottom) - title.y},
@@ -168,10 +171,16 @@ Hit Picture::hitTest(Point point, double tolerance) const {
 }
 
 PicturePtr makePicture(const SnapshotPtr& snapshot, ScopeRef scope, const DisplayOptions& options,
-                       const MeasureText& measure, layout::Engine& engine, const Progress& progress) {
-    Diagram diagram = buildDiagram(*snapshot, scope, options, measure, progress);
+                       const MeasureText& measure, layout::Engine& engine, const Progress& progress,
+                       const PicturePtr& previous) {
+    const bool isAlike = previous && previous->diagram().scope == scope &&
+                         differOnlyInOutputs(*previous->snapshot()->model(), *snapshot->model());
+    const auto layers =
+        isAlike ? previous->diagram().layers : std::make_shared<Layers>(findLayers(snapshot->index(), scope));
+    Diagram diagram = buildDiagram(*snapshot, scope, layers, options, measure, progress);
     layout::Geometry geometry = engine.arrange(diagram.problem, progress);
-    return std::make_shared<Picture>(snapshot, std::move(diagram), std::move(geometry));
+    return std::make_shared<Picture>(snapshot, std::move(diagram), std::move(geometry),
+                                     isAlike ? previous->weightBytes() : weightBytes(*snapshot->model()));
 }
 
 }  // namespace scalpel

@@ -17,10 +17,11 @@ struct Hit {
 // A laid-out diagram that can tell quickly what lies where. It never changes, and keeps its snapshot alive.
 class Picture {
 public:
-    Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometry);
+    Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometry, uint64_t weightBytes);
 
     const SnapshotPtr& snapshot() const { return snapshot_; }
     const ModelIndex& index() const { return snapshot_->index(); }
+    uint64_t weightBytes() const { return weightBytes_; }
     const Diagram& diagram() const { return diagram_; }
     const layout::Geometry& geometry() const { return geometry_; }
 
@@ -73,6 +74,7 @@ private:
     SnapshotPtr snapshot_;
     Diagram diagram_;
     layout::Geometry geometry_;
+    uint64_t weightBytes_;
     std::vector<std::vector<int>> readers_;
     std::vector<std::vector<int>> wiresIn_;
     std::vector<std::vector<int>> wiresOut_;
@@ -84,7 +86,9 @@ private:
 
 using PicturePtr = std::shared_ptr<const Picture>;
 
+// What still holds of the `previous` picture is not worked out again.
 PicturePtr makePicture(const SnapshotPtr& snapshot, ScopeRef scope, const DisplayOptions& options,
-                       const MeasureText& measure, layout::Engine& engine, const Progress& progress);
+                       const MeasureText& measure, layout::Engine& engine, const Progress& progress,
+                       const PicturePtr& previous = nullptr);
 
 }  // namespace scalpel

@@ -58,6 +58,7 @@ int32_t weightOf(const Cell& from, const Cell& to) {
     const bool fromPasses = from.kind == Cell::Kind::Passage;
     const bool toPasses = to.kind == Cell::Kind::Passage;
     if (fromPasses || toPasses) return fromPasses && toPasses ? 12 : 1;
+    if (from.size.isSpine && to.size.isSpine) return 60;
     if (from.hopsIn.empty() || to.hopsOut.empty()) return 2;
     return from.hopsOut.size() == 1 && to.hopsIn.size() == 1 ? 6 : 3;
 }

@@ -39,6 +39,7 @@ struct Box {
     double entryWidth = 0;  // The middle part of the top side, where links may arrive.
     double exitDepth = 0;   // How far below the top its nets start.
     bool isLeaf = false;    // Stays right below its source.
+    bool isSpine = false;   // Stays in line with the one of its kind before it.
 };
 
 // A net leaves one box and may reach many. Its links share their way for as long as they can.

@@ -73,6 +73,13 @@ ScopeRef ModelIndex::addScope(Scope scope) {
     for (const NodePtr& node : graph.nodes) addNode(ref, *node);
     for (size_t i = 0; i < graph.nodes.size(); ++i) connect(scopes_[ref].nodes[i]);
 
+    declare(ref);
+    sort(ref);
+    return ref;
+}
+
+void ModelIndex::declare(ScopeRef ref) {
+    const Graph& graph = *scopes_[ref].graph;
     for (const ValueInfo& info : graph.valueInfos) {
         const auto found = scopes_[ref].names.find(info.name);
         if (found != scopes_[ref].names.end()) values_[found->second].stored = &info;
@@ -83,8 +90,41 @@ ScopeRef ModelIndex::addScope(Scope scope) {
         value.isOutput = true;
         if (value.scope == ref && output.type.isKnown()) value.stored = &output;
     }
-    sort(ref);
-    return ref;
+}
+
+std::shared_ptr<const ModelIndex> ModelIndex::withOtherOutputs(const ModelPtr& model) const {
+    if (!differOnlyInOutputs(*model_, *model)) return nullptr;
+    const Graph& old = *model_->graph;
+    const Graph& graph = *model->graph;
+    const auto isDefined = [&](const ValueInfo& output) {
+        const ValueRef value = lookUp(kMainScope, output.name);
+        return value != kNone && values_[value].isDefined();
+    };
+    if (!std::ranges::all_of(old.outputs, isDefined) || !std::ranges::all_of(graph.outputs, isDefined))
+        return nullptr;
+
+    auto index = std::make_shared<ModelIndex>(*this);
+    index->model_ = model;
+    index->scopes_[kMainScope].graph = &graph;
+    index->scopes_[kMainScope].outputs.clear();
+    for (Scope& scope : index->scopes_) {
+        if (scope.function) scope.function = &model->functions[scope.function - model_->functions.data()];
+        if (scope.owner == kNone) continue;
+        // A subgraph that wrongly returns an outer value has marked that as an output too.
+        if (std::ranges::any_of(scope.outputs,
+                                [&](ValueRef output) { return values_[output].scope == kMainScope; }))
+            return nullptr;
+    }
+    for (Value& value : index->values_) {
+        if (value.scope != kMainScope) continue;
+        if (value.input) value.input = &graph.inputs[value.input - old.inputs.data()];
+        if (value.initializer)
+            value.initializer = &graph.initializers[value.initializer - old.initializers.data()];
+        value.stored = nullptr;
+        value.isOutput = false;
+    }
+    index->declare(kMainScope);
+    return index;
 }
 
 void ModelIndex::addNode(ScopeRef scope, const Node& node) {

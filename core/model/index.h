@@ -69,6 +69,10 @@ class ModelIndex {
 public:
     explicit ModelIndex(ModelPtr model);
 
+    // A quicker way, if the models differ only in the outputs of the main graph, and those are all defined.
+    // Every graph, node and value keeps its number. Null otherwise.
+    std::shared_ptr<const ModelIndex> withOtherOutputs(const ModelPtr& model) const;
+
     const ModelPtr& model() const { return model_; }
     std::span<const Scope> scopes() const { return scopes_; }
     std::span<const IndexedNode> nodes() const { return nodes_; }
@@ -101,9 +105,11 @@ private:
     void connect(NodeRef ref);
     ValueRef define(ScopeRef scope, std::string_view name);
     ValueRef resolve(ScopeRef scope, std::string_view name);
+    void declare(ScopeRef ref);
     void sort(ScopeRef ref);
 
     ModelPtr model_;
+    ModelPtr namesOwner_ = model_;  // The names are views into this one.
     std::vector<Scope> scopes_;
     std::vector<IndexedNode> nodes_;
     std::vector<Value> values_;

@@ -129,4 +129,21 @@ int64_t opsetVersion(std::span<const Opset> opsets, std::string_view domain) {
     return found == opsets.end() ? 0 : found->version;
 }
 
+bool differOnlyInOutputs(const Model& a, const Model& b) {
+    const auto isSame = [](const ValueInfo& x, const ValueInfo& y) {
+        return x.name == y.name && x.type == y.type;
+    };
+    const auto isSameOpset = [](const Opset& x, const Opset& y) {
+        return x.domain == y.domain && x.version == y.version;
+    };
+    const Graph& first = *a.graph;
+    const Graph& second = *b.graph;
+    return first.nodes == second.nodes && first.initializers == second.initializers &&
+           first.sparseInitializers.empty() && second.sparseInitializers.empty() &&
+           std::ranges::equal(first.inputs, second.inputs, isSame) &&
+           std::ranges::equal(first.valueInfos, second.valueInfos, isSame) && a.irVersion == b.irVersion &&
+           std::ranges::equal(a.opsets, b.opsets, isSameOpset) &&
+           std::ranges::equal(a.functions, b.functions, {}, &Function::body, &Function::body);
+}
+
 }  // namespace scalpel

@@ -138,4 +138,7 @@ struct Model {
 
 using ModelPtr = std::shared_ptr<const Model>;
 
+// As far as what they compute is concerned. It compares pointers, so it is quick and may say no.
+bool differOnlyInOutputs(const Model& a, const Model& b);
+
 }  // namespace scalpel

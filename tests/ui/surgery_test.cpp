@@ -209,9 +209,8 @@ private slots:
         user.press(Qt::Key_B);
         const auto offer = [&](const QString& text) {
             writeWholeFile(at("model.onnx"), test::bytesOf(*parse(text)->model()));
-            QTRY_VERIFY(attempt([&] {
-                            Driver::clickButton(&user.window, "Reload and replay the edits");
-                        }).has_value());
+            const auto accept = [&] { Driver::clickButton(&user.window, "Reload and replay the edits"); };
+            QVERIFY(QTest::qWaitFor([&] { return attempt(accept).has_value(); }));
             user.settle();
         };
         offer(QString(kChain).replace("(c)", "(c2)").replace("c = ", "c2 = "));

@@ -146,7 +146,7 @@ private slots:
         user_->click(user_->producer("a"));
         choose("Fold the selection");
         QCOMPARE(user_->picture().index().nodes().size(), 2);
-        choose("Fold constants");
+        choose("Fold constants now");
         QCOMPARE(user_->picture().index().nodes().size(), 1);
         user_->press(Qt::Key_Z, Qt::ControlModifier);
         QCOMPARE(user_->picture().index().nodes().size(), 2);

@@ -79,10 +79,10 @@ void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
     const auto top = [](const layout::Rect& rect) { return QPointF(rect.centre().x, rect.y); };
     // A layer that was just opened starts where its box was.
     for (const Picture::Frame& frame : picture()->frames()) {
-        const std::string& key = picture()->diagram().layers.all[frame.layer].key;
+        const std::string& key = picture()->diagram().layers->all[frame.layer].key;
         const auto box = std::ranges::find_if(anchors, [&](int item) {
             const int layer = before.diagram().items[item].layer;
-            return layer >= 0 && before.diagram().layers.all[layer].key == key;
+            return layer >= 0 && before.diagram().layers->all[layer].key == key;
         });
         if (box != anchors.end())
             return place(top(frame.rect), toScreen(top(before.itemRect(*box))), scale());

@@ -10,7 +10,7 @@ using Level = Emphasis::Level;
 
 Selection nodesOf(const Picture& picture, int layer) {
     Selection selection;
-    for (const NodeRef node : picture.diagram().layers.all[layer].nodes) selection.push_back({.node = node});
+    for (const NodeRef node : picture.diagram().layers->all[layer].nodes) selection.push_back({.node = node});
     return selection;
 }
 
@@ -91,7 +91,7 @@ int counterpart(const Picture& from, int item, const Picture& to) {
     const auto found = std::ranges::find_if(items, [&](const Item& other) {
         if (other.kind != wanted.kind) return false;
         if (wanted.layer >= 0)
-            return to.diagram().layers.all[other.layer].key == from.diagram().layers.all[wanted.layer].key;
+            return to.diagram().layers->all[other.layer].key == from.diagram().layers->all[wanted.layer].key;
         if (wanted.node == kNone)
             return to.index().value(other.value).name == from.index().value(wanted.value).name;
         const Node& before = *from.index().node(wanted.node).node;

@@ -1,6 +1,7 @@
 #include "ui/canvas/painter.h"
 
 #include <ranges>
+#include <utility>
 
 #include <QPainterPath>
 
@@ -69,8 +70,8 @@ private:
         p_.drawRoundedRect(rect, kCorner, kCorner);
         p_.setBrush(theme_.wash(theme_.accent, 0.2F));
         p_.drawRoundedRect(toQt(frame.title), kCorner, kCorner);
-        text(toQt(frame.title), Qt::AlignHCenter, "‹ " + diagram_.layers.all[frame.layer].name, TextRole::Row,
-             theme_.text);
+        text(toQt(frame.title), Qt::AlignHCenter, "‹ " + diagram_.layers->all[frame.layer].name,
+             TextRole::Row, theme_.text);
     }
 
     Level itemLevel(int item) const { return emphasis_.items.empty() ? Level::None : emphasis_.items[item]; }
@@ -114,14 +115,23 @@ private:
         QList<QLineF> lines;
         for (const int index : visible.segments) {
             const layout::Segment& segment = picture_.geometry().segments[index];
-            lines.emplace_back(toQt(segment.from), toQt(segment.to));
+            if ((toQt(segment.to) - toQt(segment.from)).manhattanLength() * scale_ >= 1)
+                lines.emplace_back(toQt(segment.from), toQt(segment.to));
         }
         p_.setPen(QPen(theme_.wash(theme_.wire, 0.6F), 0));
         p_.drawLines(lines);
+        // Of the plain boxes that fall on one pixel, the first is enough. They come from top to bottom.
+        std::array<int, 64> lastRows{};
+        lastRows.fill(-1);
         for (const int index : visible.items) {
             const Item& item = diagram_.items[index];
             const bool warns = std::ranges::contains(item.rows, Row::Kind::Unbounded, &Row::kind);
             QRectF rect = toQt(picture_.itemRect(index));
+            const QPoint pixel = (rect.topLeft() * scale_).toPoint();
+            const bool isSpeck = rect.width() * scale_ < 1 && !warns && itemLevel(index) == Level::None;
+            if (isSpeck && std::exchange(lastRows[static_cast<size_t>(pixel.x()) % lastRows.size()],
+                                         pixel.y()) == pixel.y())
+                continue;
             dimFor(index);
             rect.setSize(rect.size().expandedTo(QSizeF(1, 1) / scale_));
             p_.fillRect(rect,

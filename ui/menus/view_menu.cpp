@@ -12,7 +12,7 @@ bool isInside(const Document& document) {
 }
 
 bool hasLayers(const Document& document) {
-    return !document.picture()->diagram().layers.all.empty();
+    return !document.picture()->diagram().layers->all.empty();
 }
 
 // The selected one if it is open, or else the nearest open one around the selection.
@@ -20,8 +20,8 @@ int layerToClose(const Document& document) {
     const Diagram& diagram = document.picture()->diagram();
     const NodeRef node = document.selection().empty() ? kNone : document.selection().back().node;
     int layer = document.selectedLayer() >= 0 || node == kNone ? document.selectedLayer()
-                                                               : diagram.layers.innermost[node];
-    while (layer >= 0 && !diagram.isLayerOpen[layer]) layer = diagram.layers.all[layer].parent;
+                                                               : diagram.layers->innermost[node];
+    while (layer >= 0 && !diagram.isLayerOpen[layer]) layer = diagram.layers->all[layer].parent;
     return layer;
 }
 

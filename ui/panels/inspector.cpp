@@ -110,7 +110,7 @@ private:
 
     void fillLayer(int index) {
         const Diagram& diagram = document_.picture()->diagram();
-        const Layer& layer = diagram.layers.all[index];
+        const Layer& layer = diagram.layers->all[index];
         sheet_.addTitle(toQt(layer.name), tr("Layer"));
         sheet_.addProperty(tr("Nodes"), toQt(formatCount(layer.operatorCount)));
         const bool isOpen = diagram.isLayerOpen[index];

@@ -18,7 +18,7 @@ LayerTree::LayerTree(Document& document, QWidget* parent) : QTreeWidget(parent),
     setIndentation(14);
     header()->setStretchLastSection(false);
     header()->setSectionResizeMode(0, QHeaderView::Stretch);
-    setColumnWidth(1, 56);
+    setColumnWidth(1, 64);
     const auto layerOf = [](const QTreeWidgetItem* item) { return item->data(0, Qt::UserRole).toInt(); };
     connect(this, &QTreeWidget::itemExpanded, this,
             [=, this](QTreeWidgetItem* item) { document_.setLayerOpen(layerOf(item), true); });
@@ -35,7 +35,7 @@ LayerTree::LayerTree(Document& document, QWidget* parent) : QTreeWidget(parent),
 
 void LayerTree::refresh() {
     const Diagram& diagram = document_.picture()->diagram();
-    const std::vector<Layer>& layers = diagram.layers.all;
+    const std::vector<Layer>& layers = diagram.layers->all;
     const QSignalBlocker blocker(this);
     if (!std::ranges::equal(keys_, layers, {}, {}, &Layer::key)) {
         clear();
