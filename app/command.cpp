@@ -4,11 +4,13 @@
 
 #include "core/base/text.h"
 #include "core/io/load.h"
+#include "core/proof/test_case.h"
 
 namespace scalpel {
 
 std::vector<Command> namedCommands() {
-    return {infoCommand(), boundsCommand(), editCommand(), extractCommand(), renderCommand(), checkCommand()};
+    return {infoCommand(),  boundsCommand(), editCommand(),    extractCommand(), renderCommand(),
+            checkCommand(), runCommand(),    compareCommand(), diffCommand(),    testCaseCommand()};
 }
 
 ExternalDataOptions Invocation::externalData() const {
@@ -26,8 +28,8 @@ std::optional<bool> Invocation::wantsDarkTheme() const {
     return word("--theme") == "dark";
 }
 
-SnapshotPtr Invocation::load() const {
-    const LoadedModel loaded = orThrow(loadModel(models.front(), externalData()));
+SnapshotPtr Invocation::load(size_t position) const {
+    const LoadedModel loaded = orThrow(loadModel(modelFileOf(models.at(position)), externalData()));
     printReport(loaded.report);
     return std::make_shared<Snapshot>(loaded.model, workers);
 }

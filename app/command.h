@@ -16,8 +16,8 @@ struct Invocation {
     ExternalDataOptions externalData() const;
     std::optional<bool> wantsDarkTheme() const;
 
-    // The first model, with the load's warnings printed.
-    SnapshotPtr load() const;
+    // With the load's warnings printed. A test case's folder stands for its model.
+    SnapshotPtr load(size_t position = 0) const;
 };
 
 struct Option {
@@ -33,6 +33,7 @@ struct Command {
     std::string_view name;  // Empty for the window.
     std::string_view help;
     std::vector<Option> options;
+    int modelCount = 1;
     bool writesOutput = false;  // And so requires -o.
     int (*run)(const Invocation&) = nullptr;
 };
@@ -44,6 +45,10 @@ Command editCommand();
 Command extractCommand();
 Command renderCommand();
 Command checkCommand();
+Command runCommand();
+Command compareCommand();
+Command diffCommand();
+Command testCaseCommand();
 
 // All but the window.
 std::vector<Command> namedCommands();

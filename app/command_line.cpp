@@ -11,6 +11,14 @@ namespace {
 
 constexpr int kBadInput = 2;
 
+// CLI11 would take the word [0,1] for a list of two words, unless something stands before it.
+constexpr char kShield = '\x01';
+
+Words unshielded(Words words) {
+    for (std::string& word : words) word.erase(0, word.starts_with(kShield) ? 1 : 0);
+    return words;
+}
+
 std::vector<Option> allOptions(const Command& command) {
     using enum Parameter::Kind;
     std::vector<Option> options = {
@@ -44,7 +52,7 @@ void declare(CLI::App& parser, const Option& option) {
 // CLI11 would list the leftovers in an order of its own, and offer no alternative.
 void rejectLeftovers(const CLI::App& parser, const std::vector<Option>& options) {
     if (parser.remaining_size() == 0) return;
-    const std::string word = parser.remaining().front();
+    const std::string word = unshielded(parser.remaining()).front();
     std::vector<std::string_view> flags;
     flags.reserve(options.size());
     for (const Option& option : options) flags.push_back(option.flag);
@@ -61,12 +69,16 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments) {
     parser.get_formatter()->enable_footer_formatting(false);
     std::vector<std::string> models;
     CLI::Option* positional =
-        parser.add_option("MODEL", models, "An .onnx or .onnxtxt file")->option_text(" ");
+        parser
+            .add_option("MODEL", models,
+                        command.modelCount == 2 ? "The reference, and then the model to hold against it"
+                                                : "An .onnx or .onnxtxt file, or a test case's folder")
+            ->option_text(" ");
     if (isWindow) {
         parser.set_version_flag("--version", "onnx-scalpel " SCALPEL_VERSION);
         parser.footer(listCommands());
     } else {
-        positional->required()->expected(1)->allow_extra_args(false);
+        positional->required()->expected(command.modelCount)->allow_extra_args(false);
     }
     std::string output;
     if (command.writesOutput)
@@ -75,6 +87,9 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments) {
     for (const Option& option : options) declare(parser, option);
 
     try {
+        for (std::string& argument : arguments) {
+            if (argument.starts_with('[')) argument.insert(0, 1, kShield);
+        }
         std::ranges::reverse(arguments);
         parser.parse(arguments);
     } catch (const CLI::Success& request) {
@@ -85,12 +100,14 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments) {
     rejectLeftovers(parser, options);
 
     Workers workers(ownProgram());
-    Invocation invocation{{models.begin(), models.end()}, {{"--output", {output}}}, workers};
+    models = unshielded(models);
+    Invocation invocation{{models.begin(), models.end()}, {{"--output", unshielded({output})}}, workers};
     for (const Option& option : options) {
         const CLI::Option* parsed = parser.get_option(std::string(option.flag));
         if (parsed->count() == 0) continue;
-        invocation.options.set(std::string(option.flag),
-                               option.kind == Parameter::Kind::Switch ? Words() : parsed->results());
+        invocation.options.set(std::string(option.flag), option.kind == Parameter::Kind::Switch
+                                                             ? Words()
+                                                             : unshielded(parsed->results()));
     }
     if (command.writesOutput && output.empty()) fail("The name after -o is empty.");
     return command.run(invocation);

@@ -1,7 +1,11 @@
-#include "app/command.h"
+#include <algorithm>
+#include <iostream>
+
+#include "app/proving.h"
 #include "app/saving.h"
 #include "core/base/text.h"
 #include "core/edit/recipe.h"
+#include "core/proof/calibrate.h"
 
 namespace scalpel {
 namespace {
@@ -42,17 +46,35 @@ int editAndSave(const Invocation& invocation) {
     if (invocation.has("--shape-inference") && invocation.has("--no-shape-inference")) {
         fail("--shape-inference and --no-shape-inference contradict each other.");
     }
-    const std::vector<Edit> edits = requestedEdits(invocation);
+    std::vector<Edit> edits = requestedEdits(invocation);
+    const bool calibrates = invocation.has("--fp16-calibrate");
+    if (calibrates && !invocation.has("--fp-to-fp16"))
+        fail("--fp16-calibrate has no effect without --fp-to-fp16.");
+    const bool halves = std::ranges::contains(edits, "fp16", &Edit::id);
+    const CompareOptions proof{inputSpec(invocation),
+                               toleranceFrom(invocation, halves ? kHalfTolerance : Tolerance())};
     const SaveOptions options = saveOptions(invocation);
     const Path recipePath = invocation.word("--save-recipe");
     if (invocation.has("--save-recipe")) requireRecipeTarget(invocation, recipePath);
     const SnapshotPtr original = invocation.load();
     SnapshotPtr snapshot = original;
-    for (const EditOutcome& outcome : orThrow(applyEdits(original, edits))) {
+    const Edit* calibrated = calibrates ? &std::ranges::find_last(edits, "fp16", &Edit::id).front() : nullptr;
+    for (Edit& edit : edits) {
+        Report calibration;
+        if (&edit == calibrated) edit = calibrateHalf(snapshot, edit, proof, calibration, {});
+        printReport(calibration);
+        const EditOutcome outcome = orThrow(applyStep(snapshot, edits, &edit - edits.data()));
         if (invocation.has("--strict") && !outcome.skipped.empty())
             throw Failure(join(outcome.skipped, "\n"));
         printReport(outcome.report);
         snapshot = outcome.snapshot;
+    }
+    if (invocation.has("--verify")) {
+        const Comparison comparison = compareModels(original, snapshot, proof, {});
+        printReport(comparison.report);
+        std::cerr << formatComparison(comparison, snapshot->index())
+                  << (comparison.matches() ? "" : "Nothing was written.\n");
+        if (!comparison.matches()) return 1;
     }
     saveResult(invocation, *snapshot->model(), *original->model(), options);
     if (invocation.has("--save-recipe"))
@@ -80,9 +102,13 @@ Command editCommand() {
         {{"--partitioning", Word, "basic|recursive", "Accepted; a failure to fold is always kept local",
           "Edits"},
          {"--no-shape-inference", Switch, "", "Store no shapes, which is the default", "Edits"},
+         {"--fp16-calibrate", Switch, "",
+          "Also keep in FP32 what the sample inputs need to meet the tolerance", "Edits"},
+         {"--verify", Switch, "",
+          "Compare with the original, and on a mismatch write nothing and exit with 1", "Edits"},
          {"--strict", Switch, "", "Fail if an error makes a pass skip a part of the model", "Edits"},
          {"--save-recipe", Word, "F.json", "Also write the edits as a recipe", "Save"}});
-    command.options.append_range(saveFlags());
+    for (const auto flags : {saveFlags, inputFlags, toleranceFlags}) command.options.append_range(flags());
     return command;
 }
 

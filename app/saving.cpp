@@ -4,6 +4,7 @@
 
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
+#include "core/proof/test_case.h"
 
 namespace scalpel {
 
@@ -19,7 +20,7 @@ std::vector<Option> saveFlags() {
 
 SaveOptions saveOptions(const Invocation& invocation) {
     SaveOptions options{.dataName = invocation.word("--save-external-data"),
-                        .source = invocation.models.front()};
+                        .source = modelFileOf(invocation.models.front())};
     for (const char* flag :
          {"--save-external-data", "--external-data-size-threshold", "--no-save-all-tensors-to-one-file"}) {
         if (!invocation.has(flag)) continue;

@@ -25,4 +25,6 @@ scalpel_core_part(edit PUBLIC scalpel_analysis PRIVATE scalpel_runtime nlohmann_
 scalpel_core_part(layout PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 scalpel_core_part(display PUBLIC scalpel_analysis scalpel_layout)
 
+scalpel_core_part(proof PUBLIC scalpel_edit scalpel_runtime PRIVATE scalpel_display nlohmann_json::nlohmann_json absl::strings)
+
 target_include_directories(scalpel_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})

@@ -30,6 +30,7 @@ public:
           place_(document.place()) {}
 
     const Edit& edit() const { return edit_; }
+    const ModelPtr& after() const { return after_; }
     const ModelPtr& before() const { return before_; }
     void undo() override { document_.setModel(before_, place_); }
     void redo() override {
@@ -210,6 +211,10 @@ std::vector<Edit> Document::edits(int first) const {
     return edits;
 }
 
+ModelPtr Document::modelAt(int step) const {
+    return step == 0 ? openedModel_ : commandAt(step - 1).after();
+}
+
 const Document::Command& Document::commandAt(int step) const {
     return dynamic_cast<const Command&>(*history_.command(step));
 }
@@ -248,6 +253,7 @@ std::function<SnapshotPtr()> Document::snapshotMaker() const {
 
 void Document::setModel(ModelPtr model, std::optional<Place> restored) {
     model_ = std::move(model);
+    options_.seenShapes.reset();
     if (restored && std::exchange(trail_, restored->trail) != trail_) recentPictures_.clear();
     placeToRestore_ = std::move(restored);
     emit changed(Change::File);
@@ -258,6 +264,12 @@ void Document::setDisplayOptions(const DisplayOptions& options) {
     options_.attributes = options.attributes;
     options_.weights = options.weights;
     options_.names = options.names;
+    redraw();
+}
+
+void Document::showSeenShapes(const ModelPtr& model, std::shared_ptr<const SeenShapes> shapes) {
+    if (model != model_) return;
+    options_.seenShapes = std::move(shapes);
     redraw();
 }
 

@@ -80,6 +80,9 @@ public:
     };
     std::optional<Unsaved> unsaved() const;
 
+    // After that many steps of the history.
+    ModelPtr modelAt(int step) const;
+
     const Path& path() const { return path_; }
     const std::optional<FileStamp>& stamp() const { return stamp_; }  // When it was last read or written.
     const ExternalDataOptions& externalData() const { return externalData_; }
@@ -117,11 +120,16 @@ public:
     void leaveTo(size_t depth);
 
     void setDisplayOptions(const DisplayOptions& options);
+    void showSeenShapes(const ModelPtr& model,
+                        std::shared_ptr<const SeenShapes> shapes);  // Until the model changes.
     void redraw();
 
     const Job* runningJob() const;
     void cancel();
     void tell(Notice::Level level, const QString& text) { emit noticed({level, text}); }
+
+    void tell(const Report& report);
+    void tell(const Error& error);
 
 signals:
     void changed(scalpel::Document::Changes changes);
@@ -147,8 +155,6 @@ private:
     void show(const PicturePtr& picture);
     void enqueue(std::function<void()> task);
     void startNextTask();
-    void tell(const Report& report);
-    void tell(const Error& error);
 
     Workers& workers_;
     Path path_;

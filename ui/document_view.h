@@ -4,6 +4,7 @@
 
 #include "ui/file_watcher.h"
 #include "ui/journal.h"
+#include "ui/lab/lab.h"
 
 class QLabel;
 class QPushButton;
@@ -28,6 +29,7 @@ public:
     Document& document() { return document_; }
     Canvas& canvas() const { return *canvas_; }
     Minimap& minimap() const { return *minimap_; }
+    Lab& lab() { return lab_; }
     CutBar& cutBar() const { return *cutBar_; }
     void showBounds();
     void showProblems();
@@ -40,6 +42,7 @@ private:
     void showPanel(QWidget* panel);
 
     Document document_;
+    Lab lab_{document_};
     Journal journal_{document_};
     FileWatcher watcher_{document_};
     Canvas* canvas_;

@@ -1,10 +1,8 @@
 #include "ui/file_actions.h"
 
 #include <QCoreApplication>
-#include <QEventLoop>
 #include <QFileDialog>
 #include <QMessageBox>
-#include <QPointer>
 #include <QPushButton>
 
 #include "core/base/text.h"
@@ -13,6 +11,7 @@
 #include "ui/dialogs/storage_dialog.h"
 #include "ui/preferences.h"
 #include "ui/qt_text.h"
+#include "ui/waiting.h"
 #include "ui/widgets.h"
 
 namespace scalpel {
@@ -31,19 +30,6 @@ int ask(QWidget* parent, const QString& title, const QString& text, QMessageBox:
     return box.exec();
 }
 
-// The window stays alive meanwhile, so the document may be gone afterwards.
-Result<void> saveAndWait(Document& document, const Path& path, const SaveOptions& options) {
-    Result<void> result = std::unexpected(Error{"The model was closed.", ErrorKind::Cancelled});
-    QEventLoop loop;
-    QObject::connect(&document, &QObject::destroyed, &loop, &QEventLoop::quit);
-    document.save(path, options, [&](const Result<void>& saved) {
-        result = saved;
-        loop.quit();
-    });
-    loop.exec();
-    return result;
-}
-
 // A running save may be about to change the document's path, so nothing that uses the path may start.
 bool mustWaitForSave(Document& document) {
     if (document.isSaving())
@@ -53,22 +39,16 @@ bool mustWaitForSave(Document& document) {
 
 // Missing weights have a question of their own.
 bool confirmErrors(Document& document, QWidget* parent) {
-    auto found = std::make_shared<Result<Problems>>(
-        std::unexpected(Error{"The model was closed.", ErrorKind::Cancelled}));
-    QEventLoop loop;
-    QObject::connect(&document, &QObject::destroyed, &loop, &QEventLoop::quit);
-    document.study(
-        tr("Checking"),
-        [find = document.problemFinder()](const SnapshotPtr& snapshot, const Progress& progress) {
-            return find(*snapshot, progress);
-        },
-        [found, waiting = QPointer(&loop)](const Result<Problems>& problems) {
-            *found = problems;
-            if (waiting) waiting->quit();
-        });
-    loop.exec();
-    if (!*found) return found->error().kind != ErrorKind::Cancelled;
-    Problems& problems = **found;
+    Result<Problems> found = waitFor<Problems>(document, [&](const auto& finish) {
+        document.study(
+            tr("Checking"),
+            [find = document.problemFinder()](const SnapshotPtr& snapshot, const Progress& progress) {
+                return find(*snapshot, progress);
+            },
+            finish);
+    });
+    if (!found) return found.error().kind != ErrorKind::Cancelled;
+    Problems& problems = *found;
     std::erase_if(problems, [](const Problem& problem) { return problem.kind == "missing_data"; });
     const size_t errors = countErrors(problems);
     if (errors == 0) return true;
@@ -81,7 +61,8 @@ bool confirmErrors(Document& document, QWidget* parent) {
 bool saveTo(Document& document, const Path& path, SaveOptions options, QWidget* parent) {
     if (mustWaitForSave(document)) return false;
     if (!options.allowAbsentWeights && !confirmErrors(document, parent)) return false;
-    const Result<void> saved = saveAndWait(document, path, options);
+    const Result<void> saved =
+        waitFor<void>(document, [&](const auto& finish) { document.save(path, options, finish); });
     if (saved) addRecentFile(path);
     if (saved || saved.error().kind == ErrorKind::Cancelled) return saved.has_value();
 

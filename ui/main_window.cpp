@@ -10,6 +10,7 @@
 #include <QTabBar>
 #include <QTabWidget>
 
+#include "core/proof/test_case.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/minimap.h"
 #include "ui/document_view.h"
@@ -97,7 +98,8 @@ void MainWindow::removeView(DocumentView* view) {
     view->deleteLater();
 }
 
-void MainWindow::open(const Path& path, const ExternalDataOptions& options) {
+void MainWindow::open(const Path& given, const ExternalDataOptions& options) {
+    const Path path = modelFileOf(given);
     const auto normal = [](const Path& file) {
         return (folderOf(file) / file.filename()).lexically_normal();
     };
@@ -105,7 +107,8 @@ void MainWindow::open(const Path& path, const ExternalDataOptions& options) {
         if (normal(viewAt(index)->document().path()) == normal(path)) return tabs_->setCurrentIndex(index);
     }
     DocumentView* view = addView();
-    view->document().load(path, options, [this, view, path](const Result<void>& loaded) {
+    view->document().load(path, options, [this, view, path, given](const Result<void>& loaded) {
+        if (loaded && !dataSetsOf(given).empty()) view->lab().checkTestCase(given);
         if (loaded) return addRecentFile(path);
         removeView(view);
         if (loaded.error().kind == ErrorKind::Cancelled) return;

@@ -23,7 +23,7 @@ public:
     MainWindow(Workers& workers, ViewPreferences preferences);
     ~MainWindow() override;
 
-    void open(const Path& path, const ExternalDataOptions& options = {});
+    void open(const Path& given, const ExternalDataOptions& options = {});
     void browse();
     bool closeTab(int index);
     void closeCurrentTab();

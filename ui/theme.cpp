@@ -79,6 +79,7 @@ QString styleSheetOf(const Theme& theme) {
         {"@handle", theme.wash(theme.text, 0.3F)},
         {"@selected", theme.wash(theme.accent, 0.2F)},
         {"@accent", theme.accent},
+        {"@alarm", theme.danger},
         {"@warningWash", theme.wash(theme.warning)},
         {"@checked", lightTheme().accent},  // Under a white tick in both themes.
         {"@dangerWash", theme.wash(theme.danger)}};

@@ -53,7 +53,7 @@ QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& 
     dialog.setWindowTitle(title);
     dialog.setMinimumWidth(520);
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Cancel);
-    buttons->addButton(acceptText, QDialogButtonBox::AcceptRole)->setDefault(true);
+    QPushButton* accept = buttons->addButton(acceptText, QDialogButtonBox::AcceptRole);
     QObject::connect(buttons, &QDialogButtonBox::accepted, &dialog, &QDialog::accept);
     QObject::connect(buttons, &QDialogButtonBox::rejected, &dialog, &QDialog::reject);
     auto* form = new QFormLayout;
@@ -64,6 +64,7 @@ QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& 
     layout->addWidget(wrappingLabel(introduction));
     layout->addLayout(form);
     layout->addWidget(buttons);
+    accept->setDefault(true);  // Only now that it has a dialog to tell.
     return form;
 }
 

@@ -111,6 +111,12 @@ private:
         });
     }
 
+    bool isReadOutside(ValueRef value, int layer) const {
+        return std::ranges::any_of(index_.value(value).uses, [&](const Use& use) {
+            return closedLayerOf(readerInScope(index_, value, use)) != layer;
+        });
+    }
+
     void addLayer(int index) {
         const Layer& layer = diagram_.layers->all[index];
         const auto box = static_cast<int>(diagram_.items.size());
@@ -119,17 +125,13 @@ private:
             if (!isShown_[node] || isTucked(node)) continue;
             diagram_.itemOfNode[node] = box;
             for (const ValueRef output : index_.node(node).outputs) {
-                const auto leaves = [&](const Use& use) {
-                    return closedLayerOf(readerInScope(index_, output, use)) != index;
-                };
-                if (output != kNone &&
-                    (index_.value(output).isOutput || std::ranges::any_of(index_.value(output).uses, leaves)))
+                if (output != kNone && (index_.value(output).isOutput || isReadOutside(output, index)))
                     leaving.push_back(output);
             }
         }
         // What goes on to the next layer leaves in the middle, between what only goes to an output.
         const auto goingOn = std::ranges::stable_partition(
-            leaving, [&](ValueRef value) { return index_.value(value).uses.empty(); });
+            leaving, [&](ValueRef value) { return !isReadOutside(value, index); });
         std::rotate(leaving.begin() + (goingOn.begin() - leaving.begin()) / 2, goingOn.begin(),
                     leaving.end());
         Item item{.kind = Item::Kind::Layer,
@@ -155,6 +157,14 @@ private:
             return false;
         const Value& value = index_.value(entry.output(0));
         return !value.uses.empty() && !value.isOutput;
+    }
+
+    std::string labelOf(ValueRef value) const {
+        Type type = shapes_.type(value);
+        const bool hasGaps = !type.shape || std::ranges::contains(*type.shape, Dim());
+        if (!hasGaps || !options_.seenShapes || !options_.seenShapes->contains(value)) return edgeLabel(type);
+        type.shape = toShape(options_.seenShapes->at(value));
+        return edgeLabel(type) + " (run)";
     }
 
     std::string constantText(ValueRef ref) const {
@@ -227,8 +237,8 @@ private:
         for (const ValueRef value : outputs) {
             Wire& wire = diagram_.wires.emplace_back(value);
             if (outputs.size() <= kMostLabelledOutputs &&
-                (item.layer < 0 || !index_.value(value).uses.empty()))
-                wire.label = elide(edgeLabel(shapes_.type(value)), kLongestLabel);
+                (item.layer < 0 || isReadOutside(value, item.layer)))
+                wire.label = elide(labelOf(value), kLongestLabel);
             if (!wire.label.empty()) wire.labelWidth = measure_(wire.label, TextRole::Label) + 6;
             wire.tagText = tagText(index_.value(value).name);
             diagram_.wireOfValue[value] = static_cast<int>(diagram_.wires.size()) - 1;

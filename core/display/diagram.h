@@ -11,6 +11,8 @@
 
 namespace scalpel {
 
+using SeenShapes = std::unordered_map<ValueRef, Integers>;
+
 struct DisplayOptions {
     bool attributes = false;
     bool weights = true;
@@ -20,6 +22,8 @@ struct DisplayOptions {
     bool expandsAll = false;
     std::map<std::string, bool> layerStates;  // By key: whether the user has opened it, or closed it.
     std::vector<std::string> focus;  // If there are any, only what feeds or follows these tensors is shown.
+
+    std::shared_ptr<const SeenShapes> seenShapes;  // From a run. They fill in what inference could not tell.
 
     bool isOpen(const Layer& layer) const {
         const auto chosen = layerStates.find(layer.key);

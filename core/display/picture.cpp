@@ -90,13 +90,15 @@ void Picture::addFrame(int layer) {
     const auto most = [&](const auto& edge) {
         return std::ranges::max(inside | std::views::transform(edge)) + kMargin;
     };
+    const Rect first = std::ranges::min(inside, {}, &Rect::y);
+    const double left = least(&Rect::x);
     const Rect title{
-        least(&Rect::x), least(&Rect::y) - kLabel,
+        first.x - kMargin, least(&Rect::y) - kLabel,
         3 * kPadding + kLetterWidth * static_cast<double>(diagram_.layers->all[layer].name.size()), kRow + 2};
-    frames_.push_back({layer,
-                       {title.x, title.y, std::max(most(&Rect::right) - title.x, title.width),
-                        most(&Rect::bottom) - title.y},
-                       title});
+    frames_.push_back(
+        {layer,
+         {left, title.y, std::max(most(&Rect::right), title.right()) - left, most(&Rect::bottom) - title.y},
+         title});
 }
 
 Rect Picture::itemRect(int item) const {

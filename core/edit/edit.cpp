@@ -36,16 +36,21 @@ const EditKind& requireEditKind(std::string_view id) {
     fail("There is no edit called {}.{}", quote(id), suggestNearest(id, ids));
 }
 
+Result<EditOutcome> applyStep(const SnapshotPtr& snapshot, std::span<const Edit> edits, size_t step,
+                              const Progress& progress) {
+    return applyEdit(snapshot, edits[step], progress).transform_error([&](Error error) {
+        if (edits.size() > 1 && error.kind != ErrorKind::Cancelled)
+            error.message = std::format("Step {} of {} ({}) failed, so none was applied. {}", step + 1,
+                                        edits.size(), printable(edits[step].id), error.message);
+        return error;
+    });
+}
+
 Result<std::vector<EditOutcome>> applyEdits(SnapshotPtr snapshot, std::span<const Edit> edits,
                                             const Progress& progress) {
     std::vector<EditOutcome> outcomes;
-    for (const Edit& edit : edits) {
-        Result<EditOutcome> outcome = applyEdit(snapshot, edit, progress);
-        if (!outcome && edits.size() > 1 && outcome.error().kind != ErrorKind::Cancelled) {
-            outcome.error().message =
-                std::format("Step {} of {} ({}) failed, so none was applied. {}", outcomes.size() + 1,
-                            edits.size(), printable(edit.id), outcome.error().message);
-        }
+    while (outcomes.size() < edits.size()) {
+        Result<EditOutcome> outcome = applyStep(snapshot, edits, outcomes.size(), progress);
         if (!outcome) return std::unexpected(outcome.error());
         snapshot = outcome->snapshot;
         outcomes.push_back(std::move(*outcome));

@@ -67,7 +67,11 @@ struct EditOutcome {
 
 Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, const Progress& progress = {});
 
-// All or nothing. The error of a list with several edits names the step.
+// One of a list. If that has several edits, the error names the step.
+Result<EditOutcome> applyStep(const SnapshotPtr& snapshot, std::span<const Edit> edits, size_t step,
+                              const Progress& progress = {});
+
+// All or nothing.
 Result<std::vector<EditOutcome>> applyEdits(SnapshotPtr snapshot, std::span<const Edit> edits,
                                             const Progress& progress = {});
 

@@ -103,6 +103,7 @@ std::span<const EditKind> editKinds() {
                          "Keep the nodes with these names in FP32; * stands for any text", false},
                         {"exclude_tensors", List, "--fp16-exclude-tensors", "NAME",
                          "Keep the nodes that make these tensors in FP32", false},
+                        {"calibrated", List, "", "NAME", "The nodes that calibration keeps in FP32"},
                         {"io", Switch, "--fp16-io", "", "Convert the inputs and outputs too", false}},
          .apply = convertToHalf,
          .isPass = true},

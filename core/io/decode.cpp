@@ -41,6 +41,8 @@ public:
         return model;
     }
 
+    TensorPtr wholeTensor() { return tensor(in_.all()); }
+
     Type wholeType() {
         Type result;
         type(in_.all(), result);
@@ -325,6 +327,10 @@ private:
 
 Model decodeModel(const BlobPtr& source) {
     return Decoder(source).model();
+}
+
+TensorPtr decodeTensor(const BlobPtr& source) {
+    return Decoder(source).wholeTensor();
 }
 
 Type decodeType(const std::string& bytes) {

@@ -8,6 +8,7 @@ namespace scalpel {
 // if there is none. A failure's message is a clause such as "it is truncated".
 Model decodeModel(const BlobPtr& source);
 
+TensorPtr decodeTensor(const BlobPtr& source);
 Type decodeType(const std::string& bytes);
 
 }  // namespace scalpel

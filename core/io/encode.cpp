@@ -219,6 +219,10 @@ Rope encodeModel(const Model& model) {
     return out.finish();
 }
 
+Rope encodeTensor(const Tensor& tensor) {
+    return encode(tensor);
+}
+
 Rope encodeAttribute(const Attribute& attribute) {
     return encode(attribute);
 }

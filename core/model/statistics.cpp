@@ -7,24 +7,62 @@
 
 namespace scalpel {
 
+namespace {
+
+template <class Real>
+Statistics ofPiece(std::span<const Real> values) {
+    Statistics result{.count = values.size()};
+    Real low = INFINITY;
+    Real high = -INFINITY;
+    std::common_type_t<Real, double> sum = 0;
+    for (const Real value : values) {
+        if (!std::isfinite(value)) {
+            ++(std::isnan(value) ? result.nans : result.infinities);
+            continue;
+        }
+        result.zeros += value == 0 ? 1 : 0;
+        low = std::min(low, value);
+        high = std::max(high, value);
+        sum += value;
+    }
+    if (result.finite() > 0)
+        std::tie(result.minimum, result.maximum, result.mean) =
+            std::tuple(low, high, sum / static_cast<double>(result.finite()));
+    return result;
+}
+
+}  // namespace
+
+Statistics together(const Statistics& a, const Statistics& b) {
+    Statistics both = a.finite() > 0 ? a : b;
+    if (a.finite() > 0 && b.finite() > 0) {
+        both.minimum = std::min(a.minimum, b.minimum);
+        both.maximum = std::max(a.maximum, b.maximum);
+        both.mean = (a.mean * a.finite() + b.mean * b.finite()) / (a.finite() + b.finite());
+    }
+    return {a.count + b.count, a.nans + b.nans, a.infinities + b.infinities, a.zeros + b.zeros, both.minimum,
+            both.maximum,      both.mean};
+}
+
 Statistics statisticsOf(const Tensor& tensor, const Progress& progress) {
     const NumberReader reader(tensor);
-    Statistics result{.count = reader.count(), .minimum = INFINITY, .maximum = -INFINITY};
-    reader.forEachPiece([&](uint64_t first, std::span<const Number> piece) {
-        progress.report(first, 2 * reader.count());
-        for (const Number value : piece) {
-            if (!std::isfinite(value)) {
-                ++(std::isnan(value) ? result.nans : result.infinities);
-                continue;
-            }
-            if (value == 0) ++result.zeros;
-            result.minimum = std::min(result.minimum, value);
-            result.maximum = std::max(result.maximum, value);
-            result.mean += value;
-        }
-    });
-    if (result.finite() == 0) result.minimum = result.maximum = 0;
-    result.mean /= std::max<uint64_t>(result.finite(), 1);
+    Statistics result;
+    if (tensor.element != ElementType::Float) {
+        reader.forEachPiece([&](uint64_t first, std::span<const Number> piece) {
+            progress.report(first, 2 * reader.count());
+            result = together(result, ofPiece(piece));
+        });
+        return result;
+    }
+    // Most tensors are float32, and need no decoding.
+    const BlobPtr raw = rawData(tensor);
+    for (std::vector<float> piece; result.count < reader.count();
+         result = together(result, ofPiece<float>(piece))) {
+        progress.report(result.count, 2 * reader.count());
+        piece.resize(std::min<uint64_t>(reader.count() - result.count, 64 << 10));
+        raw->read(result.count * sizeof(float),
+                  {reinterpret_cast<char*>(piece.data()), piece.size() * sizeof(float)});
+    }
     return result;
 }
 

@@ -18,6 +18,8 @@ struct Statistics {
     uint64_t finite() const { return count - nans - infinities; }
 };
 
+Statistics together(const Statistics& a, const Statistics& b);
+
 // Both read the tensor in pieces. The parts of a complex number count as two values.
 Statistics statisticsOf(const Tensor& tensor, const Progress& progress = {});
 

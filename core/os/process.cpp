@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstring>
 #include <fcntl.h>
+#include <fstream>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -59,6 +60,8 @@ std::optional<std::string> Channel::receive() const {
 std::unique_ptr<Channel> Channel::toParent() {
     const rlimit noCoreDumps{};
     setrlimit(RLIMIT_CORE, &noCoreDumps);
+    // If a model fills the memory, it is the worker that should go, and not the window with its edits.
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
     std::thread([] {
         pollfd parent{.fd = kParentDescriptor, .events = POLLRDHUP};
         while (poll(&parent, 1, -1) < 0 && errno == EINTR) {

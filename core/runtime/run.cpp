@@ -7,10 +7,12 @@
 #include "core/io/encode.h"
 #include "core/io/storage_plan.h"
 #include "core/model/tensor_walk.h"
+#include "core/runtime/observer.h"
 #include "core/runtime/values.h"
 
 // Requests and replies are models, for the sake of their encoding: each node is one run, and each of its
-// attributes one datum. The request's doc string is the model to run, or its producer the path of that.
+// attributes one datum. The request's doc string is the model to run, or its producer the path of that. Its
+// producer version is the file for observed values, if there are observers.
 
 namespace scalpel {
 namespace {
@@ -62,24 +64,30 @@ Data runOnce(Ort::Session& session, const Data& feed) {
 
 std::string answer(const std::string& bytes) {
     const Model request = decodeModel(ownedBlob(bytes));
+    const bool observes = !request.producerVersion.empty();
+    Observer observer(request.producerVersion);
     Ort::SessionOptions options = plainSessionOptions();
+    if (observes) {
+        observer.addTo(options);
+        options.SetIntraOpNumThreads(0);  // All cores.
+    }
     options.AddConfigEntry("session.disable_prepacking", "1");  // It would copy the weights.
     Ort::Session session =
         request.producer.empty()
             ? Ort::Session(runtimeEnvironment(), request.doc.data(), request.doc.size(), options)
             : Ort::Session(runtimeEnvironment(), request.producer.c_str(), options);
+    if (observes) {
+        const Result<Data> outputs = attempt([&] { return runOnce(session, unpack(request).at(0)); });
+        Model reply = pack(std::array{outputs.value_or(Data()), observer.finish()});
+        if (!outputs) reply.doc = outputs.error().message;
+        return encodeModel(reply).flatten();
+    }
     std::vector<Data> results;
     for (const Data& feed : unpack(request)) results.push_back(runOnce(session, feed));
     return encodeModel(pack(results)).flatten();
 }
 
-}  // namespace
-
-const Service kRun{"ONNX Runtime", answer};
-
-std::vector<Data> runModel(const Model& model, std::span<const Data> feeds, Workers& workers,
-                           const Progress& progress) {
-    Model request = withInlineData(pack(feeds));
+Model ask(const Model& model, Model request, Workers& workers, const Progress& progress) {
     std::optional<TemporaryFolder> folder;
     if (weightBytes(model) <= kLargestSentWeights) {
         request.doc = encodeModel(withInlineData(model)).flatten();
@@ -88,10 +96,29 @@ std::vector<Data> runModel(const Model& model, std::span<const Data> feeds, Work
         orThrow(saveModel(model, request.producer, {.storage = Storage::External, .oneDataFile = true},
                           progress));
     }
-    std::string reply = workers.call(kRun, encodeModel(request).flatten(), progress);
+    std::string reply = workers.call(kRun, encodeModel(withInlineData(request)).flatten(), progress);
     const size_t size = reply.size();
-    return unpack(decodeModel(size > kLargestReplyInMemory ? fileBlob({spill(reply)}, size)
-                                                           : ownedBlob(std::move(reply))));
+    return decodeModel(size > kLargestReplyInMemory ? fileBlob({spill(reply)}, size)
+                                                    : ownedBlob(std::move(reply)));
+}
+
+}  // namespace
+
+const Service kRun{"ONNX Runtime", answer};
+
+std::vector<Data> runModel(const Model& model, std::span<const Data> feeds, Workers& workers,
+                           const Progress& progress) {
+    return unpack(ask(model, pack(feeds), workers, progress));
+}
+
+ObservedRun observeModel(const Model& model, const Data& feed, Workers& workers, const Progress& progress) {
+    const TemporaryFolder folder;
+    const Path dump = folder.path() / "values";
+    Model request = pack({&feed, 1});
+    request.producerVersion = dump;
+    const Model reply = ask(model, std::move(request), workers, progress);
+    const std::vector<Data> parts = unpack(reply);
+    return {parts.at(0), readObservations(parts.at(1), dump), reply.doc};
 }
 
 }  // namespace scalpel

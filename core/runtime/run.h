@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/model.h"
+#include "core/model/statistics.h"
 #include "core/worker/workers.h"
 
 namespace scalpel {
@@ -20,6 +21,28 @@ using Data = std::vector<Datum>;
 // Large results stay in a temporary file.
 std::vector<Data> runModel(const Model& model, std::span<const Data> feeds, Workers& workers,
                            const Progress& progress);
+
+// A model may have nodes of this operator. One passes a tensor on, and notes what it saw under its attribute
+// `id`, with the values too if its attribute `keep` is 1. So a run can look at every tensor and hold none.
+inline constexpr const char* kObserverDomain = "scalpel";
+inline constexpr const char* kObserverOp = "Observe";
+
+struct Observation {
+    ElementType element = ElementType::Undefined;
+    std::vector<int64_t> dims;  // At the first visit.
+    Statistics statistics;      // Over all visits.
+    uint64_t visits = 0;
+    uint64_t order = 0;  // Of the first visits.
+    TensorPtr values;    // Those of the first visit, if they were kept.
+};
+
+struct ObservedRun {
+    Data outputs;
+    std::map<int64_t, Observation> observations;
+    std::string failure;  // Of the run. What was seen until then is still here.
+};
+
+ObservedRun observeModel(const Model& model, const Data& feed, Workers& workers, const Progress& progress);
 
 extern const Service kRun;
 

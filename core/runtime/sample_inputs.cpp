@@ -1,9 +1,13 @@
 #include "core/runtime/sample_inputs.h"
 
+#include <algorithm>
+#include <cmath>
+#include <numbers>
 #include <random>
+#include <ranges>
 
 #include "core/base/text.h"
-#include "core/model/tensor_values.h"
+#include "core/model/tensor_coding.h"
 
 namespace scalpel {
 namespace {
@@ -14,36 +18,44 @@ constexpr uint64_t kMostElements = 1 << 26;
 
 class Sampler {
 public:
-    explicit Sampler(const SampleOptions& options) : sizes_(options.dimensions), random_(options.seed) {}
+    Sampler(const ModelIndex& index, const SampleOptions& options, const Data& given)
+        : options_(options), sizes_(options.dimensions), random_(options.seed) {
+        for (const Datum& datum : given) {
+            const ValueInfo* input = index.value(index.lookUp(kMainScope, datum.name)).input;
+            if (!datum.tensor() || !input->type.shape) continue;
+            for (const auto [dim, size] : std::views::zip(*input->type.shape, datum.tensor()->dims)) {
+                if (!dim.symbol.empty()) sizes_[dim.symbol] = size;
+            }
+        }
+    }
 
     Datum sample(const ValueInfo& input) {
         const Type& type = input.type;
         if (!type.isTensor() && type.wrappers.front().kind == Wrapper::Kind::Optional) return {input.name};
         const bool isPlain =
             type.isTensor() || type.wrappers == std::vector{Wrapper{Wrapper::Kind::Sequence}};
-        const int bits = traits(type.element).bits;
-        if (!isPlain || bits < (isFloat(type.element) ? 16 : 8) || !type.shape)
-            fail("Cannot make up values for the input {}, which is {}.", quote(input.name), toString(type));
-        std::vector<int64_t> dims;
-        for (size_t axis = 0; axis < type.shape->size(); ++axis) dims.push_back(sizeOf(*type.shape, axis));
-        const uint64_t count = elementCount(dims).value_or(UINT64_MAX);
+        const bool isText = type.element == ElementType::String;
+        if (!isPlain || (traits(type.element).bits == 0 && !isText) ||
+            traits(type.element).kind == NumberKind::Complex || !type.shape)
+            fail("Cannot make up values for the input {}, which is {}. Give them in a file.",
+                 quote(input.name), toString(type));
+        Tensor tensor{.element = type.element};
+        for (size_t axis = 0; axis < type.shape->size(); ++axis)
+            tensor.dims.push_back(sizeOf(*type.shape, axis));
+        const uint64_t count = elementCount(tensor.dims).value_or(UINT64_MAX);
         if (count > kMostElements)
             fail("The input {} is too large to make up values for.", quote(input.name));
 
-        const std::string name = lowercase(input.name);
+        const std::optional<ValueRange> range = rangeOf(input);
         std::vector<Number> values(count);
-        for (Number& value : values) {
-            // The standard distributions differ between libraries, and a seed should mean the same
-            // everywhere.
-            value = isFloat(type.element) ? static_cast<Number>(random_() >> 11) * 0x1p-53L
-                                          : static_cast<Number>(random_() >> 63);
-            if (!isFloat(type.element) && name.contains("mask")) value = 1;
-            if (isInteger(type.element) && name.contains("len")) value = kLength;
-        }
-        return {input.name, {makeTensor(type.element, dims, values)}, !type.isTensor()};
+        for (Number& value : values)
+            value = isFloat(type.element) ? drawReal(range) : drawWhole(range.value_or(ValueRange()));
+        for (size_t i = 0; isText && i < count; ++i)
+            tensor.strings.push_back(std::format("word{}", values[i]));
+        if (!isText) tensor.data = ownedBlob(encodeNumbers(type.element, values));
+        return {input.name, {std::make_shared<Tensor>(std::move(tensor))}, !type.isTensor()};
     }
 
-private:
     int64_t sizeOf(const Shape& shape, size_t axis) {
         const auto isOpen = [&](size_t i) { return shape[i].value.value_or(-1) < 0; };
         if (!isOpen(axis)) return shape[axis].value.value_or(0);
@@ -63,18 +75,91 @@ private:
         return sum > 0 ? sum : usual;
     }
 
+private:
+    std::optional<ValueRange> rangeOf(const ValueInfo& input) const {
+        const ElementType element = input.type.element;
+        if (const auto own = options_.ranges.find(input.name); own != options_.ranges.end()) {
+            if (own->second.high > traits(element).largest || own->second.low < lowestValue(element))
+                fail("The range for {} does not fit {}.", quote(input.name), toString(element));
+            return own->second;
+        }
+        const std::string name = lowercase(input.name);
+        if (!isFloat(element) && name.contains("mask")) return ValueRange{1, 1};
+        if (isInteger(element) && name.contains("len")) return ValueRange{kLength, kLength};
+        const auto common = options_.ranges.find("");
+        if (common == options_.ranges.end()) return std::nullopt;
+        const auto fitted = [&](Number value) {
+            return static_cast<double>(std::clamp(value, lowestValue(element), traits(element).largest));
+        };
+        return ValueRange{fitted(common->second.low), fitted(common->second.high)};
+    }
+
+    // The standard distributions differ between libraries, and a seed should mean the same everywhere.
+    double drawUnit() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
+
+    double drawWhole(ValueRange range) {
+        return std::floor(std::lerp(std::ceil(range.low), std::floor(range.high) + 1, drawUnit()));
+    }
+
+    double drawReal(const std::optional<ValueRange>& range) {
+        double unit = drawUnit();
+        if (options_.isNormal) {
+            const double normal =
+                std::sqrt(-2 * std::log1p(-unit)) * std::cos(2 * std::numbers::pi * drawUnit());
+            unit = range ? std::clamp(0.5 + normal / 6, 0.0, 1.0) : normal;
+        }
+        return range ? std::lerp(range->low, range->high, unit) : unit;
+    }
+
+    const SampleOptions& options_;
     std::map<std::string, int64_t> sizes_;
     std::mt19937_64 random_;
 };
 
 }  // namespace
 
-Data sampleInputs(const ModelIndex& index, const SampleOptions& options) {
-    Sampler sampler(options);
+ValueRange parseRange(std::string_view text) {
+    std::string_view inner = trim(text);
+    if (inner.starts_with('[') && inner.ends_with(']')) inner = inner.substr(1, inner.size() - 2);
+    const std::vector<std::string> ends = split(inner, ',');
+    const auto end = [&](size_t i) {
+        return static_cast<double>(ends.size() == 2 ? parseNumber(trim(ends[i])).value_or(NAN) : NAN);
+    };
+    if (!std::isfinite(end(0)) || !std::isfinite(end(1)) || end(0) > end(1))
+        fail("A range is like [0, 255], not {}.", quote(text));
+    return {end(0), end(1)};
+}
+
+Data sampleInputs(const ModelIndex& index, const SampleOptions& options, const Data& given) {
+    const std::map<std::string, int64_t> symbols = sampleDimensions(index, {});
+    for (const auto& [symbol, size] : options.dimensions) {
+        if (!symbols.contains(symbol)) fail("No input has a dimension named {}.", quote(symbol));
+    }
+    for (const auto& [name, range] : options.ranges) {
+        if (!name.empty() && index.lookUp(kMainScope, name) == kNone)
+            fail("There is a range for {}, which is not an input.", quote(name));
+    }
+    Sampler sampler(index, options, given);
     Data data;
-    for (const ValueRef input : index.requiredInputs())
-        data.push_back(sampler.sample(*index.value(input).input));
+    for (const ValueRef input : index.requiredInputs()) {
+        const ValueInfo& info = *index.value(input).input;
+        const auto known = std::ranges::find(given, info.name, &Datum::name);
+        if (known != given.end() || !options.omitted.contains(info.name))
+            data.push_back(known == given.end() ? sampler.sample(info) : *known);
+    }
     return data;
+}
+
+std::map<std::string, int64_t> sampleDimensions(const ModelIndex& index, const SampleOptions& options) {
+    Sampler sampler(index, options, {});
+    std::map<std::string, int64_t> sizes;
+    for (const ValueRef input : index.requiredInputs()) {
+        const Shape shape = index.value(input).input->type.shape.value_or(Shape());
+        for (size_t axis = 0; axis < shape.size(); ++axis) {
+            if (!shape[axis].symbol.empty()) sizes[shape[axis].symbol] = sampler.sizeOf(shape, axis);
+        }
+    }
+    return sizes;
 }
 
 }  // namespace scalpel

@@ -214,7 +214,7 @@ private slots:
             user.settle();
         };
         offer(QString(kChain).replace("(c)", "(c2)").replace("c = ", "c2 = "));
-        QVERIFY(banner().contains("Did you mean 'c2'"));
+        QVERIFY(banner().contains("no tensor named 'c'"));
         QCOMPARE(user.document().history().count(), 1);
         offer(QString(kChain).replace("Sin", "Cos"));
         QCOMPARE(user.nodeMaking("b").op, "Cos");

@@ -41,7 +41,18 @@ void Canvas::onChanged(Document::Changes changes) {
 void Canvas::showEmphasis() {
     Emphasis emphasis = emphasise(*picture(), document_.selection());
     if (cut_) showCut(*picture(), *cut_, emphasis);
+    for (const auto& [node, mark] : marks_) {
+        const int item = picture()->diagram().itemOfNode[node];
+        if (item < 0) continue;
+        Mark& shown = emphasis.marks.try_emplace(item, mark).first->second;
+        if (mark.heat > shown.heat) shown = mark;
+    }
     setEmphasis(std::move(emphasis));
+}
+
+void Canvas::setMarks(std::map<NodeRef, Mark> marks) {
+    marks_ = std::move(marks);
+    showEmphasis();
 }
 
 void Canvas::setCutPreview(std::optional<CutPreview> preview) {
@@ -51,6 +62,7 @@ void Canvas::setCutPreview(std::optional<CutPreview> preview) {
 
 void Canvas::showPicture() {
     cut_.reset();
+    marks_.clear();
     const PicturePtr before = picture();
     const QRectF visible = visibleArea();
     setPin(std::nullopt);
@@ -85,7 +97,8 @@ void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
             return layer >= 0 && before.diagram().layers->all[layer].key == key;
         });
         if (box != anchors.end())
-            return place(top(frame.rect), toScreen(top(before.itemRect(*box))), scale());
+            return place({frame.title.x, frame.title.y}, toScreen(toQt(before.itemRect(*box)).topLeft()),
+                         scale());
     }
     for (const int anchor : anchors | std::views::take(kMostTries)) {
         const int now = counterpart(before, anchor, *picture());

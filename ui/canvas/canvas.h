@@ -16,6 +16,7 @@ public:
     std::optional<QPointF> pinPosition() const;
 
     void enterSelected();
+    void setMarks(std::map<NodeRef, Mark> marks);  // Like the preview, they go with the picture.
     void setCutPreview(std::optional<CutPreview> preview);
 
 signals:
@@ -67,6 +68,7 @@ private:
 
     Document& document_;
     std::optional<CutPreview> cut_;
+    std::map<NodeRef, Mark> marks_;
     std::optional<Pin> pin_;
     std::optional<Drag> drag_;
     std::map<std::string, View> views_;  // Of the graphs that were left, by address.

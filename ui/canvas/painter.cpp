@@ -89,7 +89,34 @@ private:
         return level == Level::None ? 1 : level == Level::Related ? 1.5 : 2.25;
     }
 
-    QColor hueOf(const Item& item) const {
+    QColor colourOf(const Mark& mark) const {
+        if (mark.heat < 0 || mark.heat > 1) return mark.heat < 0 ? theme_.success : theme_.danger;
+        const QColor from = mark.heat < 0.5 ? theme_.wire : theme_.warning;
+        const QColor to = mark.heat < 0.5 ? theme_.warning : theme_.danger;
+        const auto share = static_cast<float>(mark.heat < 0.5 ? 2 * mark.heat : 2 * mark.heat - 1);
+        return QColor::fromRgbF(std::lerp(from.redF(), to.redF(), share),
+                                std::lerp(from.greenF(), to.greenF(), share),
+                                std::lerp(from.blueF(), to.blueF(), share));
+    }
+
+    void paintMark(const Mark& mark, const QRectF& box) {
+        if (scale_ < kSmallestScaleWithText) return;
+        const double width = QFontMetricsF(fonts_.at(static_cast<size_t>(TextRole::Label)))
+                                 .horizontalAdvance(toQt(mark.text)) +
+                             10;
+        const QRectF chip(box.right() - std::min(width / 2, 12.0), box.top() - 8, width, kLabel);
+        p_.setPen(QPen(colourOf(mark), 1));
+        p_.setBrush(theme_.wash(colourOf(mark), 0.25F));
+        p_.drawRoundedRect(chip, kLabel / 2, kLabel / 2);
+        text(chip, Qt::AlignHCenter, mark.text, TextRole::Label, theme_.text);
+    }
+
+    // While there are marks, they alone give the nodes their colours.
+    QColor hueOf(int index) const {
+        const Item& item = diagram_.items[index];
+        if (const auto mark = emphasis_.marks.find(index); mark != emphasis_.marks.end())
+            return colourOf(mark->second);
+        if (!emphasis_.marks.empty() && item.value == kNone) return theme_.wash(theme_.wire, 0.5F);
         switch (item.kind) {
             case Item::Kind::Operator: return theme_.hueOf(item.family);
             case Item::Kind::Layer:
@@ -134,8 +161,8 @@ private:
                 continue;
             dimFor(index);
             rect.setSize(rect.size().expandedTo(QSizeF(1, 1) / scale_));
-            p_.fillRect(rect,
-                        colourOf(itemLevel(index), warns ? theme_.warning : theme_.wash(hueOf(item), 0.75F)));
+            p_.fillRect(
+                rect, colourOf(itemLevel(index), warns ? theme_.warning : theme_.wash(hueOf(index), 0.75F)));
         }
     }
 
@@ -196,7 +223,7 @@ private:
     void paintItem(int index) {
         const Item& item = diagram_.items[index];
         const QRectF rect = toQt(picture_.itemRect(index));
-        const QColor hue = hueOf(item);
+        const QColor hue = hueOf(index);
         const bool isNew = item.kind == Item::Kind::NewOutput;
         const bool isPill = item.value != kNone;
         const double corner = isPill ? rect.height() / 2 : kCorner;
@@ -232,6 +259,8 @@ private:
         if (isNew) paintPlus({rect.x() + kPadding + 4, title.center().y()}, theme_.onAccent);
         text(title.adjusted(isNew ? kIcon - 4 : 0, 0, 0, 0), Qt::AlignHCenter, item.title, TextRole::Title,
              isNew ? theme_.onAccent : theme_.text);
+        if (const auto mark = emphasis_.marks.find(index); mark != emphasis_.marks.end())
+            paintMark(mark->second, rect);
     }
 
     void paintPlus(const QPointF& centre, const QColor& colour) {

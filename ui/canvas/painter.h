@@ -7,6 +7,13 @@
 
 namespace scalpel {
 
+// A small label at a node's corner, in a colour that goes from cool at 0 to hot at 1. Above 1 it is an alarm,
+// and below 0 good news.
+struct Mark {
+    double heat = 0;
+    std::string text;
+};
+
 // How strongly each item and wire stands out. The lists may be empty.
 struct Emphasis {
     enum class Level : uint8_t { None, Related, OnPath, Selected };
@@ -15,7 +22,8 @@ struct Emphasis {
     std::vector<Level> wires;
     std::vector<bool> pathSegments;  // Of a wire that is on a path, only the branch that the path takes.
     int hoveredWire = -1;
-    std::vector<bool> dimmedItems;  // What a cut would remove.
+    std::unordered_map<int, Mark> marks;  // By item.
+    std::vector<bool> dimmedItems;        // What a cut would remove.
 };
 
 // Draws the part of the picture within `area`, in the picture's coordinates. The smaller `scale` is, the less

@@ -3,13 +3,13 @@
 #include <algorithm>
 
 #include <QCheckBox>
-#include <QEventLoop>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 
 #include "core/base/text.h"
 #include "ui/qt_text.h"
+#include "ui/waiting.h"
 #include "ui/widgets.h"
 
 namespace scalpel {
@@ -57,15 +57,9 @@ ReadField addField(QFormLayout& form, const Parameter& parameter, const Argument
 }  // namespace
 
 void applyAndWait(Document& document, const Edit& edit) {
-    auto result = std::make_shared<Result<void>>();
-    QEventLoop loop;
-    QObject::connect(&document, &QObject::destroyed, &loop, &QEventLoop::quit);
-    document.apply({edit}, [result, waiting = QPointer(&loop)](const Result<void>& applied) {
-        *result = applied;
-        if (waiting) waiting->quit();
-    });
-    loop.exec();
-    if (!*result && result->error().kind != ErrorKind::Cancelled) orThrow(*result);
+    const Result<void> result =
+        waitFor<void>(document, [&](const auto& finish) { document.apply({edit}, finish); });
+    if (!result && result.error().kind != ErrorKind::Cancelled) orThrow(result);
 }
 
 void askAndApply(Document& document, const Edit& edit, QWidget* parent, const Words& fixed) {

@@ -68,6 +68,8 @@ void buildMenus(MainWindow& window) {
     actions.addViewMenu(*bar.addMenu(Actions::tr("&View")));
     actions.addSurgeryMenu(*bar.addMenu(Actions::tr("&Surgery")));
     actions.addTransformMenu(*bar.addMenu(Actions::tr("&Transform")));
+    actions.tools.addSeparator();
+    actions.addRunMenu(*bar.addMenu(Actions::tr("&Run")));
     bar.addMenu(Actions::tr("&Help"))->addAction(Actions::tr("&About Scalpel"), [&window] {
         QMessageBox::about(
             &window, Actions::tr("About Scalpel"),

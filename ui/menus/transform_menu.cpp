@@ -45,12 +45,12 @@ void Actions::addTransformMenu(QMenu& menu) const {
     for (const EditKind& kind : editKinds()) {
         if (!kind.isPass) continue;
         const bool asks = !kind.parameters.empty();
-        QAction* action =
-            add(menu, toQt(kind.title) + (asks ? "…" : ""), {},
-                [id = std::string(kind.id), asks](DocumentView& view) {
-                    asks ? askAndApply(view.document(), prefilled(id, view.document()), view.window())
-                         : view.document().apply({id});
-                });
+        QAction* action = add(menu, toQt(kind.title) + (asks ? "…" : ""), {},
+                              [id = std::string(kind.id), asks](DocumentView& view) {
+                                  asks ? askAndApply(view.document(), prefilled(id, view.document()),
+                                                     view.window(), {"calibrated"})
+                                       : view.document().apply({id});
+                              });
         action->setToolTip(toQt(kind.help));
         if (kind.id == "fp16") addTool(action, "half", tr("FP16"));
     }

@@ -18,7 +18,7 @@
 namespace scalpel {
 namespace {
 
-enum Column : uint8_t { kTensor, kSizes, kSource, kTarget, kBound };
+enum Column : uint8_t { kTensor, kSizes, kSource, kTarget, kSeen, kBound };
 
 constexpr size_t kMostRows = 200;
 constexpr size_t kMostTargets = 100;
@@ -47,7 +47,7 @@ QLineEdit* numberField(const QString& name) {
 
 }  // namespace
 
-BoundsPanel::BoundsPanel(Document& document, QWidget* parent)
+BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
     : QWidget(parent),
       document_(document),
       table_(new QTreeWidget),
@@ -58,14 +58,17 @@ BoundsPanel::BoundsPanel(Document& document, QWidget* parent)
       allReaders_(new QCheckBox(tr("Clamp for all readers"))) {
     setRole(this, "panel");
     table_->setAccessibleName(tr("Unbounded sizes"));
-    table_->setHeaderLabels(
-        {tr("Tensor"), tr("Sizes"), tr("Value comes from"), tr("Put the bound on"), tr("Bound")});
+    table_->setHeaderLabels({tr("Tensor"), tr("Sizes"), tr("Value comes from"), tr("Put the bound on"),
+                             tr("Largest seen"), tr("Bound")});
+    table_->header()->setMinimumSectionSize(60);
     table_->setRootIsDecorated(false);
     table_->setTextElideMode(Qt::ElideMiddle);
     table_->header()->setStretchLastSection(false);
     table_->header()->setSectionResizeMode(QHeaderView::Stretch);
     table_->header()->setSectionResizeMode(kBound, QHeaderView::Fixed);
     table_->setColumnWidth(kBound, 226);
+    table_->header()->setSectionResizeMode(kSeen, QHeaderView::Fixed);
+    table_->setColumnWidth(kSeen, 110);
     connect(table_, &QTreeWidget::itemSelectionChanged, this, [this] {
         const QModelIndexList rows = table_->selectionModel()->selectedRows();
         if (!rows.empty()) document_.reveal({.value = entries_[rows.front().row()].tensor});
@@ -82,7 +85,16 @@ BoundsPanel::BoundsPanel(Document& document, QWidget* parent)
     controls->setContentsMargins(12, 6, 12, 8);
     controls->setSpacing(8);
     controls->addWidget(wrappingLabel(toQt(kBoundCaveat), "faint"), 1);
-    for (QWidget* control : QList<QWidget*>{allReaders_, common_, applyAll}) controls->addWidget(control);
+    auto* measure = new QPushButton(tr("Measure"));
+    measure->setToolTip(tr("Run the model on the sample inputs, and suggest bounds with headroom."));
+    connect(measure, &QPushButton::clicked, &lab, &Lab::measureSizes);
+    connect(&lab, &Lab::measured, this, [this](const std::map<std::string, Number>& largest) {
+        seen_ = largest;
+        measured_ = document_.index().model();
+        showSeen();
+    });
+    for (QWidget* control : QList<QWidget*>{measure, allReaders_, common_, applyAll})
+        controls->addWidget(control);
 
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
@@ -91,8 +103,19 @@ BoundsPanel::BoundsPanel(Document& document, QWidget* parent)
         layout->addWidget(part);
         part->hide();
     }
-    connect(&document, &Document::changed, this, [this](Document::Changes changes) {
-        if (changes.testFlag(Document::Change::Picture)) rebuild();
+    connect(&document, &Document::changed, this, [this, &lab](Document::Changes changes) {
+        if (changes.testFlag(Document::Change::Picture)) {
+            rebuild();
+            // A bound below what was seen is tried at once, to tell what it does to the model.
+            const Sizes& sizes = document_.picture()->snapshot()->sizes();
+            const auto binds = [this](const Clamp& clamp) {
+                const auto seen = seen_.find(addressOf(document_.index(), clamp.tensor));
+                return seen != seen_.end() && seen->second > clamp.bound;
+            };
+            const ModelPtr model = document_.index().model();
+            if (std::exchange(measured_, model).lock() != model && std::ranges::any_of(sizes.bounded, binds))
+                lab.measureSizes();
+        }
         if (changes.testFlag(Document::Change::Selection)) showSelection();
     });
 }
@@ -113,6 +136,7 @@ void BoundsPanel::rebuild() {
         entry.field->setText(typed[entry.address]);
         entry.field->setModified(true);
     }
+    showSeen();
     table_->setVisible(!entries_.empty());
     footer_->setVisible(!entries_.empty());
     nothingToDo_->setVisible(entries_.empty());
@@ -208,6 +232,21 @@ void BoundsPanel::boundAll() {
     if (!common_->text().trimmed().isEmpty()) words.push_back(common_->text().trimmed().toStdString());
     if (words.empty()) return common_->setFocus();
     bound(words);
+}
+
+void BoundsPanel::showSeen() {
+    for (int row = 0; row < std::ssize(entries_); ++row) {
+        const Entry& entry = entries_[row];
+        const auto seen = seen_.find(entry.address);
+        if (seen == seen_.end()) continue;
+        table_->topLevelItem(row)->setText(kSeen, toQt(roughly(seen->second)));
+        if (!entry.target || !entry.field->text().isEmpty()) continue;
+        // Twice as much, and then round.
+        const Number wanted = std::max<Number>(2 * seen->second, 1);
+        const Number step = std::pow(10.0L, std::floor(std::log10(wanted)));
+        entry.field->setText(toQt(roughly(std::ceil(wanted / step) * step)));
+        entry.field->setModified(true);
+    }
 }
 
 void BoundsPanel::showSelection() {

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/document.h"
+#include "ui/lab/lab.h"
 
 class QCheckBox;
 class QComboBox;
@@ -19,7 +19,7 @@ class BoundsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    explicit BoundsPanel(Document& document, QWidget* parent = nullptr);
+    BoundsPanel(Document& document, Lab& lab, QWidget* parent = nullptr);
 
     // Puts the cursor in the selected tensor's row, or else in the field for all.
     void startTyping();
@@ -41,8 +41,11 @@ private:
     void bound(const Words& words);
     void boundAll();
     void showSelection();
+    void showSeen();
 
     Document& document_;
+    std::map<std::string, Number> seen_;  // The largest values on the sample inputs, by address.
+    std::weak_ptr<const Model> measured_;
     QTreeWidget* table_;
     QLabel* nothingToDo_;
     QWidget* footer_;

@@ -5,6 +5,7 @@
 #include "core/edit/edit.h"
 #include "core/edit/fp16/writer.h"
 #include "core/edit/pass_report.h"
+#include "core/edit/surgery/wiring.h"
 #include "core/model/address.h"
 
 namespace scalpel {
@@ -94,6 +95,8 @@ void convertToHalf(Draft& draft, const Arguments& arguments) {
     excludeAsked(draft, plan, arguments);
     keepSizesExact(plan);
     keepOutOfRange(plan, draft.progress());
+    for (const std::string& word : arguments.words("calibrated"))
+        plan.keep(plan.unitOf(requireNode(before->index(), word)), "the sample inputs need it");
     removeHops(plan);
     writePrecision(draft, plan);
 

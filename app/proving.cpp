@@ -1,0 +1,74 @@
+#include "app/proving.h"
+
+#include "core/base/text.h"
+#include "core/proof/test_case.h"
+#include "ui/image_input.h"
+
+namespace scalpel {
+
+using enum Parameter::Kind;
+
+std::vector<Option> inputFlags() {
+    return {
+        {"--load-inputs", List, "[INPUT=]F",
+         "Feed .npy, .npz, .pb, Polygraphy's .json, an image, or a test case", "Inputs"},
+        {"--seed", Word, "N", "Of the random values for the other inputs (default 0)", "Inputs"},
+        {"--distribution", Word, "uniform|normal", "Of random floats (default uniform)", "Inputs"},
+        {"--val-range", List, "[INPUT:][LOW,HIGH]", "The range of the random values (default [0,1])",
+         "Inputs"},
+        {"--sample-dim", List, "SYMBOL=N", "The size of a symbolic dimension in the random values", "Inputs"},
+        {"--image-size", Word, "HxW", "Scale an image to this size, if the input's is not fixed", "Inputs"},
+        {"--image-layout", Word, "nchw|nhwc",
+         "Where an image's channels go (default: as the input's shape suggests)", "Inputs"},
+        {"--image-scale", Word, "0..1|-1..1|0..255|imagenet", "What an image's values become (default 0..1)",
+         "Inputs"}};
+}
+
+InputSpec inputSpec(const Invocation& invocation) {
+    InputSpec spec{
+        .files = invocation.options.words("--load-inputs"),
+        .readImage = imageReader({invocation.word("--image-size"), invocation.word("--image-layout"),
+                                  invocation.word("--image-scale")})};
+    if (spec.files.empty() && !invocation.has("--seed") && !dataSetsOf(invocation.models.front()).empty())
+        spec.files = {invocation.models.front()};
+    const int64_t seed = invocation.has("--seed") ? parseInteger(invocation.word("--seed")).value_or(-1) : 0;
+    if (seed < 0) fail("--seed is a whole number from 0 up, not {}.", quote(invocation.word("--seed")));
+    spec.sample.seed = seed;
+    const std::string distribution = invocation.word("--distribution");
+    spec.sample.isNormal = distribution == "normal";
+    if (!distribution.empty() && !spec.sample.isNormal && distribution != "uniform")
+        fail("--distribution is uniform or normal, not {}.", quote(distribution));
+    for (const std::string& word : invocation.options.words("--val-range")) {
+        const size_t colon = word.rfind(":[");
+        spec.sample.ranges[colon == std::string::npos ? "" : word.substr(0, colon)] =
+            parseRange(word.substr(colon + 1));
+    }
+    for (const std::string& word : invocation.options.words("--sample-dim")) {
+        const size_t equals = word.rfind('=');
+        const int64_t size =
+            equals == std::string::npos ? -1 : parseInteger(word.substr(equals + 1)).value_or(-1);
+        if (size < 0) fail("{} does not give a size. Write it like sequence=128.", quote(word));
+        spec.sample.dimensions[word.substr(0, equals)] = size;
+    }
+    return spec;
+}
+
+std::vector<Option> toleranceFlags() {
+    return {{"--rtol", Word, "X", "Relative tolerance (default 1e-4, or 1e-2 after FP16)", "Inputs"},
+            {"--atol", Word, "X", "Absolute tolerance (the same default)", "Inputs"}};
+}
+
+Tolerance toleranceFrom(const Invocation& invocation, Tolerance usual) {
+    return {invocation.has("--rtol") ? parseTolerance(invocation.word("--rtol")) : usual.rtol,
+            invocation.has("--atol") ? parseTolerance(invocation.word("--atol")) : usual.atol};
+}
+
+std::string formatComparison(const Comparison& comparison, const ModelIndex& later) {
+    std::string text;
+    for (const auto& [name, difference] : comparison.outputs)
+        text +=
+            std::format("{:<12}  {}: {}\n", toString(difference.verdict), quote(name), describe(difference));
+    return text + comparison.verdict(later) + '\n';
+}
+
+}  // namespace scalpel

@@ -1,0 +1,85 @@
+#include <iostream>
+
+#include "app/proving.h"
+#include "core/base/text.h"
+#include "core/display/labels.h"
+#include "core/io/npz.h"
+#include "core/proof/test_case.h"
+
+namespace scalpel {
+namespace {
+
+// Each has the name that it is saved under.
+std::vector<TensorPtr> flatten(const Data& outputs, std::string_view prefix) {
+    std::vector<TensorPtr> tensors;
+    for (const Datum& output : outputs) {
+        for (size_t i = 0; i < output.tensors.size(); ++i)
+            tensors.push_back(withName(
+                output.tensors[i],
+                std::format("{}{}{}", prefix, output.name, output.isSequence ? std::format(".{}", i) : "")));
+    }
+    return tensors;
+}
+
+int run(const Invocation& invocation) {
+    const InputSpec spec = inputSpec(invocation);
+    const SnapshotPtr snapshot = invocation.load();
+    const bool saves = invocation.has("--save-outputs");
+    const Path target = invocation.word("--save-outputs");
+    if (saves && target.extension() != ".npz") fail("The name after --save-outputs must end in .npz.");
+    if (!saves && spec.files == Words{invocation.models.front()}) {
+        const Comparison comparison = checkTestCase(snapshot, invocation.models.front(), {});
+        printReport(comparison.report);
+        if (!comparison.failure.empty()) throw Failure(comparison.failure);
+        std::cout << formatComparison(comparison, snapshot->index());
+        return comparison.matches() ? 0 : 1;
+    }
+    Report report;
+    const std::vector<Data> feeds = makeInputs(snapshot->index(), spec, report);
+    printReport(report);
+    std::vector<TensorPtr> results;
+    for (size_t i = 0; i < feeds.size(); ++i) {
+        const Trial trial = runTrial(snapshot, feeds[i], {}, {});
+        if (!trial.failure.empty()) throw Failure(trial.failure);
+        results.append_range(flatten(trial.outputs, feeds.size() > 1 ? std::format("{}/", i) : ""));
+    }
+    for (const TensorPtr& tensor : results) {
+        std::cout << std::format("{}  {}  {}\n", printable(tensor->name), toString(tensor->type()),
+                                 elementCount(tensor->dims) <= 8 || !tensor->data
+                                     ? formatValues(*tensor, 8)
+                                     : summarise(statisticsOf(*tensor)));
+    }
+    if (saves) writeNpz(results, target);
+    return 0;
+}
+
+int exportTestCase(const Invocation& invocation) {
+    const InputSpec spec = inputSpec(invocation);
+    const SnapshotPtr snapshot = invocation.load();
+    Report report;
+    const std::vector<Data> feeds = makeInputs(snapshot->index(), spec, report);
+    printReport(report);
+    printReport(writeTestCase(*snapshot, feeds, invocation.word("--output"), {}));
+    return 0;
+}
+
+}  // namespace
+
+Command runCommand() {
+    Command command{.name = "run",
+                    .help = "Run a model on ONNX Runtime, or check a test case",
+                    .options = inputFlags(),
+                    .run = run};
+    command.options.push_back({"--save-outputs", Parameter::Kind::Word, "F.npz", "Save the outputs"});
+    return command;
+}
+
+Command testCaseCommand() {
+    return {.name = "testcase",
+            .help = "Write a folder with the model, inputs and outputs, for ONNX's test runners",
+            .options = inputFlags(),
+            .writesOutput = true,
+            .run = exportTestCase};
+}
+
+}  // namespace scalpel

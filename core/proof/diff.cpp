@@ -1,0 +1,250 @@
+#include "core/proof/diff.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+#include "core/analysis/catalogue.h"
+#include "core/base/text.h"
+#include "core/display/labels.h"
+#include "core/io/encode.h"
+#include "core/model/address.h"
+#include "core/model/blob_compare.h"
+#include "core/proof/matching.h"
+
+namespace scalpel {
+namespace {
+
+using enum Change::Kind;
+using Words = std::vector<std::string>;
+
+// Empty if they are the same.
+std::string describeChange(const Tensor& a, const Tensor& b) {
+    if (a.type() != b.type()) return std::format("{} to {}", toString(a.type()), toString(b.type()));
+    if (!a.isReadable() || !b.isReadable()) return "its values are not available, and were not compared";
+    if (a.strings == b.strings && haveSameBytes(*rawData(a), *rawData(b))) return {};
+    return elementCount(a.dims) <= 8 ? std::format("{} to {}", formatValues(a, 8), formatValues(b, 8))
+                                     : "its values differ";
+}
+
+bool areEqual(Attribute a, Attribute b) {
+    if (a.tensor && b.tensor) return describeChange(*a.tensor, *b.tensor).empty();
+    a.other = b.other = {};
+    return (a.graph && b.graph) || encodeAttribute(a).flatten() == encodeAttribute(b).flatten();
+}
+
+class Differ {
+public:
+    Differ(const Snapshot& earlier, const Snapshot& later, const Progress& progress)
+        : a_(earlier.index()),
+          b_(later.index()),
+          shapesA_(earlier.shapes(progress)),
+          shapesB_(later.shapes(progress)),
+          progress_(progress),
+          matching_(matchModels(a_, b_)),
+          later_(a_.nodes().size(), kNone) {
+        for (NodeRef node = 0; node < std::ssize(b_.nodes()); ++node) {
+            if (matching_.nodes[node] != kNone) later_[matching_.nodes[node]] = node;
+        }
+    }
+
+    std::vector<Change> run() {
+        compareHeaders();
+        compareInterface("input", &Graph::inputs);
+        compareInterface("output", &Graph::outputs);
+        for (NodeRef node = 0; node < std::ssize(b_.nodes()); ++node) {
+            progress_.report(node, b_.nodes().size());
+            const Node& entry = *b_.node(node).node;
+            if (matching_.nodes[node] != kNone) compareNodes(matching_.nodes[node], node);
+            if (matching_.nodes[node] == kNone && !constantValue(entry))
+                changes_.push_back({Added, "node", std::string(nodeLabel(entry)), locate(b_, node), node});
+        }
+        for (NodeRef node = 0; node < std::ssize(a_.nodes()); ++node) {
+            const Node& entry = *a_.node(node).node;
+            if (later_[node] == kNone && !constantValue(entry))
+                changes_.push_back(
+                    {Removed, "node", std::string(nodeLabel(entry)), locate(a_, node), neighbourOf(node)});
+        }
+        compareUnreadWeights(a_, b_, Removed);
+        compareUnreadWeights(b_, a_, Added);
+        return std::move(changes_);
+    }
+
+private:
+    static std::string locate(const ModelIndex& index, NodeRef node) {
+        const ScopeRef scope = index.node(node).scope;
+        return describe(*index.node(node).node) +
+               (scope == kMainScope ? "" : " in " + describeScope(index, scope));
+    }
+
+    NodeRef neighbourOf(NodeRef removed) const {
+        for (const ValueRef output : a_.node(removed).outputs) {
+            for (const Use& use : output == kNone ? std::span<const Use>() : a_.value(output).uses) {
+                if (later_[use.reader] != kNone) return later_[use.reader];
+            }
+        }
+        return kNone;
+    }
+
+    void compareHeaders() {
+        const auto compare = [&](const char* name, const auto& text) {
+            const std::string before = text(*a_.model());
+            const std::string after = text(*b_.model());
+            if (before != after)
+                changes_.push_back({Changed, "model", name,
+                                    std::format("the {}: {} to {}", name, elide(quote(before), 100),
+                                                elide(quote(after), 100))});
+        };
+        compare("IR version", [](const Model& model) { return std::to_string(model.irVersion); });
+        compare("opsets", [](const Model& model) { return describeOpsets(model.opsets); });
+        compare("metadata", [](const Model& model) {
+            std::set<std::string> entries;
+            for (const KeyValue& entry : model.metadata) entries.insert(entry.key + "=" + entry.value);
+            return join(Words(entries.begin(), entries.end()), ", ");
+        });
+    }
+
+    bool isSameValue(ValueRef first, ValueRef second) const {
+        return first == kNone || second == kNone ? first == second : matching_.values[second] == first;
+    }
+
+    void compareInterface(std::string_view subject, std::vector<ValueInfo> Graph::* list) {
+        const std::vector<ValueInfo>& first = a_.model()->graph.get()->*list;
+        const std::vector<ValueInfo>& second = b_.model()->graph.get()->*list;
+        std::vector<bool> isKept(first.size());
+        std::vector<ptrdiff_t> order;
+        for (const ValueInfo& info : second) {
+            const ValueRef value = b_.lookUp(kMainScope, info.name);
+            if (list == &Graph::inputs && b_.constant(value)) continue;
+            auto old = std::ranges::find(first, info.name, &ValueInfo::name);
+            const auto valueOf = [&](const ValueInfo& other) { return a_.lookUp(kMainScope, other.name); };
+            if (old == first.end() && matching_.values[value] != kNone)
+                old = std::ranges::find(first, matching_.values[value], valueOf);
+            if (old != first.end() && old->name != info.name &&
+                std::ranges::contains(second, old->name, &ValueInfo::name))
+                old = first.end();
+            const std::string what = std::format("the {} {}", subject, quote(info.name));
+            if (old == first.end()) {
+                changes_.push_back(
+                    {Added, subject, info.name, what + ", " + toString(info.type), kNone, value});
+                continue;
+            }
+            isKept[order.emplace_back(old - first.begin())] = true;
+            Words parts;
+            if (old->name != info.name) parts.push_back("it was called " + quote(old->name));
+            if (old->type != info.type)
+                parts.push_back(std::format("{} to {}", toString(old->type), toString(info.type)));
+            if (!compareWeights(valueOf(*old), value) && !isSameValue(valueOf(*old), value))
+                parts.emplace_back("another node makes it");
+            if (!parts.empty())
+                changes_.push_back(
+                    {Changed, subject, info.name, what + ": " + join(parts, "; "), kNone, value});
+        }
+        for (size_t i = 0; i < first.size(); ++i) {
+            if (!isKept[i] && (list != &Graph::inputs || !a_.constant(a_.lookUp(kMainScope, first[i].name))))
+                changes_.push_back({Removed, subject, first[i].name,
+                                    std::format("the {} {}", subject, quote(first[i].name))});
+        }
+        if (!std::ranges::is_sorted(order))
+            changes_.push_back({Changed, "model", std::format("{}s", subject),
+                                std::format("the order of the {}s", subject)});
+    }
+
+    // Whether both are weights.
+    bool compareWeights(ValueRef first, ValueRef second, NodeRef reader = kNone) {
+        const TensorPtr before = a_.storedValue(first);
+        const TensorPtr after = b_.storedValue(second);
+        if (!before || !after || !comparedWeights_.emplace(first, second).second) return before && after;
+        const std::string change = describeChange(*before, *after);
+        const std::string name(b_.value(second).name);
+        if (!change.empty())
+            changes_.push_back({Changed, "weight", name,
+                                std::format("the weight {}: {}", quote(name), change), reader, second});
+        return true;
+    }
+
+    static void compareAttributes(const Node& first, const Node& second, Words& parts) {
+        for (const Attribute& attribute : second.attributes) {
+            const Attribute* old = first.attribute(attribute.name);
+            if (!old || !areEqual(*old, attribute))
+                parts.push_back(std::format("{} {} to {}", printable(attribute.name),
+                                            old ? summarise(*old, 8) : "unset", summarise(attribute, 8)));
+        }
+        for (const Attribute& old : first.attributes) {
+            if (!second.attribute(old.name))
+                parts.push_back(std::format("{} {} to unset", printable(old.name), summarise(old, 8)));
+        }
+    }
+
+    void compareNodes(NodeRef first, NodeRef second) {
+        const IndexedNode& x = a_.node(first);
+        const IndexedNode& y = b_.node(second);
+        Words parts;
+        if (qualifiedOp(*x.node) != qualifiedOp(*y.node)) parts.push_back("it was " + qualifiedOp(*x.node));
+        compareAttributes(*x.node, *y.node, parts);
+        const auto nameIn = [](const ModelIndex& index, ValueRef value) {
+            return value == kNone ? "nothing" : quote(index.value(value).name);
+        };
+        for (size_t slot = 0; slot < std::max(x.inputs.size(), y.inputs.size()); ++slot) {
+            if (compareWeights(x.input(slot), y.input(slot), second) ||
+                isSameValue(x.input(slot), y.input(slot)))
+                continue;
+            parts.push_back(std::format(
+                "{} reads {} in place of {}", lookUpOperator(*y.node, b_.opsets(y.scope))->inputName(slot),
+                nameIn(b_, y.input(slot)),
+                nameIn(a_, x.input(slot)) == nameIn(b_, y.input(slot)) ? "another tensor of that name"
+                                                                       : nameIn(a_, x.input(slot))));
+        }
+        if (x.outputs.size() != y.outputs.size())
+            parts.push_back(std::format("{} to {}", x.outputs.size(), counted(y.outputs.size(), "result")));
+        if (x.output(0) != kNone && y.output(0) != kNone &&
+            shapesA_.fact(x.output(0)).element != shapesB_.fact(y.output(0)).element)
+            parts.push_back(std::format("{} to {}", toString(shapesA_.fact(x.output(0)).element),
+                                        toString(shapesB_.fact(y.output(0)).element)));
+        for (const ScopeRef body : y.bodies) {
+            const ScopeRef old = a_.body(first, b_.scope(body).attribute->name);
+            const auto isSame = [&](ValueRef p, ValueRef q) {
+                return compareWeights(p, q, second) || isSameValue(p, q);
+            };
+            if (old != kNone && !std::ranges::equal(a_.scope(old).outputs, b_.scope(body).outputs, isSame))
+                parts.push_back(
+                    std::format("its {} returns other tensors", printable(b_.scope(body).attribute->name)));
+        }
+        if (!parts.empty())
+            changes_.push_back({Changed, "node", std::string(nodeLabel(*y.node)),
+                                locate(b_, second) + ": " + join(parts, "; "), second});
+    }
+
+    void compareUnreadWeights(const ModelIndex& own, const ModelIndex& other, Change::Kind kind) {
+        for (const TensorPtr& tensor : own.model()->graph->initializers) {
+            const ValueRef value = own.lookUp(kMainScope, tensor->name);
+            const ValueRef twin = other.lookUp(kMainScope, tensor->name);
+            if (!own.value(value).uses.empty() || own.value(value).isOutput) continue;
+            if (!(kind == Added ? compareWeights(twin, value) : compareWeights(value, twin)))
+                changes_.push_back({kind, "weight", tensor->name,
+                                    std::format("the weight {}, which nothing reads", quote(tensor->name))});
+        }
+    }
+
+    const ModelIndex& a_;
+    const ModelIndex& b_;
+    const Shapes& shapesA_;
+    const Shapes& shapesB_;
+    const Progress& progress_;
+    Matching matching_;
+    std::vector<NodeRef> later_;
+    std::set<std::pair<ValueRef, ValueRef>> comparedWeights_;
+    std::vector<Change> changes_;
+};
+
+}  // namespace
+
+std::string_view toString(Change::Kind kind) {
+    return kind == Added ? "added" : kind == Removed ? "removed" : "changed";
+}
+
+std::vector<Change> diffModels(const Snapshot& earlier, const Snapshot& later, const Progress& progress) {
+    return Differ(earlier, later, progress).run();
+}
+
+}  // namespace scalpel

@@ -1,0 +1,119 @@
+#include "core/proof/difference.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/text.h"
+#include "core/model/tensor_coding.h"
+
+namespace scalpel {
+namespace {
+
+using Verdict = Difference::Verdict;
+
+struct Sums {
+    uint64_t compared = 0;
+    uint64_t mismatches = 0;
+    uint64_t sharedNans = 0;
+    uint64_t lonelyNonFinite = 0;
+    Number absolute = 0;
+    Number largest = 0;
+    Number dot = 0;
+    Number referenceSquares = 0;
+    Number otherSquares = 0;
+
+    void add(Number x, Number y, Tolerance tolerance) {
+        if (!std::isfinite(x) || !std::isfinite(y)) {
+            ++(std::isnan(x) && std::isnan(y) ? sharedNans : x == y ? compared : lonelyNonFinite);
+            return;
+        }
+        ++compared;
+        const Number error = std::abs(x - y);
+        if (error > tolerance.atol + tolerance.rtol * std::abs(x)) ++mismatches;
+        absolute = std::max(absolute, error);
+        largest = std::max(largest, std::abs(x));
+        dot += x * y;
+        referenceSquares += x * x;
+        otherSquares += y * y;
+    }
+
+    void add(const Tensor& reference, const Tensor& other, Tolerance tolerance) {
+        compared += reference.strings.size();
+        for (size_t i = 0; i < reference.strings.size(); ++i)
+            mismatches += reference.strings[i] == other.strings.at(i) ? 0 : 1;
+        const NumberReader first(reference);
+        const NumberReader second(other);
+        // Whole numbers are indices and counts, where near is not enough.
+        if (!isFloat(first.element()) && !isFloat(second.element())) tolerance = {0, 0};
+        first.forEachPiece([&](uint64_t start, std::span<const Number> piece) {
+            const std::vector<Number> others = second.read(start, piece.size());
+            for (size_t i = 0; i < piece.size(); ++i) add(piece[i], others.at(i), tolerance);
+        });
+    }
+};
+
+}  // namespace
+
+double parseTolerance(std::string_view text) {
+    const Number number = parseNumber(trim(text)).value_or(-1);
+    if (number < 0 || !std::isfinite(number))
+        fail("A tolerance is a number from 0 up, such as 1e-3, not {}.", quote(text));
+    return static_cast<double>(number);
+}
+
+std::string_view toString(Verdict verdict) {
+    return verdict == Verdict::Same ? "match" : verdict == Verdict::Different ? "differ" : "not compared";
+}
+
+std::string describe(const Difference& difference) {
+    if (!difference.hasNumbers) return difference.remark;
+    std::string text = std::format("absolute error {:.3g}, relative {:.3g}, cosine {:.6f}",
+                                   difference.absolute, difference.relative, difference.cosine);
+    if (difference.mismatches > 0)
+        text += std::format("; {} out of tolerance", counted(difference.mismatches, "value"));
+    return difference.remark.empty() ? text : text + "; " + difference.remark;
+}
+
+Difference measureDifference(const Datum& reference, const Datum& other, Tolerance tolerance) {
+    if (reference.isSequence != other.isSequence || reference.tensors.size() != other.tensors.size())
+        return {Verdict::Different,
+                std::format("it has {} in place of {}", counted(other.tensors.size(), "tensor"),
+                            reference.tensors.size())};
+    Sums sums;
+    std::string remark;
+    for (size_t i = 0; i < reference.tensors.size(); ++i) {
+        const Tensor& x = *reference.tensors[i];
+        const Tensor& y = *other.tensors[i];
+        const bool areBothFloats = isFloat(x.element) && isFloat(y.element);
+        if (x.dims != y.dims || (x.element != y.element && !areBothFloats))
+            return {Verdict::Different,
+                    std::format("it is {} in place of {}", toString(y.type()), toString(x.type()))};
+        if (x.element != y.element)
+            remark = std::format("it is {} in place of {}", toString(y.element), toString(x.element));
+        sums.add(x, y, tolerance);
+    }
+    if (sums.compared + sums.lonelyNonFinite == 0)
+        return {Verdict::NotCompared, sums.sharedNans > 0 ? "both are all NaN" : "both are empty"};
+    if (sums.sharedNans > 0) remark = std::format("{} NaN in both", counted(sums.sharedNans, "value"));
+    if (sums.lonelyNonFinite > 0)
+        remark = std::format("{} NaN or infinite on one side only", counted(sums.lonelyNonFinite, "value"));
+    const Number norms = std::sqrt(sums.referenceSquares) * std::sqrt(sums.otherSquares);
+    return {sums.mismatches + sums.lonelyNonFinite > 0 ? Verdict::Different : Verdict::Same,
+            remark,
+            sums.compared > 0,
+            static_cast<double>(sums.absolute),
+            static_cast<double>(sums.absolute == 0 ? 0 : sums.absolute / sums.largest),
+            static_cast<double>(norms > 0            ? sums.dot / norms
+                                : sums.absolute == 0 ? 1
+                                                     : 0),
+            sums.mismatches};
+}
+
+Difference worse(const Difference& a, const Difference& b) {
+    const auto badness = [](const Difference& d) {
+        return std::tuple(d.verdict == Verdict::Different, d.verdict == Verdict::Same, d.absolute);
+    };
+    return badness(b) > badness(a) ? b : a;
+}
+
+}  // namespace scalpel

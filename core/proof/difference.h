@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/runtime/run.h"
+
+namespace scalpel {
+
+// A value is right if it is within atol + rtol·|reference|.
+struct Tolerance {
+    double rtol = 1e-4;
+    double atol = 1e-4;
+};
+
+inline constexpr Tolerance kHalfTolerance{1e-2, 1e-2};
+
+double parseTolerance(std::string_view text);
+
+struct Difference {
+    enum class Verdict : uint8_t { Same, Different, NotCompared };
+
+    Verdict verdict = Verdict::NotCompared;
+    std::string remark;  // Why it was not compared, or what the numbers do not tell.
+    bool hasNumbers = false;
+    double absolute = 0;  // The largest, of the values that are finite on both sides.
+    double relative = 0;  // The same, as a share of the reference's largest magnitude.
+    double cosine = 1;
+    uint64_t mismatches = 0;
+};
+
+std::string_view toString(Difference::Verdict verdict);
+
+// "absolute error 0.003, relative 2e-05, cosine 0.999999; 12 values are out of tolerance"
+std::string describe(const Difference& difference);
+
+// A NaN equals a NaN, but a result that has nothing else has not been compared.
+Difference measureDifference(const Datum& reference, const Datum& other, Tolerance tolerance);
+
+// Of the same output on several inputs.
+Difference worse(const Difference& a, const Difference& b);
+
+}  // namespace scalpel

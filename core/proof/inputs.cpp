@@ -1,0 +1,165 @@
+#include "core/proof/inputs.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/io/npy.h"
+#include "core/io/npz.h"
+#include "core/proof/polygraphy_inputs.h"
+#include "core/proof/test_case.h"
+
+namespace scalpel {
+namespace {
+
+class Loader {
+public:
+    Loader(const ModelIndex& index, const InputSpec& spec, Report& report)
+        : index_(index), spec_(spec), report_(report) {
+        for (const ValueRef input : index.requiredInputs()) required_.push_back(*index.value(input).input);
+    }
+
+    std::vector<Data> load() {
+        std::vector<Data> sets(1);
+        for (const std::string& word : spec_.files) {
+            const std::vector<Data> read = readSource(word, sets.front());
+            if (read.empty()) fail("{} holds no inputs.", quote(word));
+            if (sets.size() > 1 && read.size() > 1 && read.size() != sets.size())
+                fail("{} has {}, and an earlier file has {}.", quote(word), counted(read.size(), "set"),
+                     sets.size());
+            if (read.size() > 1) sets.resize(read.size(), Data(sets.front()));
+            for (size_t i = 0; i < sets.size(); ++i) {
+                for (const Datum& datum : read[i % read.size()])
+                    sets[i].push_back(fitted(datum, word, sets[i]));
+            }
+        }
+        for (size_t i = 0; i < sets.size(); ++i) sets[i] = completed(sets[i], i);
+        return sets;
+    }
+
+private:
+    std::string expected() const {
+        std::vector<std::string> parts;
+        parts.reserve(required_.size());
+        for (const ValueInfo& input : required_)
+            parts.push_back(std::format("{} {}", quote(input.name), toString(input.type)));
+        return parts.empty() ? "The model has no inputs."
+                             : elide("The model takes " + join(parts, ", ") + ".", 900);
+    }
+
+    const ValueInfo* findInput(std::string_view name) const {
+        const ValueRef value = index_.lookUp(kMainScope, name);
+        return value == kNone ? nullptr : index_.value(value).input;
+    }
+
+    // An array without a name is for the first input that has none yet.
+    std::vector<Data> readSource(const std::string& word, const Data& given) const {
+        size_t equals = word.find('=');
+        while (equals != std::string::npos && !findInput(word.substr(0, equals)))
+            equals = word.find('=', equals + 1);
+        if (equals == std::string::npos && word.contains('=') && !stampOf(word))
+            fail("{} names no input before its '='. {}", quote(word), expected());
+        const bool isNamed = equals != std::string::npos;
+        const Path path = word.substr(equals + 1);
+        const std::string ending = lowercase(path.extension().string());
+        if (ending == ".json") return readPolygraphyInputs(path);
+        if (std::filesystem::is_directory(path)) {
+            std::vector<Data> sets;
+            for (const Path& set : dataSetsOf(path)) sets.push_back(readDataSet(set, "input", required_));
+            return sets;
+        }
+        const auto open = std::ranges::find_if(required_, [&](const ValueInfo& input) {
+            return !std::ranges::contains(given, input.name, &Datum::name);
+        });
+        const ValueInfo* target = findInput(isNamed ? word.substr(0, equals) : path.stem().string());
+        if (ending == ".npz") return {readArchive(path)};
+        if (!target && open == required_.end()) fail("No input is left for {}. {}", quote(word), expected());
+        if (!target) target = &*open;
+        if (ending == ".npy") return {{{target->name, {readNpy(path)}}}};
+        if (ending == ".pb") {
+            Datum datum = readDatum(path, target->type);
+            if (isNamed || !findInput(datum.name)) datum.name = target->name;
+            return {{datum}};
+        }
+        const InputFile readable(path);
+        const TensorPtr image = spec_.readImage ? spec_.readImage(path, target->type) : nullptr;
+        if (!image)
+            fail("{} is not .npy, .npz, .pb, .json, an image or the folder of a test case.",
+                 quote(path.string()));
+        return {{{target->name, {image}}}};
+    }
+
+    // NumPy calls the arrays that were saved without a name arr_0, arr_1 and so on.
+    Data readArchive(const Path& path) const {
+        Data data;
+        for (const TensorPtr& tensor : readNpz(path)) {
+            const bool isUnnamed = !findInput(tensor->name) &&
+                                   tensor->name == std::format("arr_{}", data.size()) &&
+                                   data.size() < required_.size();
+            data.push_back({isUnnamed ? required_[data.size()].name : tensor->name, {tensor}});
+        }
+        return data;
+    }
+
+    Datum fitted(Datum datum, const std::string& source, const Data& given) {
+        const ValueInfo* input = findInput(datum.name);
+        if (!input)
+            fail("{} has {}, which is not an input. {}", quote(source), quote(datum.name), expected());
+        if (std::ranges::contains(given, datum.name, &Datum::name))
+            fail("The input {} is given twice.", quote(datum.name));
+        const Type& type = input->type;
+        const bool wantsSequence =
+            std::ranges::contains(type.wrappers, Wrapper::Kind::Sequence, &Wrapper::kind);
+        if (wantsSequence && !datum.tensors.empty()) datum.isSequence = true;
+        for (TensorPtr& tensor : datum.tensors) {
+            const auto fits = [](const Dim& dim, int64_t size) {
+                return dim.value.value_or(-1) < 0 || dim.value == size;
+            };
+            const bool isSameKind = isFloat(type.element)
+                                        ? isFloat(tensor->element)
+                                        : isInteger(type.element) && isInteger(tensor->element);
+            const std::string mismatch =
+                std::format("{} has {} for the input {}, which is {}.", quote(source),
+                            toString(tensor->type()), quote(datum.name), toString(type));
+            if ((type.shape && !wantsSequence && !std::ranges::equal(*type.shape, tensor->dims, fits)) ||
+                (tensor->element != type.element && !isSameKind))
+                throw Failure(mismatch);
+            if (tensor->element == type.element) continue;
+            const auto converted = attempt([&] { return convertElements(tensor, type.element); });
+            if (!converted) fail("{} {}", mismatch, converted.error().message);
+            tensor = *converted;
+            if (!std::ranges::contains(report_.warnings, mismatch + " It was converted."))
+                report_.warnings.push_back(mismatch + " It was converted.");
+        }
+        return datum;
+    }
+
+    Data completed(const Data& given, size_t number) {
+        SampleOptions options = spec_.sample;
+        options.seed += number;
+        Data data = sampleInputs(index_, options, given);
+        std::vector<std::string> random;
+        for (const Datum& datum : data) {
+            if (!std::ranges::contains(given, datum.name, &Datum::name)) random.push_back(datum.name);
+        }
+        if (number == 0 && !random.empty() && !given.empty())
+            report_.warnings.push_back(
+                std::format("No file gives {}, so random values are used.", quoteSome(random)));
+        std::ranges::copy_if(given, std::back_inserter(data), [&](const Datum& datum) {
+            return !std::ranges::contains(required_, datum.name, &ValueInfo::name);
+        });
+        return data;
+    }
+
+    const ModelIndex& index_;
+    const InputSpec& spec_;
+    Report& report_;
+    std::vector<ValueInfo> required_;
+};
+
+}  // namespace
+
+std::vector<Data> makeInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
+    return Loader(index, spec, report).load();
+}
+
+}  // namespace scalpel

@@ -1,0 +1,149 @@
+#include "core/proof/trial.h"
+
+#include <algorithm>
+#include <cmath>
+#include <regex>
+
+#include "core/analysis/foldability.h"
+#include "core/base/text.h"
+#include "core/edit/draft.h"
+
+namespace scalpel {
+namespace {
+
+bool isWatchable(const Shapes& shapes, ValueRef ref) {
+    const NodeRef producer = shapes.index->value(ref).producer;
+    const Fact& fact = shapes.fact(ref);
+    // ONNX Runtime's own operators take no complex numbers, and nothing narrower than a byte.
+    const ElementTraits& element = traits(fact.element);
+    return producer != kNone && !shapes.index->constant(ref) && fact.wrappers.empty() &&
+           element.kind != NumberKind::Complex &&
+           element.bits >= (element.kind == NumberKind::Float ? 16 : 8);
+}
+
+// FNV-1a, cut to what a float holds exactly.
+int64_t seedFor(std::string_view name) {
+    uint32_t hash = 2166136261U;
+    for (const char letter : name) hash = (hash ^ static_cast<uint8_t>(letter)) * 16777619U;
+    return hash >> 8;
+}
+
+// Each node is named by its number, so that ONNX Runtime's messages lead back to it.
+Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const Progress& progress) {
+    Draft draft(snapshot, progress);
+    const ModelIndex& index = snapshot->index();
+    for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
+        const IndexedNode& entry = index.node(ref);
+        Node& node = draft.node(ref);
+        node.name = std::format("scalpel#{}#", ref);
+        if (!node.isStandard() || !isRandom(draft.shapes(), entry) || node.attribute("seed")) continue;
+        const int64_t seed = seedFor(entry.node->name.empty() ? nodeAddress(node) : entry.node->name);
+        node.set(node.is("Dropout") ? intAttribute("seed", seed)
+                                    : realAttribute("seed", static_cast<float>(seed)));
+    }
+    std::map<ValueRef, bool> keeps;
+    for (const ValueRef value : watch.forStatistics) keeps[value] = false;
+    for (const ValueRef value : watch.forValues) keeps[value] = true;
+    for (const auto [ref, keepsValues] : keeps) {
+        if (!isWatchable(draft.shapes(), ref)) continue;
+        const Value& value = index.value(ref);
+        const std::string name(value.name);
+        const std::string unseen = draft.freshName(name + " unseen");
+        // ONNX Runtime cannot type a function whose results pass through an operator of ours, so there it
+        // stands aside.
+        const bool standsAside = index.scope(value.scope).function != nullptr;
+        if (!standsAside) std::ranges::replace(draft.node(value.producer).outputs, name, unseen);
+        draft.insertAfter(value.producer,
+                          {.op = kObserverOp,
+                           .inputs = {standsAside ? name : unseen},
+                           .outputs = {standsAside ? unseen : name},
+                           .attributes = {intAttribute("id", ref), intAttribute("keep", keepsValues ? 1 : 0)},
+                           .domain = kObserverDomain});
+    }
+    Model& model = draft.model();
+    model.opsets.push_back({kObserverDomain, 1});
+    for (Function& function : model.functions) function.opsets.push_back({kObserverDomain, 1});
+    draft.commit();
+    return *draft.index().model();
+}
+
+void explain(const ModelIndex& index, std::string message, Trial& trial) {
+    static const std::regex kNumbered(R"(scalpel#(\d+)#)");
+    message = elide(printable(trim(message)), 4000);
+    // The innermost node is named last, and the cause follows it.
+    for (auto match = std::sregex_iterator(message.begin(), message.end(), kNumbered);
+         match != std::sregex_iterator(); ++match)
+        trial.failedNode = static_cast<NodeRef>(parseInteger(match->str(1)).value_or(kNone));
+    if (trial.failedNode >= std::ssize(index.nodes())) trial.failedNode = kNone;
+    constexpr std::string_view kLead = "Status Message: ";
+    if (const size_t cause = message.rfind(kLead); cause != std::string::npos)
+        message.erase(0, cause + kLead.size());
+    static const std::regex kSourceLine(R"(/\S+\.(cc|h):\d+ .*? was false\. )");
+    message = elide(std::regex_replace(std::regex_replace(message, kSourceLine, ""), kNumbered, "it"), 700);
+    trial.failure = trial.failedNode == kNone
+                        ? "ONNX Runtime cannot run the model: " + message
+                        : std::format("ONNX Runtime fails at {}: {}",
+                                      describe(*index.node(trial.failedNode).node), message);
+}
+
+Observation observationOf(const TensorPtr& tensor, const Progress& progress) {
+    return {tensor->element, tensor->dims, statisticsOf(*tensor, progress), 1, 0, tensor};
+}
+
+}  // namespace
+
+Number largestMagnitude(const Statistics& statistics) {
+    return std::max(std::abs(statistics.minimum), std::abs(statistics.maximum));
+}
+
+ValueRef Trial::firstNonFinite() const {
+    ValueRef first = kNone;
+    for (const auto& [value, observation] : seen) {
+        if (observation.statistics.finite() < observation.statistics.count &&
+            (first == kNone || observation.order < seen.at(first).order))
+            first = value;
+    }
+    return first;
+}
+
+std::vector<ValueRef> watchableTensors(const Shapes& shapes) {
+    std::vector<ValueRef> tensors;
+    for (ValueRef value = 0; value < std::ssize(shapes.facts); ++value) {
+        if (isWatchable(shapes, value)) tensors.push_back(value);
+    }
+    return tensors;
+}
+
+Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
+               const Progress& progress) {
+    const ModelIndex& index = snapshot->index();
+    Trial trial{snapshot};
+    const auto run = attempt([&] {
+        return observeModel(instrument(snapshot, watch, progress), inputs, snapshot->workers(), progress);
+    });
+    progress.throwIfCancelled();
+    if (!run || !run->failure.empty()) explain(index, run ? run->failure : run.error().message, trial);
+    if (run) {
+        trial.outputs = run->outputs;
+        for (const auto& [id, observation] : run->observations)
+            trial.seen.emplace(static_cast<ValueRef>(id), observation);
+    }
+    for (const Data* data : {&inputs, static_cast<const Data*>(&trial.outputs)}) {
+        for (const Datum& datum : *data) {
+            const ValueRef value = index.lookUp(kMainScope, datum.name);
+            if (value == kNone || !datum.tensor()) continue;
+            const auto [entry, isNew] = trial.seen.try_emplace(value);
+            if (isNew) entry->second = observationOf(datum.tensor(), progress);
+            if (isNew && data != &inputs) entry->second.order = UINT64_MAX;
+            entry->second.values = datum.tensor();
+        }
+    }
+    for (const ValueRef value : watch.forValues) {
+        const TensorPtr stored = index.storedValue(value);
+        if (stored && stored->isReadable() && !trial.seen.contains(value))
+            trial.seen.emplace(value, observationOf(stored, progress));
+    }
+    return trial;
+}
+
+}  // namespace scalpel

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/analysis/snapshot.h"
+#include "core/runtime/run.h"
+
+namespace scalpel {
+
+// Which tensors to look at during a run. They may be in subgraphs and functions too.
+struct Watch {
+    std::vector<ValueRef> forStatistics;
+    std::vector<ValueRef> forValues;  // Of a tensor that is computed many times, the first are kept.
+};
+
+// One run of a model.
+struct Trial {
+    SnapshotPtr snapshot;
+    Data outputs;
+    std::map<ValueRef, Observation> seen;  // Up to the failure, if there is one. The inputs are among them.
+    std::string failure;
+    NodeRef failedNode = kNone;
+
+    // The first that was computed with a NaN or an infinity in it, or kNone.
+    ValueRef firstNonFinite() const;
+};
+
+// A random operator gets a seed from its name, so that two states of a model draw the same numbers. A watched
+// FP16 tensor is really rounded to FP16, where ONNX Runtime's CPU provider might have passed it on in FP32.
+Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch, const Progress& progress);
+
+// Every result of a node that can be watched: the tensors of numbers, but not Constants.
+std::vector<ValueRef> watchableTensors(const Shapes& shapes);
+
+Number largestMagnitude(const Statistics& statistics);
+
+}  // namespace scalpel

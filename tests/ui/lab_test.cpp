@@ -1,0 +1,150 @@
+#include <QLabel>
+#include <QListWidget>
+#include <QPushButton>
+#include <QSettings>
+#include <QTabWidget>
+#include <QTemporaryDir>
+#include <QTreeWidget>
+
+#include "core/io/npz.h"
+#include "tests/ui/driver.h"
+#include "ui/entry.h"
+
+using namespace scalpel;
+using namespace scalpel::test;
+
+class LabTest : public QObject {
+    Q_OBJECT
+
+    Path at(const std::string& name) const { return Path(folder_->path().toStdString()) / name; }
+
+    void openText(const QString& text) {
+        writeWholeFile(at("model.onnx"), bytesOf(*parse(text)->model()));
+        user_->open(at("model.onnx"));
+    }
+
+    QString summary() const { return Driver::find<QLabel>(&user_->window, "Summary")->text(); }
+    QTreeWidget& results() const { return *Driver::find<QTreeWidget>(&user_->window, "Results"); }
+    std::string markOn(const std::string& tensor) const {
+        return user_->canvas().emphasis().marks.at(user_->picture().itemShowing(user_->tensor(tensor))).text;
+    }
+
+    void compareWithTheOriginal() {
+        user_->onDialog([](QDialog& dialog) { dialog.accept(); });
+        user_->press(Qt::Key_K, Qt::ControlModifier);
+    }
+
+    std::unique_ptr<QTemporaryDir> folder_;
+    std::unique_ptr<Driver> user_;
+
+private slots:
+    void initTestCase() { prepareApplication(); }
+
+    void init() {
+        folder_ = std::make_unique<QTemporaryDir>();
+        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_->path());
+        user_ = std::make_unique<Driver>();
+        user_->window.resize(1400, 1000);
+    }
+
+    void cleanup() { user_.reset(); }
+
+    void probesWithoutMarking() {
+        Driver& user = *user_;
+        openText("g (float[1,3,5,5] x) => (float[1,3,5,5] y) { ones = Sign(x) y = Neg(ones) }");
+        user.click(user.edge("ones"));
+        user.press(Qt::Key_P);
+        QCOMPARE(results().topLevelItem(0)->text(2),
+                 "75 values from 1 to 1, mean 1. 0 NaN, 0 infinite, 0 zero.");
+        QVERIFY(!user.document().isModified());
+
+        user.onDialog([](QDialog& dialog) {
+            dialog.findChild<QTabWidget*>()->setCurrentIndex(1);
+            QTRY_COMPARE(Driver::find<QListWidget>(&dialog, "Channels")->count(), 3);
+            dialog.accept();
+        });
+        results().setCurrentItem(results().topLevelItem(0));
+        QTest::keyClick(&results(), Qt::Key_Return);
+        user.chooseFile(at("values.npz"));
+        Driver::clickButton(&user.window, "Export…");
+        user.settle();
+        QCOMPARE(toString(readNpz(at("values.npz")).at(0)->type()), "float32[1,3,5,5]");
+    }
+
+    void aRunLeadsToTheFirstNanAndFillsInShapes() {
+        Driver& user = *user_;
+        openText(
+            "g (float[4] x) => (float[4] y, float[?,?] z) { n = Neg(x) root = Sqrt(n) y = Abs(root) w = "
+            "NonZero(x) z = Cast<to=1>(w) }");
+        user.press(Qt::Key_R, Qt::ControlModifier);
+        QCOMPARE(markOn("y"), "NaN");
+        QCOMPARE(user.picture().diagram().wires[user.picture().diagram().wireOfValue[user.tensor("w")]].label,
+                 "1×4 (run)");
+        Driver::clickButton(&user.window, "Go to the first NaN or infinity");
+        QCOMPARE(user.document().selectedAddresses(), Words{"root"});
+    }
+
+    void comparesDiffsAndCalibrates() {
+        Driver& user = *user_;
+        openText(
+            "g (float[64] x) => (float[64] y) <float k = {900}> { a = Mul(x, k) square = Mul(a, a) y = "
+            "Sqrt(square) }");
+        user.document().apply({"fp16"});
+        user.settle();
+        compareWithTheOriginal();
+        QVERIFY2(summary().contains("first tensor that diverges is 'square'"), qPrintable(summary()));
+        QCOMPARE(markOn("square"), "differs");
+        Driver::clickButton(&user.window, "Calibrate FP16");
+        user.settle();
+        QCOMPARE(summary(), "The results match.");
+        QCOMPARE(user.document().history().count(), 1);
+
+        user.onDialog([](QDialog& dialog) { dialog.accept(); });
+        user.press(Qt::Key_K, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE(markOn("x_fp16"), "added");
+        user.press(Qt::Key_Z, Qt::ControlModifier);
+        QVERIFY(user.canvas().emphasis().marks.empty());
+    }
+
+    void suggestsABoundAndWarnsOfOneThatBinds() {
+        Driver& user = *user_;
+        openText(
+            R"(g (int64[1] length, float[8] x) => (float[8] y) { ones = ConstantOfShape(length) y = Add(x, ones) })");
+        Driver::clickButton(&user.window, "Measure");
+        user.settle();
+        auto* field = Driver::find<QLineEdit>(&user.window, "Bound for length");
+        QCOMPARE(field->text(), "20");
+        field->setText("3");
+        QTest::keyClick(field, Qt::Key_Return);
+        user.settle();
+        const QString banner = Driver::find<QLabel>(&user.window, "Message")->text();
+        QVERIFY2(banner.contains("the sample inputs reach 8") && banner.contains("fails at the Add"),
+                 qPrintable(banner));
+    }
+
+    void cancelsAnEndlessRunAndKeepsTheEdits() {
+        Driver& user = *user_;
+        openText(R"(g (float x) => (float y) <bool yes = {1}> { a = Neg(x)
+                    y = Loop(, yes, a) <body = b (int64 i, bool go, float h) => (bool again, float k) { again = Identity(go) k = Sin(h) }> })");
+        user.click(user.edge("a"));
+        user.press(Qt::Key_O);
+        QTest::keyClick(user.window.windowHandle(), Qt::Key_R, Qt::ControlModifier);
+        QTest::qWait(500);
+        QVERIFY(user.document().runningJob());
+        Driver::clickButton(&user.window, "Cancel");
+        user.settle();
+        QCOMPARE(user.outputs(), QStringList({"y", "a"}));
+    }
+
+    void exportsATestCaseAndOpensIt() {
+        Driver& user = *user_;
+        openText("g (float[N,3] x) => (float[N,3] y) { y = Exp(x) }");
+        user.window.currentView()->lab().exportTestCase(at("case"));
+        user.settle();
+        user.open(at("case"));
+        QCOMPARE(summary(), "Against the stored outputs: The results match.");
+    }
+};
+
+QTEST_MAIN(LabTest)
+#include "lab_test.moc"

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/proof/compare.h"
+#include "core/proof/diff.h"
+#include "ui/canvas/painter.h"
+#include "ui/document.h"
+
+// What a run, a comparison or a diff has found, in the form in which the Results panel and the graph show it.
+
+namespace scalpel {
+
+struct Findings {
+    struct Row {
+        QString verdict;
+        QString name;
+        QString detail;
+        Match place;
+        TensorPtr values;  // That a double click shows.
+        bool isBad = false;
+    };
+
+    SnapshotPtr snapshot;  // Whose numbers these are.
+    QString summary;
+    bool isBad = false;
+    std::vector<Row> rows;
+    std::map<NodeRef, Mark> marks;
+    QString leadCaption;  // Of a button that goes to `lead`.
+    Match lead;
+    bool offersCalibration = false;
+};
+
+// With `listed` empty, it lists the outputs and marks every node with its magnitude.
+Findings findingsOf(const Trial& trial, std::span<const ValueRef> listed);
+Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison, Tolerance tolerance);
+Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes);
+
+}  // namespace scalpel

@@ -1,0 +1,201 @@
+#include "ui/lab/lab.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/display/labels.h"
+#include "core/io/load.h"
+#include "core/model/address.h"
+#include "core/proof/calibrate.h"
+#include "core/proof/test_case.h"
+#include "ui/qt_text.h"
+
+namespace scalpel {
+namespace {
+
+Trial runOnFirstInputs(const SnapshotPtr& snapshot, const InputSpec& inputs, const Watch& watch,
+                       Report& report, const Progress& progress) {
+    return runTrial(snapshot, makeInputs(snapshot->index(), inputs, report).front(), watch, progress);
+}
+
+struct Sizing {
+    std::map<std::string, Number> largest;
+    Words warnings;
+};
+
+Sizing measure(const SnapshotPtr& snapshot, const InputSpec& inputs, const Progress& progress) {
+    const Sizes& sizes = snapshot->sizes(progress);
+    Watch watch;
+    for (const UnboundedSize& size : sizes.unbounded) watch.forStatistics.push_back(size.tensor);
+    for (const Clamp& clamp : sizes.bounded) watch.forStatistics.push_back(clamp.tensor);
+    Report report;
+    Sizing sizing;
+    std::string failure;
+    for (const Data& feed : makeInputs(snapshot->index(), inputs, report)) {
+        const Trial trial = runTrial(snapshot, feed, watch, progress);
+        if (failure.empty()) failure = trial.failure;
+        for (const ValueRef value : watch.forStatistics) {
+            if (!trial.seen.contains(value)) continue;
+            Number& largest = sizing.largest[addressOf(snapshot->index(), value)];
+            largest = std::max(largest, trial.seen.at(value).statistics.maximum);
+        }
+    }
+    for (const Clamp& clamp : sizes.bounded) {
+        const auto seen = sizing.largest.find(addressOf(snapshot->index(), clamp.tensor));
+        if (seen == sizing.largest.end() || seen->second <= clamp.bound) continue;
+        sizing.warnings.push_back(std::format("The bound of {} on {} binds: the sample inputs reach {}.{}",
+                                              roughly(clamp.bound), quote(seen->first), roughly(seen->second),
+                                              failure.empty() ? " The model runs, with other results." : ""));
+    }
+    if (!failure.empty()) sizing.warnings.push_back(failure);
+    return sizing;
+}
+
+}  // namespace
+
+template <class Work>
+void Lab::start(const QString& title, Work work) {
+    using Outcome = std::pair<Findings, Trial>;
+    document_.study(
+        title,
+        [work](const SnapshotPtr& snapshot, const Progress& progress) {
+            Outcome outcome;
+            Report report;
+            outcome.first = work(snapshot, outcome.second, report, progress);
+            for (const std::string& warning : report.warnings) outcome.first.summary += '\n' + toQt(warning);
+            return outcome;
+        },
+        [this](const Result<Outcome>& outcome) {
+            if (!outcome) return document_.tell(outcome.error());
+            auto shapes = std::make_shared<SeenShapes>();
+            for (const auto& [value, observation] : outcome->second.seen)
+                shapes->emplace(value, observation.dims);
+            if (!shapes->empty()) document_.showSeenShapes(outcome->first.snapshot->model(), shapes);
+            emit found(outcome->first);
+        });
+}
+
+void Lab::runAll() {
+    start(tr("Running"), [spec = inputs](const SnapshotPtr& snapshot, Trial& trial, Report& report,
+                                         const Progress& progress) {
+        trial = runOnFirstInputs(snapshot, spec, {watchableTensors(snapshot->shapes(progress))}, report,
+                                 progress);
+        return findingsOf(trial, {});
+    });
+}
+
+void Lab::probe(const Words& addresses) {
+    start(tr("Running"), [spec = inputs, addresses](const SnapshotPtr& snapshot, Trial& trial, Report& report,
+                                                    const Progress& progress) {
+        Watch watch;
+        for (const std::string& address : addresses)
+            watch.forValues.push_back(requireValue(snapshot->index(), address));
+        trial = runOnFirstInputs(snapshot, spec, watch, report, progress);
+        return findingsOf(trial, watch.forValues);
+    });
+}
+
+void Lab::measureSizes() {
+    document_.study(
+        tr("Measuring the sizes"),
+        [spec = inputs](const SnapshotPtr& snapshot, const Progress& progress) {
+            return measure(snapshot, spec, progress);
+        },
+        [this](const Result<Sizing>& sizing) {
+            if (!sizing) return document_.tell(sizing.error());
+            emit measured(sizing->largest);
+            document_.tell(Report{.warnings = sizing->warnings});
+        });
+}
+
+std::function<SnapshotPtr(const Snapshot&)> Lab::loaderOf(const Reference& reference) const {
+    if (const auto* path = std::get_if<Path>(&reference)) {
+        return [path = *path](const Snapshot& current) {
+            return std::make_shared<Snapshot>(orThrow(loadModel(path)).model, current.workers());
+        };
+    }
+    return [model = document_.modelAt(std::get<int>(reference))](const Snapshot& current) {
+        return std::make_shared<Snapshot>(model, current);
+    };
+}
+
+void Lab::compare(const Reference& reference, std::optional<Tolerance> tolerance) {
+    tolerance_ = tolerance.value_or(kHalfTolerance);
+    start(tr("Comparing"),
+          [spec = inputs, load = loaderOf(reference), tolerance, wasConverted = halfStep() >= 0](
+              const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
+              const SnapshotPtr earlier = load(*snapshot);
+              const Tolerance used = tolerance.value_or(usualTolerance(*earlier, *snapshot, progress));
+              const Comparison comparison = compareModels(earlier, snapshot, {spec, used}, progress);
+              Findings findings = findingsOf(snapshot, comparison, used);
+              findings.offersCalibration = wasConverted && comparison.differs();
+              return findings;
+          });
+}
+
+void Lab::diff(const Reference& reference) {
+    start(tr("Finding differences"), [load = loaderOf(reference)](const SnapshotPtr& snapshot, Trial&,
+                                                                  Report&, const Progress& progress) {
+        return findingsOf(snapshot, diffModels(*load(*snapshot), *snapshot, progress));
+    });
+}
+
+void Lab::checkTestCase(const Path& folder) {
+    inputs.files = {folder};
+    start(tr("Checking the test case"), [folder](const SnapshotPtr& snapshot, Trial&, Report&,
+                                                 const Progress& progress) {
+        Findings findings = findingsOf(snapshot, scalpel::checkTestCase(snapshot, folder, progress), {});
+        findings.summary.prepend(tr("Against the stored outputs: "));
+        return findings;
+    });
+}
+
+void Lab::exportTestCase(const Path& folder) {
+    document_.runTask(
+        tr("Exporting the test case"),
+        [spec = inputs, folder, snapshot = document_.picture()->snapshot()](const Progress& progress) {
+            Report inputsReport;
+            Report report =
+                writeTestCase(*snapshot, makeInputs(snapshot->index(), spec, inputsReport), folder, progress);
+            report.warnings.append_range(inputsReport.warnings);
+            return report;
+        });
+}
+
+int Lab::halfStep() const {
+    const std::vector<Edit> edits = document_.edits();
+    const auto found = std::ranges::find_last(edits, "fp16", &Edit::id);
+    return found.empty() ? -1 : static_cast<int>(found.begin() - edits.begin());
+}
+
+void Lab::calibrate() {
+    const int cursor = document_.history().index();
+    const int step = halfStep() < 0 ? cursor : halfStep();
+    std::vector<Edit> edits = document_.edits(step);
+    if (edits.empty()) edits.push_back({"fp16"});
+    const auto work = [edits, load = loaderOf(step), options = CompareOptions{inputs, tolerance_}](
+                          const SnapshotPtr& snapshot, const Progress& progress) {
+        std::pair outcome(edits, Report());
+        const SnapshotPtr single = load(*snapshot);
+        outcome.first[0] = calibrateHalf(single, edits[0], options, outcome.second, progress);
+        orThrow(applyEdits(single, outcome.first, progress));  // Before the history gives up its steps.
+        return outcome;
+    };
+    document_.study(tr("Calibrating"), work,
+                    [this, step, cursor](const Result<std::pair<std::vector<Edit>, Report>>& outcome) {
+                        if (!outcome) return document_.tell(outcome.error());
+                        if (document_.history().index() != cursor)
+                            return document_.tell(
+                                Notice::Level::Note,
+                                tr("The calibration was dropped, because the history moved while it ran."));
+                        document_.history().setIndex(step);
+                        document_.apply(outcome->first,
+                                        [this, step, report = outcome->second](const Result<void>& applied) {
+                                            applied ? document_.tell(report)
+                                                    : document_.tell(applied.error());
+                                            if (applied) compare(step, tolerance_);
+                                        });
+                    });
+}
+
+}  // namespace scalpel

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ui/image_input.h"
+#include "ui/lab/findings.h"
+
+namespace scalpel {
+
+// Runs, compares and diffs a document's model, on the sample inputs that it keeps. Each job waits its turn
+// among the document's edits, and is cancelled like them.
+class Lab : public QObject {
+    Q_OBJECT
+
+public:
+    explicit Lab(Document& document) : document_(document) {}
+
+    InputSpec inputs;
+    ImageOptions imageOptions;
+
+    // A step of the history, where 0 is the model as it was opened, or another file.
+    using Reference = std::variant<int, Path>;
+
+    void runAll();
+    void probe(const Words& addresses);
+    void measureSizes();
+    void compare(const Reference& reference, std::optional<Tolerance> tolerance);
+    void diff(const Reference& reference);
+    void checkTestCase(const Path& folder);
+    void exportTestCase(const Path& folder);
+
+    // Converts to FP16. If the history has such a step, that step and those after it are done again.
+    void calibrate();
+
+signals:
+    void found(const scalpel::Findings& findings);
+    // The largest value of each tensor that sets a size, by address.
+    void measured(const std::map<std::string, scalpel::Number>& largest);
+
+private:
+    template <class Work>
+    void start(const QString& title, Work work);
+    std::function<SnapshotPtr(const Snapshot&)> loaderOf(const Reference& reference) const;
+    int halfStep() const;
+
+    Document& document_;
+    Tolerance tolerance_ = kHalfTolerance;  // Of the last comparison, which calibration aims at.
+};
+
+}  // namespace scalpel

@@ -1,0 +1,220 @@
+#include "ui/lab/lab_dialogs.h"
+
+#include <QComboBox>
+#include <QFileDialog>
+#include <QFormLayout>
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QPlainTextEdit>
+#include <QPushButton>
+#include <QSpinBox>
+#include <QTableWidget>
+
+#include "core/base/text.h"
+#include "ui/file_actions.h"
+#include "ui/qt_text.h"
+#include "ui/waiting.h"
+#include "ui/widgets.h"
+
+namespace scalpel {
+namespace {
+
+QString tr(const char* text) {
+    return Lab::tr(text);
+}
+
+QWidget* sideBySide(const QList<QWidget*>& widgets) {
+    auto* row = new QWidget;
+    auto* layout = new QHBoxLayout(row);
+    layout->setContentsMargins({});
+    for (QWidget* widget : widgets) layout->addWidget(widget);
+    row->setFocusProxy(widgets.front());
+    return row;
+}
+
+QComboBox* choiceOf(const QString& name, const QStringList& items, const std::string& current) {
+    auto* choice = new QComboBox;
+    choice->setAccessibleName(name);
+    choice->addItems(items);
+    choice->setCurrentText(toQt(current));
+    return choice;
+}
+
+QLineEdit* lineOf(const QString& name, const QString& text, const QString& placeholder) {
+    auto* line = new QLineEdit(text);
+    line->setAccessibleName(name);
+    line->setPlaceholderText(placeholder);
+    return line;
+}
+
+// A row for each symbolic dimension, and then for each input's range. Only the last column is typed in.
+class SampleTable : public QTableWidget {
+public:
+    SampleTable(const ModelIndex& index, const SampleOptions& options) : QTableWidget(0, 3) {
+        setAccessibleName(Lab::tr("Sizes and ranges"));
+        setHorizontalHeaderLabels(
+            {Lab::tr("Dimension or input"), Lab::tr("Type"), Lab::tr("Size, or range such as 0, 255")});
+        horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
+        verticalHeader()->hide();
+        verticalHeader()->setDefaultSectionSize(26);
+        setTabKeyNavigation(false);
+        setEditTriggers(AllEditTriggers);
+        for (const auto& [symbol, size] : sampleDimensions(index, options))
+            add(symbol, Lab::tr("dimension"), QString::number(size));
+        dimensionCount_ = rowCount();
+        for (const ValueRef input : index.requiredInputs()) {
+            const ValueInfo& info = *index.value(input).input;
+            const auto range = options.ranges.find(info.name);
+            add(info.name, toQt(toString(info.type)),
+                range == options.ranges.end()
+                    ? ""
+                    : toQt(std::format("{}, {}", range->second.low, range->second.high)));
+        }
+    }
+
+    void readInto(SampleOptions& options) const {
+        for (int row = 0; row < rowCount(); ++row) {
+            const std::string text = item(row, 2)->text().trimmed().toStdString();
+            if (text.empty()) continue;
+            if (row < dimensionCount_ && parseInteger(text).value_or(-1) < 0)
+                fail("The size of {} must be a whole number, not {}.", quote(names_[row]), quote(text));
+            if (row < dimensionCount_) options.dimensions[names_[row]] = parseInteger(text).value_or(0);
+            if (row >= dimensionCount_) options.ranges[names_[row]] = parseRange(text);
+        }
+    }
+
+private:
+    void add(const std::string& name, const QString& type, const QString& value) {
+        const int row = rowCount();
+        insertRow(row);
+        names_.push_back(name);
+        setItem(row, 0, new QTableWidgetItem(displayName(name)));
+        setItem(row, 1, new QTableWidgetItem(type));
+        setItem(row, 2, new QTableWidgetItem(value));
+        for (const int column : {0, 1}) item(row, column)->setFlags(Qt::ItemIsEnabled);
+    }
+
+    Words names_;
+    int dimensionCount_ = 0;
+};
+
+QComboBox* addReferences(QFormLayout& form, Document& document) {
+    auto* choice = new QComboBox;
+    choice->setAccessibleName(tr("Against"));
+    choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
+    choice->addItem(tr("The model as it was opened"));
+    for (int step = 0; step < document.history().count(); ++step)
+        choice->addItem(tr("After step %1: %2").arg(step + 1).arg(document.history().text(step)));
+    choice->addItem(tr("Another file…"));
+    if (document.history().count() == 0) choice->setCurrentIndex(1);
+    form.addRow(tr("&Against"), choice);
+    return choice;
+}
+
+std::optional<Lab::Reference> chosenReference(const QComboBox& choice, QWidget* parent) {
+    if (choice.currentIndex() + 1 < choice.count()) return choice.currentIndex();
+    const std::vector<Path> paths = askForModels(parent);
+    return paths.empty() ? std::nullopt : std::optional<Lab::Reference>(paths.front());
+}
+
+}  // namespace
+
+void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
+    const PicturePtr picture = document.picture();
+    QDialog dialog(parent);
+    QFormLayout* form = layOutDialog(
+        dialog, tr("Sample inputs"),
+        tr("Runs and comparisons use these inputs. What no file gives is random."), tr("Use these"));
+    dialog.setMinimumWidth(760);
+    auto* files = new QPlainTextEdit(toQt(join(lab.inputs.files, "\n")));
+    files->setAccessibleName(tr("Files"));
+    files->setPlaceholderText(
+        tr(".npy, .npz, .pb, Polygraphy's .json, an image or a test case's folder. One on each line, as FILE "
+           "or INPUT=FILE."));
+    files->setTabChangesFocus(true);
+    files->setFixedHeight(72);
+    auto* browse = new QPushButton(tr("&Add…"));
+    QObject::connect(browse, &QPushButton::clicked, files, [&] {
+        for (const QString& file :
+             QFileDialog::getOpenFileNames(&dialog, tr("Input files"), fromPath(folderOf(document.path()))))
+            files->appendPlainText(file);
+    });
+    form->addRow(tr("Files"), sideBySide({files, browse}));
+    QLineEdit* size = lineOf(tr("Image size"), toQt(lab.imageOptions.size), tr("Size, such as 224x224"));
+    QComboBox* layout = choiceOf(tr("Image layout"), {tr("Layout as the input suggests"), "nchw", "nhwc"},
+                                 lab.imageOptions.layout);
+    QComboBox* scale =
+        choiceOf(tr("Image scale"), {"0..1", "-1..1", "0..255", "imagenet"}, lab.imageOptions.scale);
+    form->addRow(tr("Images"), sideBySide({size, layout, scale}));
+    QComboBox* distribution = choiceOf(tr("Distribution"), {"uniform", "normal"},
+                                       lab.inputs.sample.isNormal ? "normal" : "uniform");
+    auto* seed = new QSpinBox;
+    seed->setAccessibleName(tr("Seed"));
+    seed->setPrefix(tr("Seed "));
+    seed->setRange(0, INT32_MAX);
+    seed->setValue(static_cast<int>(lab.inputs.sample.seed));
+    form->addRow(tr("Random"), sideBySide({distribution, seed}));
+    auto* table = new SampleTable(picture->index(), lab.inputs.sample);
+    form->addRow("", table);
+
+    runUntilValid(dialog, *form, [&] {
+        const ImageOptions image{size->text().trimmed().toStdString(),
+                                 layout->currentIndex() == 0 ? "" : layout->currentText().toStdString(),
+                                 scale->currentText().toStdString()};
+        InputSpec spec{
+            {.seed = static_cast<uint64_t>(seed->value()), .isNormal = distribution->currentIndex() == 1},
+            nonEmptyLines(files->toPlainText()),
+            imageReader(image)};
+        table->readInto(spec.sample);
+        const Report report = orThrow(waitFor<Report>(document, [&](const auto& finish) {
+            document.study(
+                tr("Reading the inputs"),
+                [spec](const SnapshotPtr& snapshot, const Progress&) {
+                    Report read;
+                    read.notes = {
+                        std::format("Using {} of inputs.",
+                                    counted(makeInputs(snapshot->index(), spec, read).size(), "set"))};
+                    return read;
+                },
+                finish);
+        }));
+        lab.inputs = spec;
+        lab.imageOptions = image;
+        document.tell(report);
+    });
+}
+
+void askAndCompare(Document& document, Lab& lab, QWidget* parent) {
+    QDialog dialog(parent);
+    QFormLayout* form = layOutDialog(
+        dialog, tr("Compare results"),
+        tr("Run the model and another on the sample inputs, and find where they part."), tr("Compare"));
+    QComboBox* choice = addReferences(*form, document);
+    QLineEdit* relative = lineOf(tr("Relative tolerance"), {}, tr("Relative: 1e-4, or 1e-2 after FP16"));
+    QLineEdit* absolute = lineOf(tr("Absolute tolerance"), {}, tr("Absolute: the same"));
+    form->addRow(tr("Tolerance"), sideBySide({relative, absolute}));
+    std::optional<Tolerance> tolerance;
+    const auto read = [&] {
+        const auto number = [](const QLineEdit* own, const QLineEdit* other) {
+            return parseTolerance((own->text().isEmpty() ? other : own)->text().toStdString());
+        };
+        if (!relative->text().isEmpty() || !absolute->text().isEmpty())
+            tolerance = {number(relative, absolute), number(absolute, relative)};
+    };
+    if (const auto reference =
+            runUntilValid(dialog, *form, read) ? chosenReference(*choice, parent) : std::nullopt)
+        lab.compare(*reference, tolerance);
+}
+
+void askAndDiff(Document& document, Lab& lab, QWidget* parent) {
+    QDialog dialog(parent);
+    QFormLayout* form =
+        layOutDialog(dialog, tr("Show differences"),
+                     tr("List what was added, removed and changed, and mark it on the graph."), tr("Show"));
+    QComboBox* choice = addReferences(*form, document);
+    if (const auto reference =
+            runUntilValid(dialog, *form, [] {}) ? chosenReference(*choice, parent) : std::nullopt)
+        lab.diff(*reference);
+}
+
+}  // namespace scalpel

@@ -1,0 +1,43 @@
+#include <QFileDialog>
+
+#include "ui/lab/lab_dialogs.h"
+#include "ui/menus/actions.h"
+#include "ui/qt_text.h"
+
+namespace scalpel {
+
+void Actions::addRunMenu(QMenu& menu) const {
+    add(menu, tr("Sample &inputs…"), {},
+        [](DocumentView& view) { chooseInputs(view.document(), view.lab(), view.window()); });
+    menu.addSeparator();
+    addTool(add(menu, tr("&Run, and show all magnitudes"), {Qt::CTRL | Qt::Key_R},
+                [](DocumentView& view) { view.lab().runAll(); }),
+            "run", tr("Run"));
+    context.addSeparator();
+    addForSelection(menu, tr("&Probe the values"), {Qt::Key_P},
+                    [](DocumentView& view) { view.lab().probe(view.document().selectedAddresses()); });
+    add(menu, tr("Measure the unbounded si&zes"), {}, [](DocumentView& view) {
+        view.showBounds();
+        view.lab().measureSizes();
+    });
+    menu.addSeparator();
+    addTool(add(menu, tr("&Compare results…"), {Qt::CTRL | Qt::Key_K},
+                [](DocumentView& view) { askAndCompare(view.document(), view.lab(), view.window()); }),
+            "compare", tr("Compare"));
+    add(menu, tr("Show &differences…"), {Qt::CTRL | Qt::SHIFT | Qt::Key_K},
+        [](DocumentView& view) { askAndDiff(view.document(), view.lab(), view.window()); });
+    add(menu, tr("Convert to FP16, ca&librated"), {}, [](DocumentView& view) { view.lab().calibrate(); });
+    menu.addSeparator();
+    menu.addAction(tr("&Open a test case…"), [&main = window] {
+        const QString folder = QFileDialog::getExistingDirectory(&main, tr("Open a test case"));
+        if (!folder.isEmpty()) main.open(toPath(folder));
+    });
+    add(menu, tr("&Export a test case…"), {}, [](DocumentView& view) {
+        const QString folder =
+            QFileDialog::getExistingDirectory(view.window(), tr("An empty folder for the test case"),
+                                              fromPath(folderOf(view.document().path())));
+        if (!folder.isEmpty()) view.lab().exportTestCase(toPath(folder));
+    });
+}
+
+}  // namespace scalpel
