@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <iostream>
+#include <set>
 
 #include "app/proving.h"
 #include "app/saving.h"
@@ -13,21 +14,26 @@ namespace {
 std::vector<Edit> requestedEdits(const Invocation& invocation) {
     std::vector<Edit> edits =
         invocation.has("--recipe") ? readRecipe(invocation.word("--recipe")).steps : std::vector<Edit>();
+    std::map<std::string_view, std::string_view>
+        idle;  // A flag that no wanted edit has taken, and what it needs.
+    std::set<std::string_view> taken;
     for (const EditKind& kind : editKinds()) {
         Edit edit{std::string(kind.id)};
         bool isWanted = !kind.flag.empty() && invocation.has(kind.flag);
-        std::string_view modifier;
+        std::vector<std::string_view> given;
         for (const Parameter& parameter : kind.parameters) {
             if (parameter.flag.empty() || !invocation.has(parameter.flag)) continue;
             edit.arguments.set(std::string(parameter.key), invocation.options.words(parameter.flag));
             isWanted |= parameter.startsEdit;
-            modifier = parameter.flag;
+            given.push_back(parameter.flag);
+            idle.emplace(parameter.flag, kind.flag.empty() ? kind.parameters.front().flag : kind.flag);
         }
-        if (!isWanted && !modifier.empty()) {
-            fail("{} has no effect without {}.", modifier,
-                 kind.flag.empty() ? kind.parameters.front().flag : kind.flag);
-        }
-        if (isWanted) edits.push_back(std::move(edit));
+        if (!isWanted) continue;
+        taken.insert_range(given);
+        edits.push_back(std::move(edit));
+    }
+    for (const auto& [flag, needed] : idle) {
+        if (!taken.contains(flag)) fail("{} has no effect without {}.", flag, needed);
     }
     return edits;
 }
@@ -94,7 +100,8 @@ Command editCommand() {
     for (const EditKind& kind : editKinds()) {
         if (!kind.flag.empty()) command.options.push_back({kind.flag, Switch, "", kind.help, "Edits"});
         for (const Parameter& p : kind.parameters) {
-            if (!p.flag.empty()) command.options.push_back({p.flag, p.kind, p.placeholder, p.help, "Edits"});
+            if (!p.flag.empty() && !std::ranges::contains(command.options, p.flag, &Option::flag))
+                command.options.push_back({p.flag, p.kind, p.placeholder, p.help, "Edits"});
         }
     }
     command.options.insert(

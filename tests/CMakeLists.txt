@@ -21,7 +21,7 @@ foreach(source IN LISTS programs)
     target_compile_options(${name} PRIVATE -O0)
     add_dependencies(${name} onnx-scalpel)
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=120000;XDG_STATE_HOME=${CMAKE_CURRENT_BINARY_DIR}/state/${name}")
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=120000")
 endforeach()
 
 add_executable(time_window bench/time_window.cpp)

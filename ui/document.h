@@ -54,7 +54,7 @@ public:
 
     // Queues `work`, which gets the snapshot that is current when its turn comes, and a Progress.
     template <class Work, class Finish>
-    void study(const QString& title, Work work, Finish finish) {
+    void study(const QString& title, const Work& work, const Finish& finish) {
         enqueue([=, this] {
             taskJob_.start(
                 title,

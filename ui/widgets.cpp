@@ -64,7 +64,9 @@ QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& 
     layout->addWidget(wrappingLabel(introduction));
     layout->addLayout(form);
     layout->addWidget(buttons);
-    accept->setDefault(true);  // Only now that it has a dialog to tell.
+    dialog.addAction({}, Qt::CTRL | Qt::Key_Return, &dialog,
+                     &QDialog::accept);  // From a field of several lines.
+    accept->setDefault(true);            // Only now that it has a dialog to tell.
     return form;
 }
 

@@ -13,6 +13,14 @@ ApplyEdit setOpsets, overrideInputs, pinDimensions, setBatch, freezeInitializers
 
 std::span<const EditKind> editKinds() {
     using enum Parameter::Kind;
+    constexpr Parameter kKeepShapes{
+        "keep_shapes", Switch, "--no-fold-shapes", "", "Do not fold Shape, even of fixed dimensions", false};
+    constexpr Parameter kSizeThreshold{"size_threshold",
+                                       Word,
+                                       "--fold-size-threshold",
+                                       "BYTES",
+                                       "Fold results up to this size, and none larger",
+                                       false};
     static const std::vector<EditKind> kKinds = {
         {.id = "opset",
          .title = "Convert opset",
@@ -65,10 +73,8 @@ std::span<const EditKind> editKinds() {
          .help = "Compute what does not depend on the inputs' values, and remove what is then unused",
          .flag = "--fold-constants",
          .parameters = {{"passes", Word, "--num-passes", "N", "Stop after this many passes", false},
-                        {"keep_shapes", Switch, "--no-fold-shapes", "",
-                         "Do not fold Shape, even of fixed dimensions", false},
-                        {"size_threshold", Word, "--fold-size-threshold", "BYTES",
-                         "Fold results up to this size, and none larger", false},
+                        kKeepShapes,
+                        kSizeThreshold,
                         {"only", List, "--fold-only", "NAME", "Fold only the nodes that make these tensors",
                          false}},
          .apply = foldConstants,
@@ -77,6 +83,7 @@ std::span<const EditKind> editKinds() {
          .title = "Simplify",
          .help = "Fold, then drop what does nothing or stands twice, and merge what one operator can do",
          .flag = "--simplify",
+         .parameters = {kKeepShapes, kSizeThreshold},
          .apply = simplify,
          .isPass = true},
         {.id = "unbound",

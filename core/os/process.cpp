@@ -40,12 +40,18 @@ Channel::~Channel() {
     close(descriptor_);
 }
 
-bool Channel::send(std::string_view message) const {
-    const auto header = std::bit_cast<std::array<char, 8>>(uint64_t{message.size()});
-    const std::string packet = std::string(header.data(), header.size()).append(message);
-    return transferAll(packet.data(), packet.size(), [this](const char* bytes, size_t size) {
-        return ::send(descriptor_, bytes, size, MSG_NOSIGNAL);
-    });
+bool Channel::send(std::string_view body, std::string_view trailer) const {
+    constexpr size_t kLargestCopied = 64 << 10;
+    const auto put = [this](std::string_view part) {
+        return transferAll(part.data(), part.size(), [this](const char* bytes, size_t size) {
+            return ::send(descriptor_, bytes, size, MSG_NOSIGNAL);
+        });
+    };
+    const auto length = std::bit_cast<std::array<char, 8>>(uint64_t{body.size() + trailer.size()});
+    std::string header(length.data(), length.size());
+    // A small message goes in one piece, so that the other side wakes once.
+    return body.size() <= kLargestCopied ? put(header.append(body).append(trailer))
+                                         : put(header) && put(body) && put(trailer);
 }
 
 std::optional<std::string> Channel::receive() const {

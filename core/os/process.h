@@ -17,8 +17,8 @@ public:
     Channel(const Channel&) = delete;
     Channel& operator=(const Channel&) = delete;
 
-    // Both give up when the other end is gone.
-    bool send(std::string_view message) const;
+    // Both give up when the other end is gone. The two parts arrive as one message.
+    bool send(std::string_view body, std::string_view trailer) const;
     std::optional<std::string> receive() const;
 
     // The child's end. The process exits as soon as its parent does, even in the middle of a request.

@@ -116,7 +116,7 @@ ObservedRun observeModel(const Model& model, const Data& feed, Workers& workers,
     const Path dump = folder.path() / "values";
     Model request = pack({&feed, 1});
     request.producerVersion = dump;
-    const Model reply = ask(model, std::move(request), workers, progress);
+    const Model reply = ask(model, request, workers, progress);
     const std::vector<Data> parts = unpack(reply);
     return {parts.at(0), readObservations(parts.at(1), dump), reply.doc};
 }

@@ -4,13 +4,14 @@
 
 #include "core/os/process.h"
 
-// A request is the service's name, a newline and its input. A reply is a status byte and the output.
+// A request is the input, a newline and the service's name. A reply is the output and a status byte. In this
+// order, neither side has to copy a large body.
 
 namespace scalpel {
 namespace {
 
-constexpr char kAnswered = '+';
-constexpr char kFailed = '-';
+constexpr std::string_view kAnswered = "+";
+constexpr std::string_view kFailed = "-";
 
 }  // namespace
 
@@ -35,7 +36,7 @@ std::string Workers::call(const Service& service, std::string_view request, cons
     std::optional<std::string> reply;
     {
         const std::stop_callback onCancel(progress.stop, [&] { process->kill(); });
-        if (process->channel().send(std::format("{}\n{}", service.name, request))) {
+        if (process->channel().send(request, std::format("\n{}", service.name))) {
             reply = process->channel().receive();
         }
     }
@@ -49,21 +50,24 @@ std::string Workers::call(const Service& service, std::string_view request, cons
         const std::scoped_lock lock(mutex_);
         idle_.push_back({std::move(process), service.name});
     }
-    if (!reply->starts_with(kAnswered)) throw Failure(reply->substr(1));
-    return reply->substr(1);
+    const bool isAnswered = reply->ends_with(kAnswered);
+    reply->pop_back();
+    if (!isAnswered) throw Failure(*reply);
+    return std::move(*reply);
 }
 
 int serve(std::span<const Service> services) {
     const auto parent = Channel::toParent();
-    while (const auto request = parent->receive()) {
+    while (auto request = parent->receive()) {
         const auto reply = attempt([&] {
-            const size_t newline = request->find('\n');
-            const std::string_view name = std::string_view(*request).substr(0, newline);
+            const size_t newline = request->rfind('\n');
+            const std::string name = request->substr(newline + 1);
+            request->resize(newline);
             const auto service = std::ranges::find(services, name, &Service::name);
             if (service == services.end()) fail("The worker has no service for {}.", name);
-            return service->answer(request->substr(newline + 1));
+            return service->answer(*request);
         });
-        if (!parent->send(reply ? kAnswered + *reply : kFailed + reply.error().message)) break;
+        if (!parent->send(reply ? *reply : reply.error().message, reply ? kAnswered : kFailed)) break;
     }
     return 0;
 }

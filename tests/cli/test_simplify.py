@@ -84,6 +84,12 @@ def test_gemm_unless_the_bias_widens_the_product(rows, left):
     assert_same(x=values(1, 3))
 
 
+def test_the_size_threshold_holds_here_too():
+    write("g () => (float[9] y) <int64[1] s = {9}> { y = ConstantOfShape(s) }")
+    edit("--simplify", "--fold-size-threshold", "8")
+    assert operators() == {"ConstantOfShape": 1}
+
+
 def test_random_nodes_are_not_merged():
     write(IMAGE + "{ a = RandomNormalLike(x) b = RandomNormalLike(x) y = Sub(a, b) }")
     edit("--simplify")

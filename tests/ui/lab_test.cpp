@@ -1,27 +1,17 @@
 #include <QLabel>
 #include <QListWidget>
 #include <QPushButton>
-#include <QSettings>
 #include <QTabWidget>
-#include <QTemporaryDir>
 #include <QTreeWidget>
 
 #include "core/io/npz.h"
-#include "tests/ui/driver.h"
-#include "ui/entry.h"
+#include "tests/ui/desk.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
 
-class LabTest : public QObject {
+class LabTest : public QObject, Desk {
     Q_OBJECT
-
-    Path at(const std::string& name) const { return Path(folder_->path().toStdString()) / name; }
-
-    void openText(const QString& text) {
-        writeWholeFile(at("model.onnx"), bytesOf(*parse(text)->model()));
-        user_->open(at("model.onnx"));
-    }
 
     QString summary() const { return Driver::find<QLabel>(&user_->window, "Summary")->text(); }
     QTreeWidget& results() const { return *Driver::find<QTreeWidget>(&user_->window, "Results"); }
@@ -34,19 +24,8 @@ class LabTest : public QObject {
         user_->press(Qt::Key_K, Qt::ControlModifier);
     }
 
-    std::unique_ptr<QTemporaryDir> folder_;
-    std::unique_ptr<Driver> user_;
-
 private slots:
-    void initTestCase() { prepareApplication(); }
-
-    void init() {
-        folder_ = std::make_unique<QTemporaryDir>();
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_->path());
-        user_ = std::make_unique<Driver>();
-        user_->window.resize(1400, 1000);
-    }
-
+    void init() { setUp(); }
     void cleanup() { user_.reset(); }
 
     void probesWithoutMarking() {
@@ -117,9 +96,8 @@ private slots:
         field->setText("3");
         QTest::keyClick(field, Qt::Key_Return);
         user.settle();
-        const QString banner = Driver::find<QLabel>(&user.window, "Message")->text();
-        QVERIFY2(banner.contains("the sample inputs reach 8") && banner.contains("fails at the Add"),
-                 qPrintable(banner));
+        QVERIFY2(banner().contains("the sample inputs reach 8") && banner().contains("fails at the Add"),
+                 qPrintable(banner()));
     }
 
     void cancelsAnEndlessRunAndKeepsTheEdits() {

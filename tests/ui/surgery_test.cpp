@@ -3,16 +3,13 @@
 #include <QMessageBox>
 #include <QProcess>
 #include <QPushButton>
-#include <QSettings>
 #include <QTableView>
-#include <QTemporaryDir>
 #include <QTreeWidget>
 
 #include "core/edit/recipe.h"
 #include "core/io/load.h"
 #include "core/runtime/sample_inputs.h"
-#include "tests/ui/driver.h"
-#include "ui/entry.h"
+#include "tests/ui/desk.h"
 #include "ui/journal.h"
 #include "ui/panels/problems_panel.h"
 
@@ -34,38 +31,17 @@ std::string bytesOf(const Datum& datum) {
 
 }  // namespace
 
-class SurgeryTest : public QObject {
+class SurgeryTest : public QObject, Desk {
     Q_OBJECT
 
-    Path at(const std::string& name) const { return Path(folder_->path().toStdString()) / name; }
-
-    void openText(const QString& text) {
-        writeWholeFile(at("model.onnx"), test::bytesOf(*parse(text)->model()));
-        user_->open(at("model.onnx"));
-    }
-
-    QString banner() const { return Driver::find<QLabel>(&user_->window, "Message")->text(); }
     bool hasJournal() const {
         return !QDir(qEnvironmentVariable("XDG_STATE_HOME") + "/onnx-scalpel/journals")
                     .entryList({"*.json"})
                     .empty();
     }
 
-    std::unique_ptr<QTemporaryDir> folder_;
-    std::unique_ptr<Driver> user_;
-
 private slots:
-    void initTestCase() { prepareApplication(); }
-
-    void init() {
-        folder_ = std::make_unique<QTemporaryDir>();
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_->path());
-        if (!qEnvironmentVariableIsSet("VICTIM_MODEL"))
-            qputenv("XDG_STATE_HOME", folder_->path().toLocal8Bit());
-        user_ = std::make_unique<Driver>();
-        user_->window.resize(1400, 1000);
-    }
-
+    void init() { setUp(); }
     void cleanup() { user_.reset(); }
 
     void halvesGiveTheOriginalResults() {
@@ -225,7 +201,9 @@ private slots:
     void recoversAfterAKill() {
         Driver& user = *user_;
         if (qEnvironmentVariableIsSet("VICTIM_MODEL")) {
-            user.open(qEnvironmentVariable("VICTIM_MODEL").toStdString());
+            const Path model = qEnvironmentVariable("VICTIM_MODEL").toStdString();
+            qputenv("XDG_STATE_HOME", model.parent_path().c_str());
+            user.open(model);
             user.click(user.producer("c"));
             user.press(Qt::Key_B);
             QTest::qWait(60'000);

@@ -7,48 +7,27 @@
 #include <QMessageBox>
 #include <QMimeData>
 #include <QSettings>
-#include <QTemporaryDir>
 
 #include "core/io/load.h"
 #include "tests/support/runtime.h"
-#include "tests/ui/driver.h"
-#include "ui/entry.h"
+#include "tests/ui/desk.h"
 #include "ui/file_actions.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
 
-class WindowTest : public QObject {
+class WindowTest : public QObject, Desk {
     Q_OBJECT
-
-    Path at(const std::string& name) const { return Path(folder_->path().toStdString()) / name; }
 
     void openSample(const std::string& name) {
         std::filesystem::copy_file(Path(SCALPEL_SAMPLES) / name, at(name));
         user_->open(at(name));
     }
 
-    void openText(const QString& text) {
-        writeWholeFile(at("model.onnx"), bytesOf(*parse(text)->model()));
-        user_->open(at("model.onnx"));
-    }
-
-    QString banner() const { return Driver::find<QLabel>(&user_->window, "Message")->text(); }
     size_t unboundedCount() const { return user_->picture().snapshot()->sizes().unbounded.size(); }
 
-    std::unique_ptr<QTemporaryDir> folder_;
-    std::unique_ptr<Driver> user_;
-
 private slots:
-    void initTestCase() { prepareApplication(); }
-
-    void init() {
-        folder_ = std::make_unique<QTemporaryDir>();
-        QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, folder_->path());
-        user_ = std::make_unique<Driver>();
-        user_->window.resize(1400, 1000);
-    }
-
+    void init() { setUp(); }
     void cleanup() { user_.reset(); }
 
     void markBoundUndoRedoAndSave() {

@@ -1,6 +1,7 @@
 #include "ui/dialogs/operator_dialog.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <QFormLayout>
 #include <QLineEdit>

@@ -54,7 +54,7 @@ Sizing measure(const SnapshotPtr& snapshot, const InputSpec& inputs, const Progr
 }  // namespace
 
 template <class Work>
-void Lab::start(const QString& title, Work work) {
+void Lab::start(const QString& title, const Work& work) {
     using Outcome = std::pair<Findings, Trial>;
     document_.study(
         title,

@@ -37,7 +37,7 @@ signals:
 
 private:
     template <class Work>
-    void start(const QString& title, Work work);
+    void start(const QString& title, const Work& work);
     std::function<SnapshotPtr(const Snapshot&)> loaderOf(const Reference& reference) const;
     int halfStep() const;
 

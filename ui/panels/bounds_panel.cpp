@@ -1,5 +1,7 @@
 #include "ui/panels/bounds_panel.h"
 
+#include <utility>
+
 #include <QBoxLayout>
 #include <QCheckBox>
 #include <QComboBox>

@@ -151,6 +151,8 @@ void CutBar::refresh() {
 }
 
 void CutBar::keepPart() {
+    if (isHidden() || !keep_->isEnabled())
+        return document_.tell(Notice::Level::Note, tr("First select where to cut, and press C."));
     Edit edit{"extract", {{"outputs", keptOutputs_}}};
     if (!inputs_.empty())
         edit.arguments = {{"inputs", inputs_}, {"outputs", keptOutputs_}, {"keep_inputs", {}}};
@@ -160,6 +162,9 @@ void CutBar::keepPart() {
 }
 
 void CutBar::saveHalves() {
+    if (isHidden() || !halves_->isEnabled())
+        return document_.tell(Notice::Level::Note,
+                              tr("First select where to cut the main graph in two, and press C."));
     const auto halves = attempt(
         [&] { return halvingEdits(document_.index(), resolve(inputs_.empty() ? outputs_ : inputs_)); });
     if (!halves) return document_.tell(Notice::Level::Error, toQt(halves.error().message));

@@ -23,13 +23,13 @@ public:
     void toggleInputs();
     void cutAroundSelection();
     void cancel();
+    void keepPart();
+    void saveHalves();
 
 private:
     void toggle(Words& addresses);
     void refresh();
     std::vector<ValueRef> resolve(Words& addresses) const;
-    void keepPart();
-    void saveHalves();
 
     Document& document_;
     Canvas& canvas_;

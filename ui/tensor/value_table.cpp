@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "core/edit/surgery/literals.h"
 #include "ui/qt_text.h"

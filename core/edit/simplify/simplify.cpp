@@ -27,9 +27,9 @@ bool rewrite(Draft& draft, Folder& folder, size_t (*step)(Rewriter&)) {
 
 }  // namespace
 
-void simplify(Draft& draft, const Arguments& /*arguments*/) {
+void simplify(Draft& draft, const Arguments& arguments) {
     const SnapshotPtr before = draft.snapshot();
-    Folder folder(draft, {});
+    Folder folder(draft, arguments);
     // The training graphs read the main graph's tensors by name, and change its weights.
     const bool isTrained = !before->model()->training.empty();
     folder.fold();
