@@ -61,7 +61,7 @@ public:
             break;
         }
         for (const std::string& name : lacking_)
-            record(result_, name, {Verdict::Different, "the other model has no such tensor"});
+            record(result_, name, {Verdict::Different, "the other model does not return it"});
         const auto draws = [&](const IndexedNode& entry) { return isRandom(a_->shapes(progress_), entry); };
         if (std::ranges::any_of(a_->index().nodes(), draws))
             result_.report.notes.emplace_back(

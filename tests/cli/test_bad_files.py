@@ -78,7 +78,7 @@ def test_running_out_of_room_keeps_the_old_model(flags):
 
 
 def test_the_window_without_a_display_names_the_commands():
-    assert "need none: info, bounds, edit, render" in refusal(SPEECH)
+    assert "need none: info, bounds, edit, extract" in refusal(SPEECH)
 
 
 @pytest.mark.parametrize(
