@@ -78,7 +78,8 @@ void explain(const ModelIndex& index, std::string message, Trial& trial) {
     constexpr std::string_view kLead = "Status Message: ";
     if (const size_t cause = message.rfind(kLead); cause != std::string::npos)
         message.erase(0, cause + kLead.size());
-    static const std::regex kSourceLine(R"(/\S+\.(cc|h):\d+ .*? was false\. )");
+    static const std::regex kSourceLine(
+        R"(/\S+\.(cc|h):\d+ (.*? was false\. |[^(]*::\w+\(.*?\) (const )?)?)");
     message = elide(std::regex_replace(std::regex_replace(message, kSourceLine, ""), kNumbered, "it"), 700);
     trial.failure = trial.failedNode == kNone
                         ? "ONNX Runtime cannot run the model: " + message

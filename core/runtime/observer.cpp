@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/base/text.h"
+#include "core/runtime/values.h"
 
 namespace scalpel {
 namespace {
@@ -71,7 +72,7 @@ void Observer::note(int64_t id, bool keepsValues, const Ort::ConstValue& value) 
     const auto view = [bytes](uint64_t offset, std::span<char> out) {
         bytes.copy(out.data(), out.size(), offset);
     };
-    const Tensor tensor{.element = static_cast<ElementType>(info.GetElementType()),
+    const Tensor tensor{.element = toElementType(info.GetElementType()),
                         .dims = info.GetShape(),
                         .data = computedBlob(bytes.size(), 1, view)};
     auto& [seen, offset] = entries_[id];

@@ -97,9 +97,8 @@ Model ask(const Model& model, Model request, Workers& workers, const Progress& p
                           progress));
     }
     std::string reply = workers.call(kRun, encodeModel(withInlineData(request)).flatten(), progress);
-    const size_t size = reply.size();
-    return decodeModel(size > kLargestReplyInMemory ? fileBlob({spill(reply)}, size)
-                                                    : ownedBlob(std::move(reply)));
+    if (reply.size() > kLargestReplyInMemory) return decodeModel(fileBlob({spill(reply)}, reply.size()));
+    return decodeModel(ownedBlob(std::move(reply)));
 }
 
 }  // namespace

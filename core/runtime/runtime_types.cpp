@@ -4,7 +4,7 @@
 
 #include "core/io/decode.h"
 #include "core/io/encode.h"
-#include "core/runtime/environment.h"
+#include "core/runtime/values.h"
 
 namespace scalpel {
 namespace {
@@ -12,7 +12,7 @@ namespace {
 Type toType(const Ort::TypeInfo& info) {
     if (info.GetONNXType() != ONNX_TYPE_TENSOR) return {};
     const auto tensor = info.GetTensorTypeAndShapeInfo();
-    Type type{static_cast<ElementType>(tensor.GetElementType())};
+    Type type{toElementType(tensor.GetElementType())};
     if (!tensor.HasShape()) return type;
     const std::vector<int64_t> sizes = tensor.GetShape();
     const std::vector<const char*> symbols = tensor.GetSymbolicDimensions();

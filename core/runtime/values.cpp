@@ -26,7 +26,7 @@ Ort::Value toRuntimeTensor(const Tensor& tensor) {
 
 TensorPtr toTensor(const Ort::Value& value) {
     const auto info = value.GetTensorTypeAndShapeInfo();
-    Tensor tensor{.element = static_cast<ElementType>(info.GetElementType()), .dims = info.GetShape()};
+    Tensor tensor{.element = toElementType(info.GetElementType()), .dims = info.GetShape()};
     if (tensor.element == ElementType::String) {
         for (size_t i = 0; i < info.GetElementCount(); ++i)
             tensor.strings.push_back(value.GetStringTensorElement(i));
@@ -46,6 +46,13 @@ void collect(const Ort::Value& value, std::vector<TensorPtr>& tensors) {
 }
 
 }  // namespace
+
+// ONNX Runtime takes ONNX's numbers for the two-bit types, but reports them under numbers of its own.
+ElementType toElementType(ONNXTensorElementDataType type) {
+    if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2) return ElementType::UInt2;
+    if (type == ONNX_TENSOR_ELEMENT_DATA_TYPE_INT2) return ElementType::Int2;
+    return static_cast<ElementType>(type);
+}
 
 Ort::Value toRuntimeValue(const Datum& datum) {
     if (!datum.isSequence) return toRuntimeTensor(*datum.tensors.front());

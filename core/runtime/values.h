@@ -7,6 +7,7 @@
 
 namespace scalpel {
 
+ElementType toElementType(ONNXTensorElementDataType type);
 Ort::Value toRuntimeValue(const Datum& datum);
 Datum toDatum(std::string name, const Ort::Value& value);
 

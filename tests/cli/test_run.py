@@ -128,3 +128,16 @@ def test_backend_cases_pass():
         verdicts = list(pool.map(complaint, paths[:: 1 if "THOROUGH" in os.environ else 7]))
     assert not any(verdicts), "".join(filter(None, verdicts))
     assert verdicts.count("") > 150
+
+
+@pytest.mark.parametrize("kind", ["int2", "uint2"])
+def test_two_bit_results_keep_their_type(kind):
+    (model,) = (path for path in backend_models() if path.parent.name == f"test_quantizelinear_{kind}")
+    assert "match" in scalpel("run", model.parent).stdout
+
+
+def test_a_refusal_leaves_out_onnx_runtimes_source_lines():
+    write(ECHO, opset=99)
+    message = refusal("run", "in.onnx")
+    assert "Opset 99" in message
+    assert "::" not in message

@@ -120,7 +120,7 @@ private:
             if (std::ranges::none_of(all[i]->outputs, isGiven)) continue;
             auto node = std::make_shared<Node>(*all[i]);
             for (std::string& output : node->outputs)
-                output = isGiven(output) ? draft_.freshName(output + "_unused") : output;
+                if (isGiven(output)) output = draft_.freshName(std::format("{}_unused", output));
             part.nodes.back() = node;
         }
     }
