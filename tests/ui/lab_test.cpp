@@ -114,6 +114,14 @@ private slots:
         QCOMPARE(user.outputs(), QStringList({"y", "a"}));
     }
 
+    void resultsMayComeBeforeTheFirstPicture() {
+        openText("g (float[3] x) => (float[3] y) { y = Exp(x) }");
+        Canvas blank(user_->document(), nullptr);
+        QVERIFY(!blank.picture());
+        blank.setMarks({{0, Mark()}});
+        QVERIFY(blank.emphasis().marks.empty());
+    }
+
     void exportsATestCaseAndOpensIt() {
         Driver& user = *user_;
         openText("g (float[N,3] x) => (float[N,3] y) { y = Exp(x) }");

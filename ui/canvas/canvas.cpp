@@ -39,6 +39,7 @@ void Canvas::onChanged(Document::Changes changes) {
 }
 
 void Canvas::showEmphasis() {
+    if (!picture()) return;  // A run can end before the first layout does.
     Emphasis emphasis = emphasise(*picture(), document_.selection());
     if (cut_) showCut(*picture(), *cut_, emphasis);
     for (const auto& [node, mark] : marks_) {
@@ -120,7 +121,8 @@ void Canvas::showStart() {
 }
 
 void Canvas::showSelection() {
-    const int item = document_.selection().empty() ? -1 : itemOf(*picture(), document_.selection().back());
+    if (!picture() || document_.selection().empty()) return;
+    const int item = itemOf(*picture(), document_.selection().back());
     if (item < 0) return;
     const ValueRef tensor = document_.selection().back().value;
     const QRectF box = toQt(picture()->geometry().boxes[item]);
