@@ -6,6 +6,7 @@
 #include "core/display/labels.h"
 #include "core/edit/fixes.h"
 #include "core/model/address.h"
+#include "ui/built_in.h"
 
 namespace scalpel {
 namespace {
@@ -42,8 +43,14 @@ std::string asText(const ModelIndex& index, const Problem& problem) {
 }
 
 int check(const Invocation& invocation) {
+    std::optional<Target> target;
+    if (invocation.has("--target")) target = loadTarget(invocation.word("--target"));
     const SnapshotPtr snapshot = invocation.load();
-    const Problems problems = ProblemFinder().find(*snapshot, UINT64_MAX, {});
+    Problems problems = ProblemFinder().find(*snapshot, !target || target->isOwnRuntime ? UINT64_MAX : 0, {});
+    if (target) {
+        problems = problemsOnTarget(std::move(problems), *snapshot, *target, {});
+        printReport({{describeBasis(*target)}});
+    }
     const size_t errors = countErrors(problems);
     if (invocation.has("--json")) {
         Json list = Json::array();
@@ -63,8 +70,10 @@ int check(const Invocation& invocation) {
 
 Command checkCommand() {
     return {.name = "check",
-            .help = "List all that ONNX's full check or ONNX Runtime would refuse",
-            .options = {{"--json", Parameter::Kind::Switch, "", "Print JSON"}},
+            .help = "List all that ONNX's full check, ONNX Runtime or another target would refuse",
+            .options = {{"--target", Parameter::Kind::Word, "onnxruntime|tensorrt|F.json",
+                         "Where the model is to run"},
+                        {"--json", Parameter::Kind::Switch, "", "Print JSON"}},
             .run = check};
 }
 

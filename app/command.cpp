@@ -9,8 +9,16 @@
 namespace scalpel {
 
 std::vector<Command> namedCommands() {
-    return {infoCommand(),  boundsCommand(), editCommand(),    extractCommand(), renderCommand(),
-            checkCommand(), runCommand(),    compareCommand(), diffCommand(),    testCaseCommand()};
+    return {infoCommand(),   boundsCommand(),   editCommand(),  extractCommand(),
+            renderCommand(), checkCommand(),    runCommand(),   compareCommand(),
+            diffCommand(),   testCaseCommand(), tfOpsCommand(), importCommand()};
+}
+
+int64_t Invocation::integer(std::string_view flag, int64_t fallback, int64_t lowest) const {
+    if (!has(flag)) return fallback;
+    const std::optional<int64_t> number = parseInteger(word(flag));
+    if (number < lowest) fail("{} is a whole number from {} up, not {}.", flag, lowest, quote(word(flag)));
+    return *number;
 }
 
 ExternalDataOptions Invocation::externalData() const {

@@ -13,6 +13,7 @@ struct Invocation {
 
     bool has(std::string_view flag) const { return options.has(flag); }
     std::string word(std::string_view flag) const { return options.word(flag); }
+    int64_t integer(std::string_view flag, int64_t fallback, int64_t lowest) const;
     ExternalDataOptions externalData() const;
     std::optional<bool> wantsDarkTheme() const;
 
@@ -34,7 +35,8 @@ struct Command {
     std::string_view help;
     std::vector<Option> options;
     int modelCount = 1;
-    bool writesOutput = false;  // And so requires -o.
+    std::string_view foreignModel;  // What the command reads, if that is not ONNX.
+    bool writesOutput = false;      // And so requires -o.
     int (*run)(const Invocation&) = nullptr;
 };
 
@@ -49,6 +51,8 @@ Command runCommand();
 Command compareCommand();
 Command diffCommand();
 Command testCaseCommand();
+Command tfOpsCommand();
+Command importCommand();
 
 // All but the window.
 std::vector<Command> namedCommands();

@@ -21,6 +21,7 @@ Words unshielded(Words words) {
 
 std::vector<Option> allOptions(const Command& command) {
     using enum Parameter::Kind;
+    if (!command.foreignModel.empty()) return command.options;
     std::vector<Option> options = {
         {"--external-data-dir", Word, "DIR", "Look for the model's external data in this folder", "Load"},
         {"--ignore-external-data", Switch, "", "Open the graph without its external data", "Load"}};
@@ -71,8 +72,9 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments) {
     CLI::Option* positional =
         parser
             .add_option("MODEL", models,
-                        command.modelCount == 2 ? "The reference, and then the model to hold against it"
-                                                : "An .onnx or .onnxtxt file, or a test case's folder")
+                        !command.foreignModel.empty() ? std::string(command.foreignModel)
+                        : command.modelCount == 2     ? "The reference, and then the model to hold against it"
+                                                      : "An .onnx or .onnxtxt file, or a test case's folder")
             ->option_text(" ");
     if (isWindow) {
         parser.set_version_flag("--version", "onnx-scalpel " SCALPEL_VERSION);

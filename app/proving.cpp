@@ -8,6 +8,33 @@ namespace scalpel {
 
 using enum Parameter::Kind;
 
+namespace {
+
+std::optional<OfRecordInputs> ofRecordInputs(const Invocation& invocation) {
+    constexpr int64_t kUsualShuffleBuffer = 1024;
+    if (!invocation.has("--ofrecord")) {
+        for (const auto& [flag, words] : invocation.options.entries()) {
+            if (flag.starts_with("--ofrecord"))
+                fail("{} needs --ofrecord, with the data set's folder.", flag);
+        }
+        return std::nullopt;
+    }
+    OfRecordInputs inputs{.dataSet = {.folder = invocation.word("--ofrecord"),
+                                      .parts = invocation.integer("--ofrecord-parts", 1, 1),
+                                      .suffixLength = invocation.integer("--ofrecord-suffix-length", 0, -1)},
+                          .features = invocation.options.words("--ofrecord-feature"),
+                          .batches = invocation.integer("--ofrecord-batches", 1, 1)};
+    if (invocation.has("--ofrecord-prefix")) inputs.dataSet.prefix = invocation.word("--ofrecord-prefix");
+    if (invocation.has("--ofrecord-batch")) inputs.batchSize = invocation.integer("--ofrecord-batch", 1, 1);
+    if (invocation.has("--ofrecord-shuffle"))
+        inputs.dataSet.shuffleBuffer = invocation.word("--ofrecord-shuffle").empty()
+                                           ? kUsualShuffleBuffer
+                                           : invocation.integer("--ofrecord-shuffle", 0, 1);
+    return inputs;
+}
+
+}  // namespace
+
 std::vector<Option> inputFlags() {
     return {
         {"--load-inputs", List, "[INPUT=]F",
@@ -21,19 +48,31 @@ std::vector<Option> inputFlags() {
         {"--image-layout", Word, "nchw|nhwc",
          "Where an image's channels go (default: as the input's shape suggests)", "Inputs"},
         {"--image-scale", Word, "0..1|-1..1|0..255|imagenet", "What an image's values become (default 0..1)",
-         "Inputs"}};
+         "Inputs"},
+        {"--ofrecord", Word, "DIR", "Feed batches of this OneFlow data set", "OFRecord inputs"},
+        {"--ofrecord-feature", List, "INPUT=FEATURE:[DIMS]:TYPE",
+         "What each input reads (default: the feature of its name)", "OFRecord inputs"},
+        {"--ofrecord-parts", Word, "N", "The number of part files (default 1)", "OFRecord inputs"},
+        {"--ofrecord-prefix", Word, "TEXT", "What their names start with (default part-)", "OFRecord inputs"},
+        {"--ofrecord-suffix-length", Word, "N", "The digits of their numbers (default: no padding)",
+         "OFRecord inputs"},
+        {"--ofrecord-batch", Word, "N", "Records in a batch (default: as in the model, or 1)",
+         "OFRecord inputs"},
+        {"--ofrecord-batches", Word, "N", "How many batches to run (default 1)", "OFRecord inputs"},
+        {"--ofrecord-shuffle", Word, "[BUFFER]",
+         "Shuffle by --seed, in a buffer of so many records (default 1024)", "OFRecord inputs"}};
 }
 
 InputSpec inputSpec(const Invocation& invocation) {
     InputSpec spec{
         .files = invocation.options.words("--load-inputs"),
         .readImage = imageReader({invocation.word("--image-size"), invocation.word("--image-layout"),
-                                  invocation.word("--image-scale")})};
-    if (spec.files.empty() && !invocation.has("--seed") && !dataSetsOf(invocation.models.front()).empty())
+                                  invocation.word("--image-scale")}),
+        .records = ofRecordInputs(invocation)};
+    if (spec.files.empty() && !spec.records && !invocation.has("--seed") &&
+        !dataSetsOf(invocation.models.front()).empty())
         spec.files = {invocation.models.front()};
-    const int64_t seed = invocation.has("--seed") ? parseInteger(invocation.word("--seed")).value_or(-1) : 0;
-    if (seed < 0) fail("--seed is a whole number from 0 up, not {}.", quote(invocation.word("--seed")));
-    spec.sample.seed = seed;
+    spec.sample.seed = invocation.integer("--seed", 0, 0);
     const std::string distribution = invocation.word("--distribution");
     spec.sample.isNormal = distribution == "normal";
     if (!distribution.empty() && !spec.sample.isNormal && distribution != "uniform")

@@ -1,11 +1,11 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(scalpel_ui STATIC ${sources})
 set_target_properties(scalpel_ui PROPERTIES AUTOMOC ON)
-target_link_libraries(scalpel_ui PUBLIC scalpel_display scalpel_proof scalpel_io PRIVATE Qt6::Widgets Qt6::Svg)
+target_link_libraries(scalpel_ui PUBLIC scalpel_display scalpel_gradient PRIVATE Qt6::Widgets Qt6::Svg)
 target_compile_definitions(scalpel_ui PRIVATE SCALPEL_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(scalpel_ui PRIVATE <QtWidgets> <expected> <filesystem> <format> <ranges> <thread>)
 
 set(resource_folder ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resources CONFIGURE_DEPENDS ${resource_folder}/*.qss ${resource_folder}/icons/*.svg
-     ${resource_folder}/samples/*.onnx)
+     ${resource_folder}/samples/*.onnx ${resource_folder}/tables/*.json ${resource_folder}/importers/*.py)
 qt_add_resources(scalpel_ui scalpel PREFIX / BASE ${resource_folder} FILES ${resources})

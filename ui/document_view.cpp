@@ -151,7 +151,11 @@ void DocumentView::showBounds() {
 
 void DocumentView::showProblems() {
     showPanel(problems_);
-    problems_->currentWidget()->setFocus();
+    problems_->setFocus();
+}
+
+void DocumentView::selectUnsupported() {
+    problems_->selectUnsupported();
 }
 
 void DocumentView::showHistory() {

@@ -33,6 +33,7 @@ public:
     CutBar& cutBar() const { return *cutBar_; }
     void showBounds();
     void showProblems();
+    void selectUnsupported();
     void showHistory();
 
 private:

@@ -9,6 +9,7 @@
 
 #include "ui/canvas/export.h"
 #include "ui/document_view.h"
+#include "ui/foreign/tensorflow_page.h"
 #include "ui/journal.h"
 #include "ui/main_window.h"
 
@@ -42,7 +43,9 @@ void takeScreenshot(MainWindow& window, const Path& path) {
     QObject::connect(&window, &MainWindow::openFailed,
                      [&](const QString& message) { failure = message.toStdString(); });
     const auto isBusy = [](DocumentView* view) { return view->document().runningJob() != nullptr; };
-    while (failure.empty() && std::ranges::any_of(window.findChildren<DocumentView*>(), isBusy)) {
+    while (failure.empty() &&
+           (std::ranges::any_of(window.findChildren<DocumentView*>(), isBusy) ||
+            std::ranges::any_of(window.findChildren<TensorFlowPage*>(), &TensorFlowPage::isReading))) {
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     }
     if (!failure.empty()) throw Failure(failure);
@@ -75,7 +78,7 @@ void runWindow(const WindowRequest& request, Workers& workers) {
     MainWindow window(workers, preferences);
     for (const Path& model : request.models) {
         window.open(model, request.externalData);
-        if (request.expandsAll) window.currentView()->document().resetLayers(true);
+        if (request.expandsAll && window.currentView()) window.currentView()->document().resetLayers(true);
     }
     window.show();
     if (request.screenshot) return takeScreenshot(window, *request.screenshot);

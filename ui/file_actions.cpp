@@ -21,15 +21,6 @@ QString tr(const char* text) {
     return QCoreApplication::translate("FileActions", text);
 }
 
-int ask(QWidget* parent, const QString& title, const QString& text, QMessageBox::StandardButtons buttons,
-        const QString& saveText = {}) {
-    QMessageBox box(QMessageBox::Warning, title, {}, buttons, parent);
-    box.setTextFormat(Qt::PlainText);
-    box.setText(text);
-    if (!saveText.isEmpty()) box.button(QMessageBox::Save)->setText(saveText);
-    return box.exec();
-}
-
 // A running save may be about to change the document's path, so nothing that uses the path may start.
 bool mustWaitForSave(Document& document) {
     if (document.isSaving())
@@ -102,9 +93,11 @@ std::vector<Path> askForModels(QWidget* parent) {
     const QString folder = recent.empty() ? QString() : QFileInfo(recent.front()).path();
     std::vector<Path> paths;
     // Following a link would lose the data file of a model in a Hugging Face cache.
-    for (const QString& file : QFileDialog::getOpenFileNames(
-             parent, tr("Open a model"), folder, tr("ONNX models (*.onnx *.onnxtxt);;All files (*)"), nullptr,
-             QFileDialog::DontResolveSymlinks)) {
+    for (const QString& file :
+         QFileDialog::getOpenFileNames(parent, tr("Open a model"), folder,
+                                       tr("ONNX models (*.onnx *.onnxtxt);;TensorFlow models (*.pb *.pbtxt "
+                                          "*.keras *.h5 *.tflite);;All files (*)"),
+                                       nullptr, QFileDialog::DontResolveSymlinks)) {
         paths.push_back(toPath(file));
     }
     return paths;

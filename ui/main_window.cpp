@@ -9,12 +9,15 @@
 #include <QStyleHints>
 #include <QTabBar>
 #include <QTabWidget>
+#include <QTimer>
 
 #include "core/proof/test_case.h"
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/minimap.h"
 #include "ui/document_view.h"
 #include "ui/file_actions.h"
+#include "ui/foreign/import_dialog.h"
+#include "ui/foreign/tensorflow_page.h"
 #include "ui/menus/actions.h"
 #include "ui/panels/find_box.h"
 #include "ui/qt_text.h"
@@ -83,19 +86,57 @@ DocumentView* MainWindow::addView() {
         emit currentChanged();
     });
 
-    const int index = tabs_->addTab(view, {});
+    addTab(view);
+    return view;
+}
+
+void MainWindow::addTab(QWidget* page) {
+    const int index = tabs_->addTab(page, {});
     QToolButton* close = iconButton("close", tr("Close this model"));
-    connect(close, &QToolButton::clicked, this, [this, view] { closeTab(tabs_->indexOf(view)); });
+    connect(close, &QToolButton::clicked, this, [this, page] { closeTab(tabs_->indexOf(page)); });
     tabs_->tabBar()->setTabButton(index, QTabBar::RightSide, close);
     tabs_->setCurrentIndex(index);
-    return view;
+}
+
+void MainWindow::removeTab(QWidget* page) {
+    tabs_->removeTab(tabs_->indexOf(page));
+    page->deleteLater();
+}
+
+Path MainWindow::pathAt(int index) const {
+    const auto* page = qobject_cast<TensorFlowPage*>(tabs_->widget(index));
+    return page ? page->path() : viewAt(index)->document().path();
+}
+
+void MainWindow::refuseOpening(const QString& message) {
+    emit openFailed(message);
+    showError(this, tr("Cannot open the model"), message);
+}
+
+void MainWindow::openTensorFlow(const Path& path) {
+    auto* page = new TensorFlowPage(path);
+    connect(page, &TensorFlowPage::failed, this, [this, page](const QString& message) {
+        removeTab(page);
+        refuseOpening(message);
+    });
+    connect(page, &TensorFlowPage::importRequested, this,
+            [this, path](int opset) { importModel(path, opset); });
+    addTab(page);
+    addRecentFile(path);
+}
+
+void MainWindow::importModel(const Path& source, std::optional<int> opset) {
+    const std::optional<Imported> imported = askAndImport(source, opset, this);
+    if (!imported) return;
+    open(imported->model);
+    if (DocumentView* view = currentView())
+        view->document().runTask({}, [imported](const Progress&) { return imported->report; });
 }
 
 void MainWindow::removeView(DocumentView* view) {
     view->document().cancel();
     view->document().disconnect(this);
-    tabs_->removeTab(tabs_->indexOf(view));
-    view->deleteLater();
+    removeTab(view);
 }
 
 void MainWindow::open(const Path& given, const ExternalDataOptions& options) {
@@ -104,16 +145,19 @@ void MainWindow::open(const Path& given, const ExternalDataOptions& options) {
         return (folderOf(file) / file.filename()).lexically_normal();
     };
     for (int index = 0; index < tabs_->count(); ++index) {
-        if (normal(viewAt(index)->document().path()) == normal(path)) return tabs_->setCurrentIndex(index);
+        if (normal(pathAt(index)) == normal(path)) return tabs_->setCurrentIndex(index);
+    }
+    if (const auto format = recogniseForeignModel(path)) {
+        if (format <= ForeignFormat::GraphDef) return openTensorFlow(path);
+        // Later, so that the window is up before its dialog.
+        return QTimer::singleShot(0, this, [this, path] { importModel(path); });
     }
     DocumentView* view = addView();
     view->document().load(path, options, [this, view, path, given](const Result<void>& loaded) {
         if (loaded && !dataSetsOf(given).empty()) view->lab().checkTestCase(given);
         if (loaded) return addRecentFile(path);
         removeView(view);
-        if (loaded.error().kind == ErrorKind::Cancelled) return;
-        emit openFailed(toQt(loaded.error().message));
-        showError(this, tr("Cannot open the model"), toQt(loaded.error().message));
+        if (loaded.error().kind != ErrorKind::Cancelled) refuseOpening(toQt(loaded.error().message));
     });
     showTitles();
 }
@@ -124,7 +168,8 @@ void MainWindow::browse() {
 
 bool MainWindow::closeTab(int index) {
     const QPointer<DocumentView> view = viewAt(index);
-    if (!view) return false;
+    if (!view && tabs_->widget(index)) removeTab(tabs_->widget(index));
+    if (!view) return index >= 0;
     if (view->document().isModified()) tabs_->setCurrentIndex(index);
     if (!confirmDiscarding(view->document(), this)) return false;
     if (view) removeView(view);
@@ -138,21 +183,21 @@ void MainWindow::closeCurrentTab() {
 void MainWindow::setPreferences(const ViewPreferences& preferences) {
     if (std::exchange(preferences_, preferences).theme != preferences.theme) applyTheme(preferences.theme);
     storeViewPreferences(preferences);
-    for (int index = 0; index < tabs_->count(); ++index) {
-        viewAt(index)->document().setDisplayOptions(preferences.display);
-        viewAt(index)->minimap().setWanted(preferences.showsMinimap);
+    for (DocumentView* view : findChildren<DocumentView*>()) {
+        view->document().setDisplayOptions(preferences.display);
+        view->minimap().setWanted(preferences.showsMinimap);
     }
 }
 
 void MainWindow::onTabChanged() {
     DocumentView* view = currentView();
     Document* document = view ? &view->document() : nullptr;
-    pages_->setCurrentIndex(view ? 1 : 0);
+    pages_->setCurrentIndex(tabs_->count() > 0 ? 1 : 0);
     histories_.setActiveStack(document ? &document->history() : nullptr);
     findBox_->setDocument(document);
     findBox_->setEnabled(view != nullptr);
     status_->setDocument(document);
-    if (view) view->setFocus();
+    if (tabs_->currentWidget()) tabs_->currentWidget()->setFocus();
     showTitles();
     emit currentChanged();
 }
@@ -160,11 +205,13 @@ void MainWindow::onTabChanged() {
 void MainWindow::showTitles() {
     QString windowTitle = "Scalpel";
     for (int index = 0; index < tabs_->count(); ++index) {
-        const Document& document = viewAt(index)->document();
+        const Path path = pathAt(index);
+        const bool isModified = viewAt(index) && viewAt(index)->document().isModified();
         const QString title =
-            displayName(document.path().filename().string()) + (document.isModified() ? "*" : "");
+            displayName((path.has_filename() ? path : path.parent_path()).filename().string()) +
+            (isModified ? "*" : "");
         tabs_->setTabText(index, withoutMnemonics(title));
-        tabs_->setTabToolTip(index, plainToolTip(displayName(document.path().string())));
+        tabs_->setTabToolTip(index, plainToolTip(displayName(path.string())));
         if (index == tabs_->currentIndex()) windowTitle.prepend(title + " – ");
     }
     setWindowTitle(windowTitle);
@@ -172,6 +219,7 @@ void MainWindow::showTitles() {
 
 void MainWindow::closeEvent(QCloseEvent* event) {
     for (int index = 0; index < tabs_->count(); ++index) {
+        if (!viewAt(index)) continue;
         if (viewAt(index)->document().isModified()) tabs_->setCurrentIndex(index);
         if (!confirmDiscarding(viewAt(index)->document(), this)) return event->ignore();
     }

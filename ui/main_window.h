@@ -24,6 +24,7 @@ public:
     ~MainWindow() override;
 
     void open(const Path& given, const ExternalDataOptions& options = {});
+    void importModel(const Path& source, std::optional<int> opset = {});
     void browse();
     bool closeTab(int index);
     void closeCurrentTab();
@@ -46,7 +47,12 @@ protected:
     void dropEvent(QDropEvent* event) override;
 
 private:
-    DocumentView* viewAt(int index) const;
+    DocumentView* viewAt(int index) const;  // Null for the page of a TensorFlow model.
+    Path pathAt(int index) const;
+    void addTab(QWidget* page);
+    void removeTab(QWidget* page);
+    void openTensorFlow(const Path& path);
+    void refuseOpening(const QString& message);
     DocumentView* addView();
     void removeView(DocumentView* view);
     void onTabChanged();

@@ -14,6 +14,10 @@ QStringList themeNames() {
     return {"system", "light", "dark"};
 }
 
+QString pythonKey(bool isOneFlow) {
+    return isOneFlow ? "import/oneflow_python" : "import/tensorflow_python";
+}
+
 }  // namespace
 
 ViewPreferences loadViewPreferences() {
@@ -32,6 +36,22 @@ void storeViewPreferences(const ViewPreferences& preferences) {
     settings.setValue("view/names", preferences.display.names);
     settings.setValue("view/minimap", preferences.showsMinimap);
     settings.setValue("view/theme", themeNames().at(static_cast<qsizetype>(preferences.theme)));
+}
+
+QString storedTarget() {
+    return QSettings().value("check/target", "onnxruntime").toString();
+}
+
+void storeTarget(const QString& choice) {
+    QSettings().setValue("check/target", choice);
+}
+
+QString importPython(bool isOneFlow) {
+    return QSettings().value(pythonKey(isOneFlow)).toString();
+}
+
+void storeImportPython(bool isOneFlow, const QString& program) {
+    QSettings().setValue(pythonKey(isOneFlow), program);
 }
 
 QStringList recentFiles() {

@@ -17,6 +17,13 @@ struct ViewPreferences {
 ViewPreferences loadViewPreferences();
 void storeViewPreferences(const ViewPreferences& preferences);
 
+QString storedTarget();  // As loadTarget() takes it.
+void storeTarget(const QString& choice);
+
+// The two frameworks seldom share an interpreter.
+QString importPython(bool isOneFlow);
+void storeImportPython(bool isOneFlow, const QString& program);
+
 QStringList recentFiles();  // The newest first, and only those that still exist.
 void addRecentFile(const Path& path);
 void clearRecentFiles();

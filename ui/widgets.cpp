@@ -101,6 +101,15 @@ void steerWithArrows(QWidget& field, QAbstractItemView& list) {
     }
 }
 
+int ask(QWidget* parent, const QString& title, const QString& text, QMessageBox::StandardButtons buttons,
+        const QString& saveText) {
+    QMessageBox box(QMessageBox::Warning, title, {}, buttons, parent);
+    box.setTextFormat(Qt::PlainText);
+    box.setText(text);
+    if (!saveText.isEmpty()) box.button(QMessageBox::Save)->setText(saveText);
+    return box.exec();
+}
+
 void showError(QWidget* parent, const QString& title, const QString& text) {
     auto* box = new QMessageBox(QMessageBox::Warning, title, {}, QMessageBox::Ok, parent);
     box->setTextFormat(Qt::PlainText);

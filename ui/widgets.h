@@ -2,6 +2,7 @@
 
 #include <QDialog>
 #include <QLabel>
+#include <QMessageBox>
 #include <QStyledItemDelegate>
 #include <QToolButton>
 
@@ -29,6 +30,10 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
 
 // Up and Down in the field move through the list, so that the typing can go on.
 void steerWithArrows(QWidget& field, QAbstractItemView& list);
+
+// A question in plain text. `saveText` is another caption for the Save button.
+int ask(QWidget* parent, const QString& title, const QString& text, QMessageBox::StandardButtons buttons,
+        const QString& saveText = {});
 
 void showError(QWidget* parent, const QString& title, const QString& text);
 

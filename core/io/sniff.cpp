@@ -20,9 +20,9 @@ struct Signature {
 constexpr std::string_view kPyTorch = "a PyTorch file. Export it with torch.onnx.export first";
 
 constexpr auto kSignatures = std::to_array<Signature>({
-    {4, "TFL3", "a TensorFlow Lite model. Convert it with tf2onnx first"},
+    {4, "TFL3", "a TensorFlow Lite model. Import it first, which runs tf2onnx"},
     {4, "ORTM", "in ONNX Runtime's .ort format. Open the .onnx file that it was made from"},
-    {0, "\x89HDF", "an HDF5 file, such as a TensorFlow Keras model. Convert it with tf2onnx first"},
+    {0, "\x89HDF", "an HDF5 file, such as a TensorFlow Keras model. Import it first, which runs tf2onnx"},
     {0, "\x80\x02\x8a\x0a", kPyTorch},
     {0, "GGUF", "a GGUF model"},
     {0, "ftrt", "a TensorRT engine"},
@@ -44,12 +44,12 @@ std::optional<std::string> recogniseProtobuf(const BlobPtr& source) {
         if (fields.back().tag == wire::bytes(7)) return std::nullopt;
     }
     if (fields[0].tag == wire::bytes(1) && startsWithField(in, fields[0].payload, wire::bytes(1))) {
-        return "a TensorFlow graph, or a bare graph without its model. Convert it with tf2onnx first";
+        return "a TensorFlow graph, or a bare graph without its model. Import it first, which runs tf2onnx";
     }
     for (const wire::Field& field : fields) {
         if (field.tag == wire::varint(2)) return "a single tensor (TensorProto)";
         if (field.tag == wire::bytes(2) && in.text({field.payload.begin, field.payload.begin + 1}) < " ") {
-            return "a TensorFlow SavedModel. Convert it with tf2onnx first";
+            return "a TensorFlow SavedModel. Import it first, which runs tf2onnx";
         }
     }
     return std::nullopt;
@@ -62,7 +62,7 @@ std::optional<std::string> recogniseText(std::string_view head) {
         return "an HTML page. The download link probably led to a web page, not to the file itself";
     }
     if (text.starts_with("node {") || text.starts_with("saved_model_schema_version")) {
-        return "a TensorFlow model in text form. Convert it with tf2onnx first";
+        return "a TensorFlow model in text form. Import it first, which runs tf2onnx";
     }
     if (text.starts_with('{')) return "JSON text";
     const auto isBinary = [](uint8_t byte) {
@@ -81,7 +81,8 @@ std::optional<std::string> recognise(const BlobPtr& source) {
     }
     if (head.starts_with("PK\x03\x04")) {
         if (head.contains(".pkl") || head.contains("/data/")) return std::string(kPyTorch);
-        if (head.contains("keras_version")) return "a TensorFlow Keras model. Convert it with tf2onnx first";
+        if (head.contains("keras_version"))
+            return "a TensorFlow Keras model. Import it first, which runs tf2onnx";
         return "a zip archive, as PyTorch and Keras write them. Unpack or export it first";
     }
     if (head.size() > 1 && head[0] == '\x80' && head[1] >= 2 && head[1] <= 5) {
@@ -107,7 +108,7 @@ std::string explainFolder(const Path& folder) {
     std::error_code error;
     for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
         if (entry.path().stem() == "saved_model") {
-            return "It is the folder of a TensorFlow SavedModel. Convert it with tf2onnx first.";
+            return "It is the folder of a TensorFlow SavedModel. Import it first, which runs tf2onnx.";
         }
         if (entry.path().extension() == ".onnx") models.push_back(entry.path().filename().string());
     }

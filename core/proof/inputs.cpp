@@ -20,23 +20,27 @@ public:
 
     std::vector<Data> load() {
         std::vector<Data> sets(1);
-        for (const std::string& word : spec_.files) {
-            const std::vector<Data> read = readSource(word, sets.front());
-            if (read.empty()) fail("{} holds no inputs.", quote(word));
-            if (sets.size() > 1 && read.size() > 1 && read.size() != sets.size())
-                fail("{} has {}, and an earlier file has {}.", quote(word), counted(read.size(), "set"),
-                     sets.size());
-            if (read.size() > 1) sets.resize(read.size(), Data(sets.front()));
-            for (size_t i = 0; i < sets.size(); ++i) {
-                for (const Datum& datum : read[i % read.size()])
-                    sets[i].push_back(fitted(datum, word, sets[i]));
-            }
+        if (std::optional<OfRecordInputs> records = spec_.records) {
+            records->dataSet.seed = spec_.sample.seed;
+            merge(readOfRecordInputs(index_, *records), records->dataSet.folder, sets);
         }
+        for (const std::string& word : spec_.files) merge(readSource(word, sets.front()), word, sets);
         for (size_t i = 0; i < sets.size(); ++i) sets[i] = completed(sets[i], i);
         return sets;
     }
 
 private:
+    void merge(const std::vector<Data>& read, const std::string& source, std::vector<Data>& sets) {
+        if (read.empty()) fail("{} holds no inputs.", quote(source));
+        if (sets.size() > 1 && read.size() > 1 && read.size() != sets.size())
+            fail("{} has {}, and an earlier file has {}.", quote(source), counted(read.size(), "set"),
+                 sets.size());
+        if (read.size() > 1) sets.resize(read.size(), Data(sets.front()));
+        for (size_t i = 0; i < sets.size(); ++i) {
+            for (const Datum& datum : read[i % read.size()])
+                sets[i].push_back(fitted(datum, source, sets[i]));
+        }
+    }
     std::string expected() const {
         std::vector<std::string> parts;
         parts.reserve(required_.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/report.h"
+#include "core/proof/ofrecord_inputs.h"
 #include "core/runtime/sample_inputs.h"
 
 namespace scalpel {
@@ -12,6 +13,7 @@ struct InputSpec {
     std::vector<std::string> files;
     // Null if the file is no image.
     std::function<TensorPtr(const Path&, const Type& wanted)> readImage;
+    std::optional<OfRecordInputs> records;  // Shuffled with the seed of `sample`.
 };
 
 // One or more sets. Each has the inputs that a caller must feed, in the model's order, and then any that

@@ -129,8 +129,8 @@ Data readDataSet(const Path& folder, std::string_view stem, std::span<const Valu
     }
 }
 
-Report writeTestCase(const Snapshot& snapshot, std::span<const Data> feeds, const Path& folder,
-                     const Progress& progress) {
+Report writeTestCase(const Snapshot& snapshot, std::span<const Data> feeds, std::span<const Data> gradients,
+                     const Path& folder, const Progress& progress) {
     requireFreeFolder(folder);
     const ModelIndex& index = snapshot.index();
     // One runner counts the inputs that have a default, and the other does not. They agree if those come
@@ -163,6 +163,10 @@ Report writeTestCase(const Snapshot& snapshot, std::span<const Data> feeds, cons
         const Path set = folder / std::format("{}{}", kDataSet, i);
         writeData(feeds[i], inputs, set, "input");
         writeData(results[i], graph->outputs, set, "output");
+        if (gradients.empty()) continue;
+        std::vector<ValueInfo> weights;
+        for (const Datum& gradient : gradients[i]) weights.push_back({gradient.name});
+        writeData(gradients[i], weights, set, "gradient");
     }
     report.notes = {std::format("Wrote the test case {}, with {}.", quote(folder.string()),
                                 counted(feeds.size(), "data set"))};

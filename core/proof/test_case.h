@@ -20,8 +20,8 @@ Datum readDatum(const Path& path, const Type& type);
 // `stem` is "input" or "output". A file without a known name goes by its position among `declared`.
 Data readDataSet(const Path& folder, std::string_view stem, std::span<const ValueInfo> declared);
 
-// Runs the model on each set of inputs.
-Report writeTestCase(const Snapshot& snapshot, std::span<const Data> feeds, const Path& folder,
-                     const Progress& progress);
+// Runs the model on each set of inputs. `gradients` is empty, or has an entry for each set.
+Report writeTestCase(const Snapshot& snapshot, std::span<const Data> feeds, std::span<const Data> gradients,
+                     const Path& folder, const Progress& progress);
 
 }  // namespace scalpel

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/display/labels.h"
+#include "core/gradient/gradients.h"
 #include "core/io/load.h"
 #include "core/model/address.h"
 #include "core/proof/calibrate.h"
@@ -150,16 +151,19 @@ void Lab::checkTestCase(const Path& folder) {
     });
 }
 
-void Lab::exportTestCase(const Path& folder) {
-    document_.runTask(
-        tr("Exporting the test case"),
-        [spec = inputs, folder, snapshot = document_.picture()->snapshot()](const Progress& progress) {
-            Report inputsReport;
-            Report report =
-                writeTestCase(*snapshot, makeInputs(snapshot->index(), spec, inputsReport), folder, progress);
-            report.warnings.append_range(inputsReport.warnings);
-            return report;
-        });
+void Lab::exportTestCase(const Path& folder, bool withGradients) {
+    document_.runTask(tr("Exporting the test case"), [spec = inputs, folder, withGradients,
+                                                      snapshot = document_.picture()->snapshot()](
+                                                         const Progress& progress) {
+        Report inputsReport;
+        const std::vector<Data> feeds = makeInputs(snapshot->index(), spec, inputsReport);
+        std::vector<Data> gradients;
+        for (size_t i = 0; withGradients && i < feeds.size(); ++i)
+            gradients.push_back(computeGradients(snapshot, feeds[i], inputsReport, progress));
+        Report report = writeTestCase(*snapshot, feeds, gradients, folder, progress);
+        report.warnings.append_range(inputsReport.warnings);
+        return report;
+    });
 }
 
 int Lab::halfStep() const {

@@ -25,7 +25,7 @@ public:
     void compare(const Reference& reference, std::optional<Tolerance> tolerance);
     void diff(const Reference& reference);
     void checkTestCase(const Path& folder);
-    void exportTestCase(const Path& folder);
+    void exportTestCase(const Path& folder, bool withGradients = false);
 
     // Converts to FP16. If the history has such a step, that step and those after it are done again.
     void calibrate();

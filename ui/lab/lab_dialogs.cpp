@@ -11,7 +11,9 @@
 #include <QTableWidget>
 
 #include "core/base/text.h"
+#include "ui/fields.h"
 #include "ui/file_actions.h"
+#include "ui/lab/ofrecord_dialog.h"
 #include "ui/qt_text.h"
 #include "ui/waiting.h"
 #include "ui/widgets.h"
@@ -21,30 +23,6 @@ namespace {
 
 QString tr(const char* text) {
     return Lab::tr(text);
-}
-
-QWidget* sideBySide(const QList<QWidget*>& widgets) {
-    auto* row = new QWidget;
-    auto* layout = new QHBoxLayout(row);
-    layout->setContentsMargins({});
-    for (QWidget* widget : widgets) layout->addWidget(widget);
-    row->setFocusProxy(widgets.front());
-    return row;
-}
-
-QComboBox* choiceOf(const QString& name, const QStringList& items, const std::string& current) {
-    auto* choice = new QComboBox;
-    choice->setAccessibleName(name);
-    choice->addItems(items);
-    choice->setCurrentText(toQt(current));
-    return choice;
-}
-
-QLineEdit* lineOf(const QString& name, const QString& text, const QString& placeholder) {
-    auto* line = new QLineEdit(text);
-    line->setAccessibleName(name);
-    line->setPlaceholderText(placeholder);
-    return line;
 }
 
 // A row for each symbolic dimension, and then for each input's range. Only the last column is typed in.
@@ -140,6 +118,19 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
             files->appendPlainText(file);
     });
     form->addRow(tr("Files"), sideBySide({files, browse}));
+    std::optional<OfRecordInputs> records = lab.inputs.records;
+    QLabel* dataSet = wrappingLabel({}, "faint");
+    const auto showDataSet = [&] {
+        dataSet->setText(records ? fromPath(records->dataSet.folder) : tr("No OFRecord data set"));
+    };
+    auto* chooseDataSet = new QPushButton(tr("&Choose…"));
+    chooseDataSet->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    QObject::connect(chooseDataSet, &QPushButton::clicked, dataSet, [&] {
+        chooseOfRecords(picture->index(), records, &dialog);
+        showDataSet();
+    });
+    showDataSet();
+    form->addRow(tr("OneFlow"), sideBySide({dataSet, chooseDataSet}));
     QLineEdit* size = lineOf(tr("Image size"), toQt(lab.imageOptions.size), tr("Size, such as 224x224"));
     QComboBox* layout = choiceOf(tr("Image layout"), {tr("Layout as the input suggests"), "nchw", "nhwc"},
                                  lab.imageOptions.layout);
@@ -148,11 +139,7 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
     form->addRow(tr("Images"), sideBySide({size, layout, scale}));
     QComboBox* distribution = choiceOf(tr("Distribution"), {"uniform", "normal"},
                                        lab.inputs.sample.isNormal ? "normal" : "uniform");
-    auto* seed = new QSpinBox;
-    seed->setAccessibleName(tr("Seed"));
-    seed->setPrefix(tr("Seed "));
-    seed->setRange(0, INT32_MAX);
-    seed->setValue(static_cast<int>(lab.inputs.sample.seed));
+    QSpinBox* seed = countOf(tr("Seed"), static_cast<int64_t>(lab.inputs.sample.seed));
     form->addRow(tr("Random"), sideBySide({distribution, seed}));
     auto* table = new SampleTable(picture->index(), lab.inputs.sample);
     form->addRow("", table);
@@ -164,7 +151,8 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
         InputSpec spec{
             {.seed = static_cast<uint64_t>(seed->value()), .isNormal = distribution->currentIndex() == 1},
             nonEmptyLines(files->toPlainText()),
-            imageReader(image)};
+            imageReader(image),
+            records};
         table->readInto(spec.sample);
         const Report report = orThrow(waitFor<Report>(document, [&](const auto& finish) {
             document.study(

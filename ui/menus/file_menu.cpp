@@ -18,6 +18,7 @@ void Actions::addFileMenu(QMenu& menu) const {
         recent->addSeparator();
         recent->addAction(tr("Clear the list"), clearRecentFiles)->setEnabled(!recentFiles().empty());
     });
+    menu.addAction(tr("I&mport from TensorFlow or OneFlow…"), [&main = window] { main.importModel({}); });
     add(menu, tr("Re&load"), {Qt::Key_F5}, [](DocumentView& view) {
         reloadDocument(view.document(), view.document().externalData(), view.window());
     });

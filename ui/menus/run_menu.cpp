@@ -32,12 +32,15 @@ void Actions::addRunMenu(QMenu& menu) const {
         const QString folder = QFileDialog::getExistingDirectory(&main, tr("Open a test case"));
         if (!folder.isEmpty()) main.open(toPath(folder));
     });
-    add(menu, tr("&Export a test case…"), {}, [](DocumentView& view) {
-        const QString folder =
-            QFileDialog::getExistingDirectory(view.window(), tr("An empty folder for the test case"),
-                                              fromPath(folderOf(view.document().path())));
-        if (!folder.isEmpty()) view.lab().exportTestCase(toPath(folder));
-    });
+    for (const bool withGradients : {false, true}) {
+        add(menu, withGradients ? tr("Export one with &gradients…") : tr("&Export a test case…"), {},
+            [withGradients](DocumentView& view) {
+                const QString folder =
+                    QFileDialog::getExistingDirectory(view.window(), tr("An empty folder for the test case"),
+                                                      fromPath(folderOf(view.document().path())));
+                if (!folder.isEmpty()) view.lab().exportTestCase(toPath(folder), withGradients);
+            });
+    }
 }
 
 }  // namespace scalpel

@@ -99,6 +99,7 @@ void addCuts(const Actions& actions, QMenu& menu) {
     actions.addForSelection(
         menu, Actions::tr("Cut around the selection"), {},
         [](DocumentView& view) { view.cutBar().cutAroundSelection(); }, hasNodes);
+    actions.add(menu, Actions::tr("Select the unsupported nodes"), {}, &DocumentView::selectUnsupported);
     actions.add(menu, Actions::tr("&Keep the part that is cut"), {Qt::CTRL | Qt::Key_Return},
                 [](DocumentView& view) { view.cutBar().keepPart(); });
     actions.add(menu, Actions::tr("Save both &halves…"), {},

@@ -1,12 +1,16 @@
 #include "ui/panels/problems_panel.h"
 
+#include <QBoxLayout>
 #include <QHeaderView>
 #include <QPushButton>
+#include <QStackedWidget>
 #include <QTreeWidget>
 
 #include "core/base/text.h"
 #include "core/edit/fixes.h"
+#include "ui/built_in.h"
 #include "ui/dialogs/edit_dialog.h"
+#include "ui/panels/target_choice.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"
 #include "ui/widgets.h"
@@ -19,8 +23,12 @@ constexpr size_t kMostRows = 500;
 }  // namespace
 
 ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
-    : QStackedWidget(parent),
+    : QWidget(parent),
       document_(document),
+      target_(new TargetChoice),
+      basis_(wrappingLabel({}, "faint")),
+      select_(new QPushButton(tr("Select the unsupported nodes"))),
+      pages_(new QStackedWidget),
       message_(wrappingLabel(tr("Checking…"), "faint")),
       list_(new QTreeWidget) {
     setRole(this, "panel");
@@ -33,8 +41,14 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
     list_->header()->setSectionResizeMode(1, QHeaderView::Stretch);
     list_->setColumnWidth(0, 100);
     list_->setColumnWidth(2, 170);
-    addWidget(message_);
-    addWidget(list_);
+    pages_->addWidget(message_);
+    pages_->addWidget(list_);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addWidget(makeBar());
+    layout->addWidget(pages_, 1);
+    setFocusProxy(target_);
     for (const auto signal : {&QTreeWidget::itemClicked, &QTreeWidget::itemActivated})
         connect(list_, signal, this,
                 [this](QTreeWidgetItem* item) { follow(list_->indexOfTopLevelItem(item)); });
@@ -50,21 +64,59 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
     });
 }
 
+QWidget* ProblemsPanel::makeBar() {
+    select_->setEnabled(false);
+    connect(select_, &QPushButton::clicked, this, &ProblemsPanel::selectUnsupported);
+    connect(target_, &TargetChoice::chosen, this, [this] {
+        checked_.reset();
+        if (document_.picture()) check();
+    });
+    auto* bar = new QWidget;
+    auto* layout = new QHBoxLayout(bar);
+    layout->setContentsMargins(12, 6, 12, 6);
+    layout->setSpacing(10);
+    layout->addWidget(plainLabel(tr("Target")));
+    layout->addWidget(target_);
+    layout->addWidget(basis_, 1);
+    layout->addWidget(select_);
+    return bar;
+}
+
 void ProblemsPanel::check() {
+    using Checked = std::pair<Target, Problems>;
     const SnapshotPtr snapshot = document_.picture()->snapshot();
     job_.start(
         {},
-        [snapshot, find = document_.problemFinder()](const Progress& progress) {
-            return find(*snapshot, progress);
+        [snapshot, choice = target_->choice(), find = document_.problemFinder()](const Progress& progress) {
+            Checked checked(loadTarget(choice), {});
+            checked.second = problemsOnTarget(find(*snapshot, progress), *snapshot, checked.first, progress);
+            return checked;
         },
-        [this, snapshot](const Result<Problems>& problems) {
+        [this, snapshot](const Result<Checked>& checked) {
             if (snapshot != document_.picture()->snapshot()) return;
             checked_ = snapshot;
-            problems_ = problems.value_or(Problems());
-            if (!problems)
-                problems_.emplace_back("checker", "The check did not finish. " + problems.error().message);
+            problems_ = checked ? checked->second : Problems();
+            if (!checked)
+                problems_.emplace_back("checker", "The check did not finish. " + checked.error().message);
+            basis_->setText(checked ? toQt(describeBasis(checked->first)) : "");
+            basis_->setToolTip(checked ? plainToolTip(displayName(checked->first.source)) : "");
             fill();
         });
+}
+
+void ProblemsPanel::selectUnsupported() {
+    if (!isUpToDate()) return document_.tell(Notice::Level::Note, tr("The check is still running."));
+    Selection selection;
+    for (const NodeRef node :
+         unsupportedNodes(problems_, document_.index(), document_.picture()->diagram().scope))
+        selection.push_back({.node = node});
+    if (selection.empty())
+        return document_.tell(Notice::Level::Note, tr("No node of this graph is unsupported."));
+    document_.reveal(selection.front());
+    document_.select(selection);
+    document_.tell(Notice::Level::Note,
+                   tr("Selected %1. The Surgery menu cuts around them, or replaces them.")
+                       .arg(toQt(scalpel::counted(selection.size(), "node"))));
 }
 
 void ProblemsPanel::fill() {
@@ -75,8 +127,9 @@ void ProblemsPanel::fill() {
         new QTreeWidgetItem(list_, {"", tr("and %1 more, which the check command lists")
                                             .arg(toQt(formatCount(problems_.size() - kMostRows)))});
     message_->setText(
-        tr("No problems. The model passes ONNX's full check, and ONNX Runtime has all its operators."));
-    setCurrentIndex(problems_.empty() ? 0 : 1);
+        tr("No problems. The model passes ONNX's full check, and the target has all its operators."));
+    select_->setEnabled(!unsupportedNodes(problems_, checked_->index(), kMainScope).empty());
+    pages_->setCurrentIndex(problems_.empty() ? 0 : 1);
     emit counted(countErrors(problems_), problems_.size() - countErrors(problems_));
 }
 

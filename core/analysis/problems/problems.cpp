@@ -19,12 +19,6 @@ namespace {
 
 using Severity = Problem::Severity;
 
-std::string about(const Node& node, std::string_view complaint) {
-    std::string text = std::format("{}: {}", describe(node), complaint);
-    text[0] = static_cast<char>(std::toupper(static_cast<uint8_t>(text[0])));
-    return text;
-}
-
 std::string plainRuntimeError(std::string_view message) {
     if (message.contains("Could not find an implementation"))
         return "ONNX Runtime has no CPU kernel for it, at this opset and with these types.";
@@ -71,11 +65,11 @@ void checkPassages(const Shapes& shapes, Problems& problems) {
             if (typed && shapes.fact(typed->value).element != element) {
                 problems.push_back(
                     {"operator",
-                     about(*index.node(holder).node,
-                           std::format("{} is {} and {} is {}, but they must have the same type.",
-                                       quote(index.value(typed->value).name),
-                                       toString(shapes.fact(typed->value).element),
-                                       quote(index.value(read.value).name), toString(element))),
+                     aboutNode(*index.node(holder).node,
+                               std::format("{} is {} and {} is {}, but they must have the same type.",
+                                           quote(index.value(typed->value).name),
+                                           toString(shapes.fact(typed->value).element),
+                                           quote(index.value(read.value).name), toString(element))),
                      holder});
             }
             typed = &read;
@@ -96,7 +90,7 @@ void addMisfits(const Shapes& shapes, bool passesFullCheck, Problems& problems) 
         const bool mayRun =
             passesFullCheck && (entry.scope != kMainScope || entry.node->is("Range") || isAssumed);
         if (!listed.contains(node))
-            problems.push_back({"shapes", about(*entry.node, reason), node, kNone, Problem::Fix::None,
+            problems.push_back({"shapes", aboutNode(*entry.node, reason), node, kNone, Problem::Fix::None,
                                 mayRun ? Severity::Warning : Severity::Error});
     }
 }
@@ -116,6 +110,12 @@ std::map<NodeRef, std::string> findMisfits(const Shapes& shapes) {
                                              toString(toShape(*to))));
     }
     return misfits;
+}
+
+std::string aboutNode(const Node& node, std::string_view complaint) {
+    std::string text = std::format("{}: {}", describe(node), complaint);
+    text[0] = static_cast<char>(std::toupper(static_cast<uint8_t>(text[0])));
+    return text;
 }
 
 size_t countErrors(const Problems& problems) {
@@ -141,7 +141,12 @@ void ProblemFinder::checkNodes(const Snapshot& snapshot, Problems& problems, con
         progress.report(ref, index.nodes().size());
         const IndexedNode& entry = index.node(ref);
         const Node& node = *entry.node;
-        if (constantValue(node) || !entry.bodies.empty() || entry.callee != kNone || node.refersToCaller() ||
+        if (node.domain == kUnconvertedDomain)
+            problems.push_back(
+                {"unconverted",
+                 aboutNode(node, "The import could not convert it. Replace it, or cut it off."), ref});
+        if (node.domain == kUnconvertedDomain || constantValue(node) || !entry.bodies.empty() ||
+            entry.callee != kNone || node.refersToCaller() ||
             opsetVersion(index.opsets(entry.scope), node.domain) == 0)
             continue;
         const auto key = attempt([&] { return questionKey(shapes, entry); });
@@ -149,7 +154,7 @@ void ProblemFinder::checkNodes(const Snapshot& snapshot, Problems& problems, con
         auto known = verdicts_.find(*key);
         if (known == verdicts_.end()) known = verdicts_.emplace(*key, judge(ref)).first;
         if (!known->second.kind.empty())
-            problems.push_back({known->second.kind, about(node, known->second.complaint), ref});
+            problems.push_back({known->second.kind, aboutNode(node, known->second.complaint), ref});
     }
 }
 

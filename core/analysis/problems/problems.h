@@ -48,6 +48,12 @@ private:
 
 size_t countErrors(const Problems& problems);
 
+// "Conv 'stem': …"
+std::string aboutNode(const Node& node, std::string_view complaint);
+
+// Where an import puts the nodes that its converter left as they were.
+inline constexpr std::string_view kUnconvertedDomain = "scalpel.unconverted";
+
 // The nodes whose inputs have shapes that do not fit them, with the reason.
 std::map<NodeRef, std::string> findMisfits(const Shapes& shapes);
 

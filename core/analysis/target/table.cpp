@@ -1,0 +1,176 @@
+#include <algorithm>
+
+#include "core/analysis/target/target.h"
+#include "core/base/text.h"
+#include "core/io/user_json.h"
+
+namespace scalpel {
+namespace {
+
+using Json = UserJson;
+
+std::string typeName(const std::string& word) {
+    const bool isContainer = word == "sequence" || word == "optional" || word == "map" || word == "sparse";
+    return isContainer ? word : toString(parseElementType(word));
+}
+
+// A single number stands for both ends.
+Limits parseLimits(const Json& json, const std::string& place) {
+    if (json.is_number()) return {json.get<double>(), json.get<double>()};
+    if (!json.is_array() || json.size() != 2 || !json[0].is_number() || !json[1].is_number() ||
+        json[0] > json[1])
+        failExpecting(json, place, "a number or [lowest, highest]");
+    return {json[0].get<double>(), json[1].get<double>()};
+}
+
+bool parseSwitch(const Json& owner, const char* key, const std::string& place, bool fallback = false) {
+    if (!owner.contains(key)) return fallback;
+    if (!owner[key].is_boolean()) failExpecting(owner[key], place + key, "true or false");
+    return owner[key].get<bool>();
+}
+
+std::string asText(const Json& json) {
+    if (json.is_number_float()) return std::format("{}", json.get<float>());
+    return json.is_string() ? json.get<std::string>() : json.dump();
+}
+
+class TableParser {
+public:
+    Target parse(const Json& root) {
+        requireObject(
+            root, "the table",
+            {"name", "source", "version", "ir_version", "opsets", "type_sets", "types", "boundary_types",
+             "narrowed_types", "needs_bounds", "needs_static_shapes", "takes_functions", "operators"});
+        for (const auto& [name, types] : section(root, "type_sets", "").items())
+            typeSets_[name] = parseTypes(types, "type_sets." + name);
+        Target target{.name = printable(asText(root.value("name", Json("")))),
+                      .version = printable(asText(root.value("version", Json("")))),
+                      .source = asText(root.value("source", Json(""))),
+                      .needsBounds = parseSwitch(root, "needs_bounds", ""),
+                      .needsStaticShapes = parseSwitch(root, "needs_static_shapes", ""),
+                      .takesFunctions = parseSwitch(root, "takes_functions", "", true)};
+        if (root.contains("ir_version")) {
+            if (!root["ir_version"].is_number_integer())
+                failExpecting(root["ir_version"], "ir_version", "a whole number");
+            target.newestIrVersion = root["ir_version"].get<int64_t>();
+        }
+        if (root.contains("opsets") && !root["opsets"].is_object()) {
+            target.opsets[""] = parseLimits(root["opsets"], "opsets");
+        } else {
+            for (const auto& [domain, range] : section(root, "opsets", "").items())
+                target.opsets[isStandardDomain(domain) ? "" : domain] =
+                    parseLimits(range, "opsets." + domain);
+        }
+        if (root.contains("types")) target.types = parseTypes(root["types"], "types");
+        if (root.contains("boundary_types"))
+            target.boundaryTypes = parseTypes(root["boundary_types"], "boundary_types");
+        for (const auto& [wide, narrow] : section(root, "narrowed_types", "").items())
+            target.narrowedTypes[typeName(wide)] = typeName(asText(narrow));
+        parseOperators(root, target);
+        return target;
+    }
+
+private:
+    static const Json& section(const Json& owner, const char* key, const std::string& place) {
+        static const Json kEmpty = Json::object();
+        if (!owner.contains(key)) return kEmpty;
+        requireObject(owner[key], place + key);
+        return owner[key];
+    }
+
+    void parseOperators(const Json& root, Target& target) const {
+        if (!root.contains("operators")) fail(R"(it needs "operators", such as ["Conv", "Relu"])");
+        if (root["operators"].is_array()) {
+            for (const std::string& name : requireTexts(root["operators"], "operators"))
+                target.operators[name].emplace_back();
+            return;
+        }
+        for (const auto& [name, entry] : section(root, "operators", "").items()) {
+            for (const Json& form : entry.is_array() ? entry : Json::array({entry}))
+                target.operators[name].push_back(parseOperator(form, "operators." + name));
+        }
+    }
+
+    TypeNames parseTypes(const Json& json, const std::string& place) const {
+        TypeNames names;
+        for (const std::string& word : requireTexts(json.is_string() ? Json::array({json}) : json, place)) {
+            if (const auto set = typeSets_.find(word); set != typeSets_.end()) {
+                names.insert_range(set->second);
+                continue;
+            }
+            const auto name = attempt([&] { return typeName(word); });
+            if (!name) fail("{}: {}", printable(place), name.error().message);
+            names.insert(*name);
+        }
+        return names;
+    }
+
+    OperandRule parseOperand(const Json& json, const std::string& place) const {
+        if (!json.is_object()) return {.types = parseTypes(json, place)};
+        requireObject(json, place, {"types", "rank", "values", "fixed_axes", "constant", "stored", "absent"});
+        OperandRule rule{.mustBeConstant = parseSwitch(json, "constant", place + "."),
+                         .mustBeStored = parseSwitch(json, "stored", place + "."),
+                         .mustBeAbsent = parseSwitch(json, "absent", place + ".")};
+        if (json.contains("types")) rule.types = parseTypes(json["types"], place + ".types");
+        if (json.contains("rank")) rule.rank = parseLimits(json["rank"], place + ".rank");
+        if (json.contains("values")) rule.values = parseLimits(json["values"], place + ".values");
+        const Json axes = json.value("fixed_axes", Json::array());
+        if (!axes.is_array() || !std::ranges::all_of(axes, &Json::is_number_integer))
+            failExpecting(axes, place + ".fixed_axes", "a list of axes");
+        rule.fixedAxes = axes.get<std::vector<int64_t>>();
+        return rule;
+    }
+
+    OperatorRule parseOperator(const Json& json, const std::string& place) const {
+        requireObject(json, place,
+                      {"opsets", "types", "inputs", "outputs", "attributes", "equal_branch_ranks"});
+        OperatorRule rule{.needsEqualBranchRanks = parseSwitch(json, "equal_branch_ranks", place + ".")};
+        if (json.contains("opsets")) rule.opsets = parseLimits(json["opsets"], place + ".opsets");
+        if (json.contains("types"))
+            rule.inputs.emplace_back("0", OperandRule{parseTypes(json["types"], place + ".types")});
+        for (const auto& [key, operand] : section(json, "inputs", place + ".").items())
+            rule.inputs.emplace_back(key, parseOperand(operand, std::format("{}.inputs.{}", place, key)));
+        for (const auto& [key, operand] : section(json, "outputs", place + ".").items())
+            rule.outputs.emplace_back(key, parseOperand(operand, std::format("{}.outputs.{}", place, key)));
+        for (const auto& [name, values] : section(json, "attributes", place + ".").items()) {
+            std::vector<std::string>& allowed = rule.attributes[name];
+            for (const Json& value : values.is_array() ? values : Json::array({values})) {
+                if (!value.is_number() && !value.is_string())
+                    failExpecting(values, std::format("{}.attributes.{}", place, name),
+                                  "a list of numbers or texts");
+                allowed.push_back(asText(value));
+            }
+        }
+        return rule;
+    }
+
+    std::map<std::string, TypeNames> typeSets_;
+};
+
+}  // namespace
+
+Target parseTarget(std::string_view json) {
+    return TableParser().parse(parseUserJson(json));
+}
+
+Target readTarget(const Path& path) {
+    const std::string text = readUserText(path);
+    Result<Target> target = attempt([&] { return parseTarget(text); });
+    if (!target)
+        fail("Cannot use the target table {}: {}", quote(path.string()),
+             withFullStop(target.error().message));
+    if (target->name.empty()) target->name = printable(path.stem().string());
+    return std::move(*target);
+}
+
+std::string describeBasis(const Target& target) {
+    const std::string title(trim(target.name + ' ' + target.version));
+    return target.isOwnRuntime ? std::format("Checked on {}, with its CPU provider.", title)
+                               : std::format("Checked against a table of {}, without running it.", title);
+}
+
+std::string qualifiedOperator(const Node& node) {
+    return node.isStandard() ? node.op : node.domain + "::" + node.op;
+}
+
+}  // namespace scalpel

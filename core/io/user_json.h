@@ -1,0 +1,26 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "core/os/file.h"
+
+// JSON as people write it: comments and a byte order mark are fine. A failure's message is a clause.
+
+namespace scalpel {
+
+using UserJson = nlohmann::ordered_json;
+
+UserJson parseUserJson(std::string_view text);
+
+// The text of a file that is small enough to be such a document.
+std::string readUserText(const Path& path);
+
+// These name `place`, such as "operators.Conv", if the value is not what they expect.
+void requireObject(const UserJson& json, std::string_view place, std::vector<std::string_view> keys = {});
+std::vector<std::string> requireTexts(const UserJson& json, std::string_view place);
+[[noreturn]] void failExpecting(const UserJson& json, std::string_view place, std::string_view expected);
+
+// The clause of a failure, as the end of a sentence.
+std::string withFullStop(std::string clause);
+
+}  // namespace scalpel

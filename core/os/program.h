@@ -1,0 +1,22 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/base/progress.h"
+
+namespace scalpel {
+
+using LineListener = std::function<void(const std::string& line)>;
+
+struct ProgramEnd {
+    bool succeeded = false;
+    std::string cause;  // "exit status 1", "segmentation fault"
+};
+
+// Runs another program, found on PATH, and passes on what it prints. A cancel kills it with its children, and
+// it does not outlive this process.
+ProgramEnd runProgram(std::vector<std::string> command, const LineListener& onLine, const Progress& progress);
+
+}  // namespace scalpel
