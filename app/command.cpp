@@ -14,6 +14,22 @@ std::vector<Command> namedCommands() {
             diffCommand(),   testCaseCommand(), tfOpsCommand(), importCommand()};
 }
 
+Words commandNames() {
+    Words names;
+    for (const Command& command : namedCommands()) names.emplace_back(command.name);
+    return names;
+}
+
+std::vector<Option> allOptions(const Command& command) {
+    using enum Parameter::Kind;
+    if (!command.foreignModel.empty()) return command.options;
+    std::vector<Option> options = {
+        {"--external-data-dir", Word, "DIR", "Look for the model's external data in this folder", "Load"},
+        {"--ignore-external-data", Switch, "", "Open the graph without its external data", "Load"}};
+    options.append_range(command.options);
+    return options;
+}
+
 int64_t Invocation::integer(std::string_view flag, int64_t fallback, int64_t lowest) const {
     if (!has(flag)) return fallback;
     const std::optional<int64_t> number = parseInteger(word(flag));

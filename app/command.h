@@ -56,6 +56,10 @@ Command importCommand();
 
 // All but the window.
 std::vector<Command> namedCommands();
+Words commandNames();
+
+// Its own, and those for loading a model.
+std::vector<Option> allOptions(const Command& command);
 
 // Parses the arguments after the program's name and runs the command. Returns the exit status.
 int runCommandLine(std::vector<std::string> arguments);

@@ -19,16 +19,6 @@ Words unshielded(Words words) {
     return words;
 }
 
-std::vector<Option> allOptions(const Command& command) {
-    using enum Parameter::Kind;
-    if (!command.foreignModel.empty()) return command.options;
-    std::vector<Option> options = {
-        {"--external-data-dir", Word, "DIR", "Look for the model's external data in this folder", "Load"},
-        {"--ignore-external-data", Switch, "", "Open the graph without its external data", "Load"}};
-    options.append_range(command.options);
-    return options;
-}
-
 std::string listCommands() {
     std::string text = "Commands, which need no display (each has --help):\n";
     for (const Command& command : namedCommands())
@@ -118,9 +108,9 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments) {
 // A bare word that is no file was meant as a command, not as a model to show.
 void rejectUnknownCommand(const std::string& word) {
     if (word.find_first_of("./") != std::string::npos || word.starts_with('-') || stampOf(word)) return;
-    std::vector<std::string_view> names;
-    for (const Command& command : namedCommands()) names.push_back(command.name);
-    fail("{} is neither a command nor a file.{}\n{}", quote(word), suggestNearest(word, names),
+    const Words names = commandNames();
+    fail("{} is neither a command nor a file.{}\n{}", quote(word),
+         suggestNearest(word, std::vector<std::string_view>(names.begin(), names.end())),
          trim(listCommands()));
 }
 

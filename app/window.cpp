@@ -1,4 +1,7 @@
+#include <iostream>
+
 #include "app/command.h"
+#include "app/describe.h"
 #include "core/base/text.h"
 #include "core/os/process.h"
 #include "ui/entry.h"
@@ -7,15 +10,17 @@ namespace scalpel {
 namespace {
 
 int showWindow(const Invocation& invocation) {
+    if (invocation.has("--describe")) {
+        std::cout << describeCommandLine(invocation.word("--describe"));
+        return 0;
+    }
     WindowRequest request{invocation.models, invocation.externalData(), invocation.wantsDarkTheme()};
     if (invocation.has("--screenshot")) request.screenshot = invocation.word("--screenshot");
     request.expandsAll = invocation.has("--expand-all");
-    Words names;
-    for (const Command& command : namedCommands()) names.emplace_back(command.name);
     request.noDisplayMessage = std::format(
         "The window needs a display, and there is none to connect to. These commands need none: {}. See "
         "onnx-scalpel --help.",
-        join(names, ", "));
+        join(commandNames(), ", "));
     if (!hasDisplay()) throw Failure(request.noDisplayMessage);
     runWindow(request, invocation.workers);
     return 0;
@@ -29,7 +34,9 @@ Command windowCommand() {
             .options = {{"--screenshot", Word, "F.png",
                          "Save a picture of the window once the graph is drawn, and exit"},
                         {"--theme", Word, "light|dark", "Use this theme for this run"},
-                        {"--expand-all", Switch, "", "Draw every node, also of a large model with layers"}},
+                        {"--expand-all", Switch, "", "Draw every node, also of a large model with layers"},
+                        {"--describe", Word, "man|bash|zsh|fish",
+                         "Print the manual page, or a shell's completions"}},
             .run = showWindow};
 }
 

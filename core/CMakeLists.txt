@@ -4,6 +4,7 @@ function(scalpel_core_part name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cpp)
     add_library(scalpel_${name} STATIC ${sources})
     target_link_libraries(scalpel_${name} PUBLIC ${PART_PUBLIC} PRIVATE ${PART_PRIVATE})
+    target_compile_options(scalpel_${name} PRIVATE $<$<BOOL:${SCALPEL_SANITIZE}>:-fsanitize=fuzzer-no-link>)
     if(name STREQUAL base)
         target_precompile_headers(scalpel_base PRIVATE <algorithm> <expected> <filesystem> <format> <functional>
                                   <map> <mutex> <ranges> <set> <stop_token> <unordered_map> <vector>)

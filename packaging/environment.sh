@@ -42,15 +42,16 @@ find_installer() {
     type -P micromamba || type -P mamba || type -P conda || fetch_micromamba
 }
 
+# create_environment PREFIX FILE
 create_environment() {
-    local installer
+    local prefix=$1 file=$2 installer
     installer=$(find_installer) || exit
-    echo "Creating the build environment in $prefix" >&2
+    echo "Creating the environment of ${file#"$root"/} in $prefix" >&2
     rm -rf "$prefix"
     case $(basename "$installer") in
-        micromamba) "$installer" create --yes --prefix "$prefix" --file "$root/environment.yml" ;;
+        micromamba) "$installer" create --yes --prefix "$prefix" --file "$file" ;;
         *) CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true CONDA_DEFAULT_CHANNELS=conda-forge \
-            "$installer" env create --prefix "$prefix" --file "$root/environment.yml" ;;
+            "$installer" env create --prefix "$prefix" --file "$file" ;;
     esac >&2 </dev/null || fail "$installer could not create the environment; its messages are above"
     # Written last, so that an interrupted install is started again.
     touch "$prefix/.complete"
@@ -61,7 +62,7 @@ ensure_environment() {
     mkdir -p "$cache"
     (
         if command -v flock >/dev/null; then flock 9; fi
-        [ -e "$prefix/.complete" ] || create_environment
+        [ -e "$prefix/.complete" ] || create_environment "$prefix" "$root/environment.yml"
     ) 9>"$cache/lock" || exit
 }
 
@@ -75,12 +76,14 @@ in_environment() (
     "$@"
 )
 
-# build TARGET
+# build "TARGET..." [PRESET]
 build() {
-    local stamp=$root/build/release/environment
+    local preset=${2:-release} targets
+    read -ra targets <<<"$1"
+    local stamp=$root/build/$preset/environment
     if [ "$(cat "$stamp" 2>/dev/null)" != "$prefix $root" ]; then
-        in_environment cmake --preset release --fresh >&2 || exit 2
+        in_environment cmake --preset "$preset" --fresh >&2 || exit 2
         echo "$prefix $root" >"$stamp"
     fi
-    in_environment cmake --build --preset release --parallel "$(nproc)" --target "$1" >&2 || exit 2
+    in_environment cmake --build --preset "$preset" --parallel "$(nproc)" --target "${targets[@]}" >&2 || exit 2
 }

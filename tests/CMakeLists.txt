@@ -1,4 +1,5 @@
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+find_package(Qt6 REQUIRED COMPONENTS Test)
 set(CMAKE_AUTOMOC ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
@@ -9,6 +10,9 @@ target_include_directories(test_support SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR
 target_compile_definitions(test_support PUBLIC SCALPEL_PROGRAM="$<TARGET_FILE:onnx-scalpel>"
                            SCALPEL_SAMPLES="${PROJECT_SOURCE_DIR}/resources/samples")
 
+target_compile_options(test_support PUBLIC -O0)
+target_precompile_headers(test_support PRIVATE <QTest> <QtWidgets> <expected> <filesystem> <format> <ranges> <thread>)
+
 # Each *_test.cpp is one Qt Test program. They start the real program as their worker.
 file(GLOB programs CONFIGURE_DEPENDS core/*_test.cpp ui/*_test.cpp)
 foreach(source IN LISTS programs)
@@ -18,21 +22,38 @@ foreach(source IN LISTS programs)
     if(source MATCHES "/ui/[^/]*$")
         target_link_libraries(${name} PRIVATE scalpel_ui)
     endif()
-    target_compile_options(${name} PRIVATE -O0)
+    target_precompile_headers(${name} REUSE_FROM test_support)
     add_dependencies(${name} onnx-scalpel)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=120000")
 endforeach()
 
+# It is preloaded into other programs, so it takes none of the project's options.
+add_library(saboteur MODULE support/saboteur.cpp)
+set_target_properties(saboteur PROPERTIES AUTOMOC OFF COMPILE_OPTIONS "-Wall" LINK_OPTIONS "")
+target_link_libraries(saboteur PRIVATE ${CMAKE_DL_LIBS})
+
 add_executable(time_window bench/time_window.cpp)
 target_link_libraries(time_window PRIVATE test_support scalpel_ui)
+target_precompile_headers(time_window REUSE_FROM test_support)
+
+if(SCALPEL_SANITIZE)
+    add_executable(fuzz fuzz/fuzz.cpp fuzz/model_mutator.cpp)
+    set_target_properties(fuzz PROPERTIES AUTOMOC OFF)
+    target_link_libraries(fuzz PRIVATE scalpel_display scalpel_proof)
+    target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
+    target_compile_definitions(fuzz PRIVATE SCALPEL_PROGRAM="$<TARGET_FILE:onnx-scalpel>")
+    add_dependencies(fuzz onnx-scalpel)
+    add_test(NAME fuzz COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/fuzz.py $<TARGET_FILE:fuzz>)
+endif()
 
 # Each cli/test_*.py judges the program from outside, with ONNX's checker and ONNX Runtime.
 file(GLOB scripts CONFIGURE_DEPENDS cli/test_*.py)
 foreach(script IN LISTS scripts)
     cmake_path(GET script STEM name)
     add_test(NAME ${name} COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider ${script})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT SCALPEL_PROGRAM=$<TARGET_FILE:onnx-scalpel>)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+                         "SCALPEL_PROGRAM=$<TARGET_FILE:onnx-scalpel>;$<$<BOOL:${SCALPEL_SANITIZE}>:SCALPEL_SANITIZED=1>")
 endforeach()
 
 add_test(NAME cases COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/cases/score.py

@@ -3,6 +3,10 @@ add_library(scalpel_ui STATIC ${sources})
 set_target_properties(scalpel_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(scalpel_ui PUBLIC scalpel_display scalpel_gradient PRIVATE Qt6::Widgets Qt6::Svg)
 target_compile_definitions(scalpel_ui PRIVATE SCALPEL_VERSION="${PROJECT_VERSION}")
+string(JOIN ", " libraries "ONNX ${ONNX_VERSION}" "Protocol Buffers ${Protobuf_VERSION}"
+       "Graphviz ${Graphviz_libgvc_VERSION}" "nlohmann/json ${nlohmann_json_VERSION}" "CLI11 ${CLI11_VERSION}"
+       "libzip ${Zip_VERSION}")
+set_source_files_properties(menus/help_menu.cpp PROPERTIES COMPILE_DEFINITIONS SCALPEL_LIBRARIES="${libraries}")
 target_precompile_headers(scalpel_ui PRIVATE <QtWidgets> <expected> <filesystem> <format> <ranges> <thread>)
 
 set(resource_folder ${PROJECT_SOURCE_DIR}/resources)

@@ -46,6 +46,7 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     columns->setStretchFactor(1, 1);
     columns->setCollapsible(1, false);
     columns->setSizes({220, 800, 310});
+    rememberSizes(*columns, "columns");
 
     auto* history = new QUndoView(&document_.history());
     history->setAccessibleName(tr("History"));
@@ -72,6 +73,7 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     setChildrenCollapsible(false);
     setStretchFactor(0, 1);
     setSizes({1000, 1});
+    rememberSizes(*this, "panels");
     setFocusProxy(canvas_);
 
     connect(&document_, &Document::changed, this, &DocumentView::onChanged);

@@ -5,6 +5,8 @@
 
 #include <QApplication>
 #include <QBuffer>
+#include <QDir>
+#include <QFontDatabase>
 #include <QTimer>
 
 #include "ui/canvas/export.h"
@@ -64,6 +66,10 @@ void prepareApplication() {
     QCoreApplication::setApplicationName("onnx-scalpel");
     QCoreApplication::setApplicationVersion(SCALPEL_VERSION);
     QGuiApplication::setDesktopFileName("onnx-scalpel");
+    // The bundle brings its own, since few systems have Inter.
+    const QDir fonts(QCoreApplication::applicationDirPath() + "/../share/onnx-scalpel/fonts");
+    for (const QFileInfo& font : fonts.entryInfoList(QDir::Files))
+        QFontDatabase::addApplicationFont(font.filePath());
     if (!qobject_cast<QApplication*>(QCoreApplication::instance())) return;
     QApplication::setStyle("Fusion");
     QApplication::setFont(interfaceFont());

@@ -41,6 +41,7 @@ MainWindow::MainWindow(Workers& workers, ViewPreferences preferences)
     setAcceptDrops(true);
     setContextMenuPolicy(Qt::NoContextMenu);
     resize(QSize(1440, 900).boundedTo(screen()->availableSize() * 0.94));
+    restoreGeometry(storedArrangement("window"));
 
     auto* welcome = new WelcomePage;
     connect(welcome, &WelcomePage::browseRequested, this, &MainWindow::browse);
@@ -223,6 +224,7 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         if (viewAt(index)->document().isModified()) tabs_->setCurrentIndex(index);
         if (!confirmDiscarding(viewAt(index)->document(), this)) return event->ignore();
     }
+    storeArrangement("window", saveGeometry());
     event->accept();
 }
 

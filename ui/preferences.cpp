@@ -38,6 +38,14 @@ void storeViewPreferences(const ViewPreferences& preferences) {
     settings.setValue("view/theme", themeNames().at(static_cast<qsizetype>(preferences.theme)));
 }
 
+QByteArray storedArrangement(const QString& part) {
+    return QSettings().value("arrangement/" + part).toByteArray();
+}
+
+void storeArrangement(const QString& part, const QByteArray& state) {
+    QSettings().setValue("arrangement/" + part, state);
+}
+
 QString storedTarget() {
     return QSettings().value("check/target", "onnxruntime").toString();
 }

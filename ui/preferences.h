@@ -17,6 +17,10 @@ struct ViewPreferences {
 ViewPreferences loadViewPreferences();
 void storeViewPreferences(const ViewPreferences& preferences);
 
+// Where the user has put the window and its dividers. Empty if they never have.
+QByteArray storedArrangement(const QString& part);
+void storeArrangement(const QString& part, const QByteArray& state);
+
 QString storedTarget();  // As loadTarget() takes it.
 void storeTarget(const QString& choice);
 

@@ -146,15 +146,21 @@ QFont graphFont(TextRole role) {
 }
 
 MeasureText graphTextMeasure() {
-    using Advances = std::array<std::unordered_map<char32_t, double>, 3>;
-    return [advances = std::make_shared<Advances>()](std::string_view text, TextRole role) {
+    struct Advances {
+        std::array<std::optional<double>, 128> ascii;
+        std::map<std::string, std::optional<double>, std::less<>> others;
+    };
+    return [byRole = std::make_shared<std::array<Advances, 3>>()](std::string_view text, TextRole role) {
+        Advances& advances = byRole->at(static_cast<size_t>(role));
         double width = 0;
-        for (const char32_t character : toQt(text).toUcs4()) {
-            const auto [advance, isNew] = advances->at(static_cast<size_t>(role)).try_emplace(character);
-            if (isNew)
-                advance->second =
-                    QFontMetricsF(graphFont(role)).horizontalAdvance(QString::fromUcs4(&character, 1));
-            width += advance->second;
+        while (!text.empty()) {
+            const auto lead = static_cast<uint8_t>(text[0]);
+            const std::string_view character = text.substr(0, std::max(1, std::countl_one(lead)));
+            std::optional<double>& advance =
+                lead < 128 ? advances.ascii[lead] : advances.others[std::string(character)];
+            if (!advance) advance = QFontMetricsF(graphFont(role)).horizontalAdvance(toQt(character));
+            width += *advance;
+            text.remove_prefix(character.size());
         }
         return width;
     };

@@ -8,7 +8,9 @@
 #include <QMessageBox>
 #include <QPainter>
 #include <QPushButton>
+#include <QSplitter>
 
+#include "ui/preferences.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"
 
@@ -78,15 +80,25 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
     // The buttons were made first, so they would get the focus, and Enter would close the dialog unread.
     form.itemAt(0, QFormLayout::FieldRole)->widget()->setFocus();
     // Qt would leave room for wrapped labels as if they were narrow.
-    const int width = dialog.minimumWidth();
-    if (dialog.hasHeightForWidth()) dialog.resize(width, dialog.heightForWidth(width));
+    const auto fit = [&](int width) {
+        dialog.layout()->activate();
+        if (dialog.hasHeightForWidth()) dialog.resize(width, dialog.heightForWidth(width));
+    };
+    fit(dialog.minimumWidth());
     while (dialog.exec() == QDialog::Accepted) {
         const Result<void> valid = attempt(validate);
         if (valid) return true;
         message->setText(toQt(valid.error().message));
         form.setRowVisible(message, true);
+        fit(dialog.width());
     }
     return false;
+}
+
+void rememberSizes(QSplitter& splitter, const QString& name) {
+    splitter.restoreState(storedArrangement(name));
+    QObject::connect(&splitter, &QSplitter::splitterMoved, &splitter,
+                     [&splitter, name] { storeArrangement(name, splitter.saveState()); });
 }
 
 void steerWithArrows(QWidget& field, QAbstractItemView& list) {

@@ -9,6 +9,7 @@
 // Small pieces that the panels and dialogs share.
 
 class QFormLayout;
+class QSplitter;
 
 namespace scalpel {
 
@@ -27,6 +28,9 @@ QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& 
 
 // Calls `validate` on OK, and keeps the dialog open with its message if it throws.
 bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void()>& validate);
+
+// Gives it the sizes that the user last dragged such a splitter to, and stores the next drag.
+void rememberSizes(QSplitter& splitter, const QString& name);
 
 // Up and Down in the field move through the list, so that the typing can go on.
 void steerWithArrows(QWidget& field, QAbstractItemView& list);

@@ -25,7 +25,7 @@ std::optional<std::string> obstacleInOperator(const Shapes& shapes, const Indexe
     return std::nullopt;
 }
 
-bool hasObstacleInside(const Shapes& shapes, const IndexedNode& outer) {
+std::optional<std::string> obstacleInside(const Shapes& shapes, const IndexedNode& outer) {
     std::vector<ScopeRef> open = outer.bodies;
     open.push_back(outer.callee);
     std::set<ScopeRef> seen = {kNone};
@@ -38,15 +38,26 @@ bool hasObstacleInside(const Shapes& shapes, const IndexedNode& outer) {
             const bool isUnbound =
                 entry.node->refersToCaller() &&
                 shapes.index->scope(scope).function == shapes.index->scope(outer.scope).function;
-            if (isUnbound || obstacleInOperator(shapes, entry)) return true;
+            if (isUnbound || obstacleInOperator(shapes, entry)) return "a node inside it never folds";
+            const auto isHuge = [&](ValueRef output) {
+                return output != kNone && knownBytes(shapes.fact(output)) > kLargestFoldGrowth;
+            };
+            if (std::ranges::any_of(entry.outputs, isHuge)) return "a tensor inside it is too large";
             open.append_range(entry.bodies);
             open.push_back(entry.callee);
         }
     }
-    return false;
+    return std::nullopt;
 }
 
 }  // namespace
+
+std::optional<uint64_t> knownBytes(const Fact& fact) {
+    const auto dims = fact.staticDims();
+    if (!dims || traits(fact.element).bits == 0) return std::nullopt;
+    constexpr uint64_t kAbsurd = 1ULL << 56;
+    return std::min(rawSize({.element = fact.element, .dims = *dims}).value_or(kAbsurd), kAbsurd);
+}
 
 bool isRandom(const Shapes& shapes, const IndexedNode& entry) {
     const std::string& op = entry.node->op;
@@ -58,8 +69,9 @@ bool isRandom(const Shapes& shapes, const IndexedNode& entry) {
 std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node) {
     const IndexedNode& entry = shapes.index->node(node);
     if (auto obstacle = obstacleInOperator(shapes, entry)) return obstacle;
-    if ((!entry.bodies.empty() || entry.callee != kNone) && hasObstacleInside(shapes, entry))
-        return "a node inside it never folds";
+    if (!entry.bodies.empty() || entry.callee != kNone) {
+        if (auto obstacle = obstacleInside(shapes, entry)) return obstacle;
+    }
     if (entry.node->refersToCaller()) return "an attribute comes from the function's caller";
     if (shapes.problems.contains(node)) return "its inputs do not fit it";
     for (const ValueRef output : entry.outputs) {

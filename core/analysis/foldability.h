@@ -4,6 +4,12 @@
 
 namespace scalpel {
 
+// The most that one fold may add to a model, whatever its size threshold.
+inline constexpr uint64_t kLargestFoldGrowth = 2ULL << 30;
+
+// Nothing if it depends on the inputs.
+std::optional<uint64_t> knownBytes(const Fact& fact);
+
 bool isRandom(const Shapes& shapes, const IndexedNode& entry);
 
 // Why a node must stay even if all its inputs are constant, as a clause such as "it is random".

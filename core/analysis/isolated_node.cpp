@@ -9,6 +9,8 @@ namespace {
 TensorPtr smallConstant(const Shapes& shapes, ValueRef value) {
     const Fact& fact = shapes.fact(value);
     if (fact.isAssumed || !fact.followedCount()) return nullptr;
+    // No schema looks into a matrix of weights, and with it every layer would be another question.
+    if (isFloat(fact.element) && fact.dims->size() > 1) return nullptr;
     if (fact.constant && fact.constant->isReadable() && fact.constant->data)
         return withData({}, fact.element, fact.constant->dims, rawData(*fact.constant));
     const auto values = fact.staticValues();

@@ -26,7 +26,10 @@ TensorPtr withoutLargeData(const TensorPtr& source) {
 
 std::optional<std::string> findInvalidity(const Model& model, Workers& workers, const Progress& progress) {
     const auto complaint = attempt([&] {
-        return workers.call(kFullCheck, encodeModel(mapTensors(model, withoutLargeData)).flatten(), progress);
+        const std::string request = encodeModel(mapTensors(model, withoutLargeData)).flatten();
+        // Functions that call each other can stand for an astronomic number of nodes.
+        return workers.call(kFullCheck, request,
+                            progress.within(std::chrono::seconds(30 + (request.size() >> 20))));
     });
     progress.throwIfCancelled();
     if (!complaint) return complaint.error().message;

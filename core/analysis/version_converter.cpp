@@ -38,7 +38,7 @@ std::string convert(const std::string& request) {
 
 }  // namespace
 
-const Service kVersionConversion{"ONNX's version converter", convert};
+const Service kVersionConversion{"ONNX's version converter", convert, kPatienceForOneNode};
 
 Model convertVersion(const Model& model, int64_t opset, Workers& workers, const Progress& progress) {
     const std::string request = std::format("{}\n{}", opset, encodeModel(model).flatten());

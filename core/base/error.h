@@ -11,7 +11,7 @@
 
 namespace scalpel {
 
-enum class ErrorKind { Failed, Cancelled, WorkerDied, WeightsUnavailable };
+enum class ErrorKind { Failed, Cancelled, WorkerDied, TimedOut, WeightsUnavailable };
 
 struct Error {
     std::string message;

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
+#include <optional>
 #include <stop_token>
 
 #include "core/base/error.h"
@@ -11,6 +13,10 @@ namespace scalpel {
 struct Progress {
     std::stop_token stop;
     std::function<void(double fraction)> listener;
+
+    std::optional<std::chrono::seconds> patience;  // For each answer of a worker.
+
+    Progress within(std::chrono::seconds limit) const { return {stop, listener, limit}; }
 
     void throwIfCancelled() const {
         if (stop.stop_requested()) throw Failure("Cancelled.", ErrorKind::Cancelled);

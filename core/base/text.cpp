@@ -60,6 +60,8 @@ std::optional<Number> parseWhole(std::string_view text) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+    if (std::ranges::all_of(text, [](char byte) { return byte >= ' ' && byte <= '~'; }))
+        return std::string(text);
     std::string result;
     result.reserve(text.size());
     while (!text.empty()) {
@@ -80,6 +82,10 @@ std::string quote(std::string_view name) {
 
 std::string elide(std::string_view text, size_t length) {
     if (text.size() <= length) return std::string(text);
+    if (std::ranges::none_of(text, isContinuation))
+        return std::string(text.substr(0, length - 1 - length / 2))
+            .append("…")
+            .append(text.substr(text.size() - length / 2));
     std::vector<size_t> starts;
     for (size_t i = 0; i < text.size(); ++i) {
         if (!isContinuation(text[i])) starts.push_back(i);

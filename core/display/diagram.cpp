@@ -19,6 +19,7 @@ constexpr size_t kLongestTitle = 36;
 constexpr size_t kLongestRow = 30;
 constexpr size_t kLongestLabel = 48;
 constexpr size_t kMostRows = 10;
+constexpr size_t kMostRecentLabels = 48;
 constexpr size_t kMostLabelledOutputs = 4;
 
 // Widths come in steps, so that layer 9 and layer 10 of a model give Graphviz the same problem.
@@ -48,6 +49,9 @@ public:
         diagram_.scope = scope;
         diagram_.itemOfNode.assign(index_.nodes().size(), -1);
         diagram_.wireOfValue.assign(index_.values().size(), -1);
+        if (!options.expandsAll) return;
+        diagram_.items.reserve(scope_.nodes.size());
+        diagram_.wires.reserve(scope_.nodes.size());
     }
 
     Diagram build(std::shared_ptr<const Layers> layers) {
@@ -159,6 +163,19 @@ private:
         return !value.uses.empty() && !value.isOutput;
     }
 
+    // Most tensors share their shape with many others.
+    std::string fittedLabel(ValueRef value) {
+        const Fact& fact = shapes_.fact(value);
+        if (options_.seenShapes || !fact.dims || !fact.wrappers.empty())
+            return elide(labelOf(value), kLongestLabel);
+        const auto known = std::ranges::find_if(recentLabels_, [&](const auto& entry) {
+            return entry.first->element == fact.element && entry.first->dims == fact.dims;
+        });
+        if (known != recentLabels_.end()) return known->second;
+        if (recentLabels_.size() == kMostRecentLabels) recentLabels_.clear();
+        return recentLabels_.emplace_back(&fact, elide(labelOf(value), kLongestLabel)).second;
+    }
+
     std::string labelOf(ValueRef value) const {
         Type type = shapes_.type(value);
         const bool hasGaps = !type.shape || std::ranges::contains(*type.shape, Dim());
@@ -238,7 +255,7 @@ private:
             Wire& wire = diagram_.wires.emplace_back(value);
             if (outputs.size() <= kMostLabelledOutputs &&
                 (item.layer < 0 || isReadOutside(value, item.layer)))
-                wire.label = elide(labelOf(value), kLongestLabel);
+                wire.label = fittedLabel(value);
             if (!wire.label.empty()) wire.labelWidth = measure_(wire.label, TextRole::Label) + 6;
             wire.tagText = tagText(index_.value(value).name);
             diagram_.wireOfValue[value] = static_cast<int>(diagram_.wires.size()) - 1;
@@ -317,6 +334,7 @@ private:
     std::vector<bool> isShown_;         // By NodeRef.
     std::set<std::pair<ValueRef, int>> linksIntoLayers_;
     std::set<ValueRef> limits_;
+    std::vector<std::pair<const Fact*, std::string>> recentLabels_;
     Diagram diagram_;
 };
 

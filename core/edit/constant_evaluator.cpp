@@ -10,6 +10,7 @@ namespace scalpel {
 namespace {
 
 constexpr uint64_t kBatchBytes = 16 << 20;
+constexpr size_t kBatchNodes = 500;  // ONNX Runtime's time to load a graph grows with the square of its size.
 
 // Sibling subgraphs reuse names, so a batch goes by number.
 std::string nameOf(ValueRef value) {
@@ -80,7 +81,7 @@ void ConstantEvaluator::run(std::span<const Task> tasks) {
         uint64_t bytes = tasks[end++].bytes;
         for (; end < tasks.size() && opsetOf(tasks[end]) == opsetOf(tasks[begin]); ++end) {
             bytes += tasks[end].bytes;
-            if (bytes > kBatchBytes) break;
+            if (bytes > kBatchBytes || end - begin == kBatchNodes) break;
         }
         runBatch(tasks.subspan(begin, end - begin));
     }

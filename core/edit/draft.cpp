@@ -50,17 +50,22 @@ void Draft::reorder(ScopeRef scope, std::vector<NodeRef> order) {
     changes(scope).order = std::move(order);
 }
 
+// Hashes suffice: a collision only makes a name get a number that it did not need.
 std::string Draft::freshName(const std::string& wanted) {
-    if (names_.empty()) {
-        for (const Value& value : index().values()) names_.emplace(value.name);
-        for (const IndexedNode& entry : index().nodes()) names_.insert(entry.node->name);
+    const std::hash<std::string_view> hash;
+    if (oldNames_.empty()) {
+        for (const Value& value : index().values()) oldNames_.push_back(hash(value.name));
+        for (const IndexedNode& entry : index().nodes()) oldNames_.push_back(hash(entry.node->name));
         // A leftover type for a name would be taken for the new tensor's.
         for (const Scope& scope : index().scopes()) {
-            for (const ValueInfo& info : scope.graph->valueInfos) names_.insert(info.name);
+            for (const ValueInfo& info : scope.graph->valueInfos) oldNames_.push_back(hash(info.name));
         }
+        std::ranges::sort(oldNames_);
     }
     std::string name = wanted;
-    for (int number = 1; !names_.insert(name).second; ++number) name = std::format("{}_{}", wanted, number);
+    for (int number = 1; std::ranges::binary_search(oldNames_, hash(name)) || !newNames_.insert(name).second;
+         ++number)
+        name = std::format("{}_{}", wanted, number);
     return name;
 }
 

@@ -68,7 +68,8 @@ private:
     std::optional<Model> model_;
     std::map<ScopeRef, ScopeChanges> scopes_;
     std::unordered_map<NodeRef, NodeChanges> nodes_;
-    std::unordered_set<std::string> names_;
+    std::vector<size_t> oldNames_;  // Their hashes, sorted.
+    std::unordered_set<std::string> newNames_;
 };
 
 }  // namespace scalpel

@@ -38,12 +38,13 @@ FoldSettings readSettings(const ModelIndex& index, const Arguments& arguments) {
 class Pass {
 public:
     Pass(Draft& draft, const Shapes& shapes, const FoldSettings& settings,
-         std::map<NodeId, std::string>& failures)
+         std::map<NodeId, std::string>& failures, uint64_t& growth)
         : draft_(draft),
           index_(*shapes.index),
           shapes_(shapes),
           settings_(settings),
           failures_(failures),
+          growth_(growth),
           constants_(index_.values().size()),
           bytes_(index_.values().size()) {}
 
@@ -72,11 +73,7 @@ private:
         bytes_[value] = rawSize(*tensor).value_or(tensor->storedSize());
     }
 
-    std::optional<uint64_t> resultBytes(ValueRef output) const {
-        const Fact& fact = shapes_.fact(output);
-        return fact.staticDims().and_then(
-            [&](const Integers& dims) { return rawSize({.element = fact.element, .dims = dims}); });
-    }
+    std::optional<uint64_t> resultBytes(ValueRef output) const { return knownBytes(shapes_.fact(output)); }
 
     bool foldFromShapes(const IndexedNode& entry) {
         if (!settings_.foldsShapes || entry.outputs.size() != 1 || entry.output(0) == kNone) return false;
@@ -157,6 +154,11 @@ private:
             return leftAlone_["the result is too large; the size threshold sets that"].push_back(
                 describe(*entry.node));
         }
+        const uint64_t growth = std::max(made.value_or(0), freed) - freed;
+        if (growth > kLargestFoldGrowth - growth_)
+            return leftAlone_["the model would grow too large: one fold adds at most 2 GiB"].push_back(
+                describe(*entry.node));
+        growth_ += growth;
         tasks_.push_back({ref, read + made.value_or(read)});
         for (const ValueRef output : entry.outputs) {
             if (output != kNone && made) bytes_[output] = resultBytes(output);
@@ -177,6 +179,7 @@ private:
     const Shapes& shapes_;
     const FoldSettings& settings_;
     std::map<NodeId, std::string>& failures_;
+    uint64_t& growth_;
     std::vector<TensorPtr> constants_;
     std::vector<std::optional<uint64_t>> bytes_;  // Of what is constant, or will be after this pass.
     std::vector<ConstantEvaluator::Task> tasks_;
@@ -239,7 +242,7 @@ void Folder::fold() {
     if (!settings_.only) removeUnused(draft_);
     for (int64_t pass = 0; pass < settings_.passes; ++pass) {
         const SnapshotPtr start = draft_.snapshot();
-        leftAlone_ = Pass(draft_, *shapes(), settings_, failures_).run();
+        leftAlone_ = Pass(draft_, *shapes(), settings_, failures_, growth_).run();
         draft_.commit();
         makeRangeOperandsScalar(draft_, settings_);
         draft_.commit();

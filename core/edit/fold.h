@@ -33,6 +33,7 @@ private:
     ShapeInferrer inferrer_;
     std::shared_ptr<const Shapes> shapes_;
     std::map<NodeId, std::string> failures_;
+    uint64_t growth_ = 0;
     LeftAlone leftAlone_;
 };
 

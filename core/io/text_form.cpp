@@ -45,6 +45,22 @@ std::string toPlainUtf8(std::string text) {
     return result;
 }
 
+// ONNX's parser recurses without a limit.
+void requireShallow(std::string_view text) {
+    constexpr int kDeepestBrackets = 400;
+    int depth = 0;
+    for (size_t at = 0; at < text.size(); ++at) {
+        if (text[at] == '#') at = std::min(text.find('\n', at), text.size() - 1);
+        if (text[at] == '"') {
+            while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+        } else if (std::string_view(")]}>").contains(text[at])) {
+            if (text[at] != '>' || at == 0 || text[at - 1] != '=') depth = std::max(depth - 1, 0);
+        } else if (std::string_view("([{<").contains(text[at]) && ++depth > kDeepestBrackets) {
+            fail("its text nests brackets more than {} deep", kDeepestBrackets);
+        }
+    }
+}
+
 // The printer writes "..." for most types in raw form, but knows them all in their typed fields.
 TensorPtr toPrintableEncoding(const TensorPtr& source) {
     if (source->external || !source->data || source->encoding != Encoding::Raw) return source;
@@ -156,6 +172,7 @@ bool looksLikeModelText(const Blob& source) {
 
 Model parseModelText(std::string text) {
     text = toPlainUtf8(std::move(text));
+    requireShallow(text);
     onnx::OnnxParser parser(text.c_str());
     onnx::ModelProto proto;
     std::string problem;

@@ -88,7 +88,7 @@ std::string runDot(const std::string& encoded) {
 
 }  // namespace
 
-const Service kLayoutService{"layout", runDot};
+const Service kLayoutService{"layout", runDot, std::chrono::seconds(60)};
 
 std::string encodeRequest(const DotRequest& request) {
     std::string bytes;

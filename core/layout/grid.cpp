@@ -16,6 +16,7 @@ public:
     Grid build() {
         const std::vector<int> rows = rankBoxes(problem_);
         grid_.isTagged = chooseTags(problem_, rows);
+        grid_.cells.reserve(4 * problem_.boxes.size());
         // Row 0 is kept for the tags of boxes in the first row.
         for (int box = 0; box < std::ssize(rows); ++box)
             addCell({Cell::Kind::Box, box, rows[box] + 1, problem_.boxes[box]});

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace scalpel::layout {
 namespace {
@@ -18,6 +19,7 @@ public:
 
     Geometry run() {
         result_.boxes.resize(problem_.boxes.size());
+        result_.segments.reserve(3 * grid_.hops.size());
         result_.tags = grid_.tags;
         result_.isTagged = grid_.isTagged;
         double left = 0;
@@ -50,6 +52,10 @@ private:
     // Lines enter side by side, in the order in which they come. One that comes from right above stays
     // straight.
     void chooseEntries(const Cell& cell) {
+        if (cell.kind == Cell::Kind::Passage) {
+            entryX_[cell.hopsIn.front()] = cell.x;
+            return;
+        }
         std::vector<int> hops = cell.hopsIn;
         std::ranges::stable_sort(hops, {}, [&](int hop) { return exitX(grid_.hops[hop]); });
         const auto gaps = static_cast<double>(hops.size()) - 1;
@@ -94,16 +100,16 @@ private:
         if (cell.kind == Cell::Kind::Tag) result_.tags[cell.index].rect = rect;
 
         const int arrival = cell.kind == Cell::Kind::Passage ? arrivals_[cell.hopsIn.front()] : -1;
-        std::unordered_map<int, int> stems;  // By net.
         for (const int index : cell.hopsOut) {
             const Hop& hop = grid_.hops[index];
             const Point exit{exitX(hop), bottom};
-            const auto [stem, isNew] = stems.try_emplace(hop.net);
-            if (isNew) stem->second = addSegment({exit.x, top + cell.size.exitDepth}, exit, hop.net, arrival);
+            auto& [owner, stem] = stems_[hop.net];
+            if (std::exchange(owner, &cell) != &cell)
+                stem = addSegment({exit.x, top + cell.size.exitDepth}, exit, hop.net, arrival);
             const Point entry{entryX_[index], nextTop};
             const bool bendsToArrow = hop.link >= 0 && entry.x != exit.x;
             const Point bendEnd{entry.x, bendsToArrow ? nextTop - kArrowRoom : nextTop};
-            int last = addSegment(exit, bendEnd, hop.net, stem->second);
+            int last = addSegment(exit, bendEnd, hop.net, stem);
             if (bendsToArrow) last = addSegment(bendEnd, entry, hop.net, last);
             result_.segments[last].link = hop.link;
             arrivals_[index] = last;
@@ -114,6 +120,8 @@ private:
     const Grid& grid_;
     std::vector<double> entryX_;  // By hop.
     std::vector<int> arrivals_;   // The last segment of each hop.
+    // By net: the last cell that it has left, and the segment by which it did.
+    std::vector<std::pair<const Cell*, int>> stems_{problem_.nets.size()};
     double originX_ = 0;
     Geometry result_;
 };

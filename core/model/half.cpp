@@ -56,11 +56,12 @@ void convert(std::span<const float> singles, char* halves) {
 constexpr uint32_t kInfinityBits = 0x7F800000;
 
 // Positive floats are ordered like their bits. Zero wraps round to the top when 1 is taken off.
-SCALPEL_VECTORISED void widen(std::span<const uint32_t> words, uint32_t& belowSmallest, uint32_t& largest) {
+SCALPEL_VECTORISED void widen(const uint32_t* words, size_t count, uint32_t& belowSmallest,
+                              uint32_t& largest) {
     uint32_t low = belowSmallest;
     uint32_t high = largest;
-    for (const uint32_t word : words) {
-        const uint32_t absolute = word & 0x7FFFFFFFU;
+    for (size_t i = 0; i < count; ++i) {
+        const uint32_t absolute = words[i] & 0x7FFFFFFFU;
         const uint32_t finite = absolute < kInfinityBits ? absolute : 0;
         low = std::min(low, finite - 1);
         high = std::max(high, finite);
@@ -88,8 +89,9 @@ Magnitudes magnitudesOf(const Tensor& single) {
     const BlobPtr source = rawData(single);
     uint32_t belowSmallest = UINT32_MAX;
     uint32_t largest = 0;
-    forEachPiece<uint32_t>(*source, 0, source->size() / 4,
-                           [&](std::span<const uint32_t> piece) { widen(piece, belowSmallest, largest); });
+    forEachPiece<uint32_t>(*source, 0, source->size() / 4, [&](std::span<const uint32_t> piece) {
+        widen(piece.data(), piece.size(), belowSmallest, largest);
+    });
     return {std::bit_cast<float>(belowSmallest + 1), std::bit_cast<float>(largest)};
 }
 

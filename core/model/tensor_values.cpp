@@ -165,6 +165,8 @@ TensorPtr withData(const Tensor& source, ElementType element, std::vector<int64_
 
 std::string formatNumber(Number value, ElementType element) {
     if (element == ElementType::Bool) return value != 0 ? "true" : "false";
+    if (isInteger(element) && std::abs(value) <= INT64_MAX && value == std::trunc(value))
+        return std::to_string(static_cast<int64_t>(value));
     if (isInteger(element)) return std::format("{:.0f}", value);
     if (element == ElementType::Double) return std::format("{}", static_cast<double>(value));
     return std::format("{}", static_cast<float>(value));

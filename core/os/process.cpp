@@ -5,6 +5,7 @@
 #include <cstring>
 #include <fcntl.h>
 #include <fstream>
+#include <malloc.h>
 #include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>
@@ -61,6 +62,11 @@ std::optional<std::string> Channel::receive() const {
     std::string message(std::bit_cast<uint64_t>(header), '\0');
     if (!transferAll(message.data(), message.size(), take)) return std::nullopt;
     return message;
+}
+
+bool Channel::waitForMessage(std::chrono::milliseconds limit) const {
+    pollfd ready{.fd = descriptor_, .events = POLLIN};
+    return poll(&ready, 1, static_cast<int>(limit.count())) != 0;
 }
 
 std::unique_ptr<Channel> Channel::toParent() {
@@ -134,6 +140,11 @@ void prepareProcess() {
         setrlimit(RLIMIT_NOFILE, &files);
     }
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+#ifdef __GLIBC__
+    // Snapshots are many small blocks that come and go together, and glibc's fast bins only delay merging
+    // them.
+    mallopt(M_MXFAST, 0);
+#endif
 }
 
 bool hasDisplay() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <optional>
 #include <stop_token>
 #include <string>
@@ -20,6 +21,9 @@ public:
     // Both give up when the other end is gone. The two parts arrive as one message.
     bool send(std::string_view body, std::string_view trailer) const;
     std::optional<std::string> receive() const;
+
+    // False if the time passes with no message, and with the other end still there.
+    bool waitForMessage(std::chrono::milliseconds limit) const;
 
     // The child's end. The process exits as soon as its parent does, even in the middle of a request.
     static std::unique_ptr<Channel> toParent();

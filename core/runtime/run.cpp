@@ -87,7 +87,20 @@ std::string answer(const std::string& bytes) {
     return encodeModel(pack(results)).flatten();
 }
 
+// The runtime would first allocate what the shape claims. A varint takes at least a byte, and gives at
+// most 8.
+void requireWholeTensors(const Model& model) {
+    for (const TensorPtr& tensor : allTensors(model)) {
+        const bool isPlain = tensor->encoding == Encoding::Raw || tensor->encoding == Encoding::Floats ||
+                             tensor->encoding == Encoding::Doubles;
+        if (tensor->isReadable() && rawSize(*tensor) > tensor->storedSize() * (isPlain ? 1 : 8))
+            fail("The tensor {} is {}, which takes {}, but the file has {} for it.", quote(tensor->name),
+                 toString(tensor->type()), formatBytes(*rawSize(*tensor)), formatBytes(tensor->storedSize()));
+    }
+}
+
 Model ask(const Model& model, Model request, Workers& workers, const Progress& progress) {
+    requireWholeTensors(model);
     std::optional<TemporaryFolder> folder;
     if (weightBytes(model) <= kLargestSentWeights) {
         request.doc = encodeModel(withInlineData(model)).flatten();

@@ -37,7 +37,11 @@ std::string inferTypes(const std::string& request) {
 
 }  // namespace
 
-const Service kRuntimeTypes{"ONNX Runtime's types", inferTypes};
+const Service kRuntimeTypes{"ONNX Runtime's types", inferTypes, kPatienceForOneNode};
+
+std::string runtimeVersion() {
+    return Ort::GetVersionString();
+}
 
 bool runtimeMayKnow(std::string_view domain) {
     return isStandardDomain(domain) || domain == "ai.onnx.ml" || domain.starts_with("com.microsoft");

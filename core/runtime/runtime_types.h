@@ -13,4 +13,6 @@ extern const Service kRuntimeTypes;
 
 bool runtimeMayKnow(std::string_view domain);
 
+std::string runtimeVersion();
+
 }  // namespace scalpel

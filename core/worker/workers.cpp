@@ -37,6 +37,11 @@ std::string Workers::call(const Service& service, std::string_view request, cons
     {
         const std::stop_callback onCancel(progress.stop, [&] { process->kill(); });
         if (process->channel().send(request, std::format("\n{}", service.name))) {
+            const auto patience = progress.patience ? progress.patience : service.patience;
+            if (patience && !process->channel().waitForMessage(*patience))
+                throw Failure(std::format("The worker process for {} gave no answer within {}.", service.name,
+                                          *patience),
+                              ErrorKind::TimedOut);
             reply = process->channel().receive();
         }
     }

@@ -23,7 +23,11 @@ inline constexpr std::string_view kWorkerArgument = "--worker";
 struct Service {
     std::string_view name;
     std::string (*answer)(const std::string& request);
+    std::optional<std::chrono::seconds> patience;  // Unless the caller's Progress has its own.
 };
+
+// A library answers about one node in milliseconds, or else it is caught in a loop.
+inline constexpr std::chrono::seconds kPatienceForOneNode{10};
 
 // A pool of worker processes, started when first needed. Any thread may call it.
 class Workers {
@@ -33,7 +37,7 @@ public:
     Workers(const Workers&) = delete;
     Workers& operator=(const Workers&) = delete;
 
-    // Throws the service's own Failure, or one of kind Cancelled or WorkerDied.
+    // Throws the service's own Failure, or one of kind Cancelled, WorkerDied or TimedOut.
     std::string call(const Service& service, std::string_view request, const Progress& progress);
 
 private:

@@ -1,148 +1,179 @@
-#!/usr/bin/env python3
-"""Time drawing, saving and the passes, each beside a peer in the same run. Prints a Markdown table.
-
-Usage: measure.py MODELS_DIR [--netron DIR] [--peers DIR] [--runs N] [--jobs JOB...]
-
-MODELS_DIR comes from make_models.py. With --netron, run it where playwright-core is installed, as
-time_netron.mjs says. Memory is the largest sum of the proportional set sizes of a process and its workers.
-"""
+"""Prints the table of docs/performance.md. tests/bench/run sets up for it and calls it."""
 
 import argparse
-import contextlib
 import json
 import os
-import statistics
 import subprocess
 import tempfile
-import threading
-import time
+from dataclasses import dataclass
 from pathlib import Path
 
+from timing import Command, Sample, measure
+
 HERE = Path(__file__).resolve().parent
-PROGRAM = HERE.parents[1] / "build/release/bin/onnx-scalpel"
-NETRON_LIMIT = 120
-FLAGS = {"Fold": "--fold-constants", "Simplify": "--simplify"}
-PEERS = {"Fold": "Polygraphy", "Simplify": "OnnxSlim"}
+BUILD = HERE.parents[1] / "build/release"
+PROGRAM = BUILD / "bin/onnx-scalpel"
+PASSES = {
+    "Fold": ["--fold-constants"],
+    "Simplify": ["--simplify"],
+    "FP16": ["--fp-to-fp16"],
+    "Opset": ["--opset", "21"],
+    "Batch": ["--batch", "2"],
+    "Tidy": ["--cleanup", "--toposort", "--shape-inference"],
+}
 
 
-def megabytes(process):
-    """Of a process and its descendants, now."""
-    total = 0.0
-    with contextlib.suppress(OSError, IndexError):
-        total += int(Path(f"/proc/{process}/smaps_rollup").read_text().split("Pss:")[1].split()[0]) / 1000
-        for children in Path(f"/proc/{process}/task").glob("*/children"):
-            total += sum(map(megabytes, children.read_text().split()))
-    return total
+def row(job: str, model: str, ours: object, others: str = "", ratio: str = "") -> None:
+    print(f"| {job} | {model} | {ours} | {others} | {ratio} |", flush=True)
 
 
-def measure_once(command):
-    peak = 0.0
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-
-        def watch():
-            nonlocal peak
-            while process.returncode is None:
-                peak = max(peak, megabytes(process.pid))
-                time.sleep(0.03)
-
-        threading.Thread(target=watch, daemon=True).start()
-        if process.wait() != 0:
-            raise SystemExit(f"failed: {command}")
-    return time.perf_counter() - start, peak
+def lead(ours: Sample, peer: Sample) -> str:
+    over = "over " if peer.failure else ""
+    speed, memory = peer.seconds / ours.seconds, ours.megabytes / peer.megabytes
+    return f"{over}{speed:.1f}× as fast, in {memory:.0%} of the memory"
 
 
-def measure(commands, runs, scratch):
-    """Medians for each command. They take turns, so that a slow spell of the disk hits them all."""
-    samples = [[] for _ in commands]
-    for _ in range(runs):
-        for command, taken in zip(commands, samples, strict=True):
-            for leftover in scratch.glob("*.*"):
-                leftover.unlink()
-            os.sync()
-            taken.append(measure_once(command))
-    return [tuple(map(statistics.median, zip(*taken, strict=True))) for taken in samples]
+def count_nodes(model: Path) -> str:
+    return f"{json.loads(subprocess.check_output([PROGRAM, 'info', model, '--json']))['node_count']:,}"
 
 
-def time_netron(netron, model):
-    command = ["node", HERE / "time_netron.mjs", netron, model, str(NETRON_LIMIT)]
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode != 0 and "Timeout" not in done.stderr:
-        raise SystemExit(done.stderr)
-    return (
-        f"Netron {float(done.stdout):.1f} s"
-        if done.returncode == 0
-        else f"Netron: not drawn after {NETRON_LIMIT} s"
-    )
+@dataclass
+class Bench:
+    models: Path
+    peers: Path
+    scratch: Path
+    runs: int
 
+    def model(self, name: str) -> Path:
+        return self.models / f"{name}.onnx"
 
-def row(job, model, ours, peer):
-    print(f"| {job} | {model} | {ours[0]:.2f} s | {ours[1]:.0f} MB | {peer} |", flush=True)
+    def measure(self, *commands: Command) -> list[Sample]:
+        return measure(commands, self.runs, self.scratch)
 
+    def opening(self, name: str) -> Command:
+        return [PROGRAM, self.model(name), "--expand-all", "--screenshot", self.scratch / "window.png"]
 
-def time_drawing(args, scratch):
-    for name in ("resnet50", "bert_base", "maskrcnn", "llama_32l", "llama_80l", "big_inline", "big_external"):
-        model = args.models / f"{name}.onnx"
-        command = [PROGRAM, model, "--expand-all", "--screenshot", scratch / "window.png"]
-        [ours] = measure([command], args.runs, scratch)
-        has_peer = args.netron and name not in ("llama_80l", "big_external")
-        row("Start to graph drawn", name, ours, time_netron(args.netron, model) if has_peer else "")
+    def editing(self, name: str, flags: list[str], target: str = "ours.onnx") -> Command:
+        return [PROGRAM, "edit", self.model(name), "-o", self.scratch / target, *flags]
 
+    def draw(self) -> None:
+        [netron] = self.peers.glob("lib/python*/site-packages/netron")
+        for name in ("bert_base", "maskrcnn", "llama_32l"):
+            ours, peer = self.measure(
+                self.opening(name), ["node", HERE / "time_netron.mjs", netron, self.model(name)]
+            )
+            in_page = "" if peer.failure else f" ({float(peer.output):.1f} s in the page)"
+            row(
+                "Start to graph drawn",
+                f"{name} ({count_nodes(self.model(name))} nodes)",
+                ours,
+                f"Netron {peer}{in_page}",
+                lead(ours, peer),
+            )
+        for name, smaller in (
+            ("llama_80l", "llama_32l"),
+            ("big_inline", "resnet50"),
+            ("big_external", "resnet50"),
+        ):
+            self.against_smaller(
+                "Start to graph drawn", name, smaller, self.opening(name), self.opening(smaller)
+            )
 
-def time_saving(args, scratch):
-    mark = ("Mark an output and save", "--add-outputs", "/layers.3/Add_output_0")
-    half = ("FP16 and save", "--fp-to-fp16")
-    for name, (job, *flags) in (("big_inline", mark), ("big_external", mark), ("big_external", half)):
-        save = [PROGRAM, "edit", args.models / f"{name}.onnx", "-o", scratch / "out.onnx", *flags]
-        copy = ["sh", "-c", 'cp "$@" "$0" && sync "$0"/*.*', scratch, *args.models.glob(f"{name}.onnx*")]
-        ours, (copying, _) = measure([save, copy], args.runs, scratch)
-        row(job, name, ours, f"`cp` and `sync` {copying:.2f} s")
+    def against_smaller(self, job: str, name: str, smaller: str, *commands: Command) -> None:
+        large, small = self.measure(*commands)
+        time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+        ratio = f"{time:.1f}× the time, {memory:.1f}× the memory"
+        row(job, name, large, f"{smaller} {small}", ratio)
 
+    def window(self) -> None:
+        lines = subprocess.check_output([BUILD / "tests/time_window", self.model("llama_80l")], text=True)
+        for line in lines.splitlines():
+            job, _, figures = line.partition(": ")
+            row(f"Window, {job}", "llama_80l", figures)
 
-def count_nodes(model):
-    return json.loads(subprocess.check_output([PROGRAM, "info", model, "--json"]))["node_count"]
+    def save(self) -> None:
+        mark = ("Mark an output and save", ["--add-outputs", "/layers.3/Add_output_0"])
+        for name, (job, flags) in (
+            ("big_inline", mark),
+            ("big_external", mark),
+            ("big_external", ("FP16 and save", PASSES["FP16"])),
+        ):
+            copy = [
+                "sh",
+                "-c",
+                'cp "$@" "$0" && sync "$0"/big*',
+                self.scratch,
+                *self.models.glob(f"{name}.onnx*"),
+            ]
+            ours, copying = self.measure(self.editing(name, flags, "big.onnx"), copy)
+            row(
+                job,
+                name,
+                ours,
+                f"`cp` and `sync` {copying.seconds:.2f} s",
+                f"{ours.seconds / copying.seconds:.2f}× the time",
+            )
 
-
-def time_passes(args, scratch):
-    out = scratch / "out.onnx"
-    for job, names in (
-        ("Fold", ("swin_t", "llama_32l")),
-        ("Simplify", ("bert_base", "swin_t", "maskrcnn", "llama_32l")),
-    ):
-        for name in names:
-            model = args.models / f"{name}.onnx"
-            ours = measure([[PROGRAM, "edit", model, "-o", out, FLAGS[job]]], args.runs, scratch)[0]
-            label, peer = f"{name}, {count_nodes(out):,} nodes left", ""
-            if args.peers:
-                fold = [
-                    args.peers / "polygraphy",
+    def passes(self) -> None:
+        programs = self.peers / "bin"
+        for name in ("bert_base", "swin_t", "maskrcnn", "llama_32l"):
+            model = self.model(name)
+            fold = {
+                "Polygraphy": [
+                    programs / "polygraphy",
                     "surgeon",
                     "sanitize",
                     model,
                     "--fold-constants",
                     "-o",
-                    out,
                 ]
-                command = fold if job == "Fold" else [args.peers / "onnxslim", model, out]
-                [(seconds, memory)] = measure([command], 1, scratch)
-                peer = f"{PEERS[job]} {seconds:.1f} s, {memory:,.0f} MB, {count_nodes(out):,} left"
-            row(job, label, ours, peer)
+            }
+            simplify = {"OnnxSlim": [programs / "onnxslim", model], "onnxsim": [programs / "onnxsim", model]}
+            for job, peers in (("Fold", fold), ("Simplify", simplify)):
+                theirs = [[*command, self.scratch / f"{peer}.onnx"] for peer, command in peers.items()]
+                ours, *samples = self.measure(self.editing(name, PASSES[job]), *theirs)
+                cells = [
+                    f"{peer} {sample}"
+                    + ("" if sample.failure else f", {count_nodes(self.scratch / f'{peer}.onnx')} left")
+                    for peer, sample in zip(peers, samples, strict=True)
+                ]
+                working = [sample for sample in samples if sample.failure != "fails"]
+                ratio = lead(ours, min(working, key=lambda sample: sample.seconds)) if working else ""
+                row(
+                    job,
+                    name,
+                    f"{ours}, {count_nodes(self.scratch / 'ours.onnx')} nodes left",
+                    "; ".join(cells),
+                    ratio,
+                )
+
+    def growth(self) -> None:
+        names = ("blocks_200k", "blocks_20k")
+        self.against_smaller("Start to graph drawn", *names, *map(self.opening, names))
+        for job, flags in PASSES.items():
+            self.against_smaller(job, *names, *(self.editing(name, flags) for name in names))
+
+    def awkward(self) -> None:
+        for name in ("chain_100k", "readers_10k", "branches_10k", "nested_30"):
+            drawn, simplified = self.measure(self.opening(name), self.editing(name, PASSES["Simplify"]))
+            row("Start to graph drawn; simplify", name, f"{drawn}; {simplified}")
 
 
-def main():
-    jobs = {"draw": time_drawing, "save": time_saving, "passes": time_passes}
+def main() -> None:
+    jobs = ["draw", "window", "save", "passes", "growth", "awkward"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path)
-    parser.add_argument("--netron", type=Path)
-    parser.add_argument("--peers", type=Path, help="the folder of the programs polygraphy and onnxslim")
+    parser.add_argument("peers", type=Path, help="the virtual environment of the peers")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--jobs", nargs="+", choices=jobs, default=list(jobs))
+    parser.add_argument("--jobs", nargs="+", choices=jobs, default=jobs)
     args = parser.parse_args()
-    print("| Job | Model | Time | Memory | Peer |\n|---|---|---|---|---|")
+    installed = subprocess.check_output([args.peers / "bin/pip", "freeze"], text=True).split()
+    print(", ".join(line for line in installed if line.startswith(("netron", "polygraphy", "onnx"))), "\n")
+    print("| Job | Model | Scalpel | Beside | Ratio |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory(dir=args.models) as folder:
-        os.environ["XDG_CONFIG_HOME"] = folder
+        os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_STATE_HOME"] = folder
         for job in args.jobs:
-            jobs[job](args, Path(folder))
+            getattr(Bench(args.models, args.peers, Path(folder), args.runs), job)()
 
 
 if __name__ == "__main__":

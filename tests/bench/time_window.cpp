@@ -5,8 +5,10 @@
 
 #include <QElapsedTimer>
 
+#include "core/os/process.h"
 #include "tests/ui/driver.h"
 #include "ui/entry.h"
+#include "ui/panels/problems_panel.h"
 
 using namespace scalpel;
 
@@ -17,56 +19,105 @@ double median(std::vector<double> samples) {
     return samples[samples.size() / 2];
 }
 
-double untilRepainted(test::Driver& user, const std::function<void()>& act) {
-    QTest::qWait(1200);  // The check for problems ends, as it would between a user's edits.
-    const PicturePtr before = user.document().picture();
+double milliseconds(const std::function<void()>& work) {
     QElapsedTimer timer;
     timer.start();
-    act();
-    while (user.document().picture() == before) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
-    QApplication::processEvents();
+    work();
     return static_cast<double>(timer.nsecsElapsed()) / 1e6;
 }
 
-void timeEdits(test::Driver& user, std::string_view state) {
-    std::vector<double> marks;
-    std::vector<double> undos;
-    for (size_t round = 1; round <= 7; ++round) {
-        const auto& wires = user.picture().diagram().wires;
-        size_t wire = wires.size() * round / 8;
-        while (user.picture().index().value(wires[wire].value).isOutput ||
-               user.picture().index().value(wires[wire].value).input)
-            ++wire;
-        user.document().reveal({.value = wires[wire].value});
-        marks.push_back(
-            untilRepainted(user, [&] { QTest::keyClick(user.window.windowHandle(), Qt::Key_O); }));
-        undos.push_back(untilRepainted(user, [&] { user.document().history().undo(); }));
+// Notes the longest that the GUI thread has kept a timer waiting.
+class Heartbeat {
+public:
+    Heartbeat() {
+        QObject::connect(&timer_, &QTimer::timeout,
+                         [this] { longest = std::max(longest, since_.restart()); });
+        since_.start();
+        timer_.start(4);
     }
-    std::cout << std::format("{}: mark {:.0f} ms, undo {:.0f} ms\n", state, median(marks), median(undos));
+
+    qint64 longest = 0;
+
+private:
+    QElapsedTimer since_;
+    QTimer timer_;
+};
+
+double untilRepainted(test::Driver& user, const std::function<void()>& act) {
+    // The check for problems ends, as it would between a user's edits.
+    std::ignore =
+        QTest::qWaitFor([&] { return user.window.findChild<ProblemsPanel*>()->isUpToDate(); }, 60'000);
+    const PicturePtr before = user.document().picture();
+    return milliseconds([&] {
+        act();
+        while (user.document().picture() == before)
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        QApplication::processEvents();
+    });
 }
 
-void timePanning(test::Driver& user, std::string_view state) {
-    std::cout << state << ": milliseconds a frame at";
-    for (const double scale : {4.0, 1.0, 0.5, 0.37, 0.2, 0.1, 0.02, 0.0}) {
-        std::vector<double> frames;
-        const layout::Rect rect =
-            user.picture().itemRect(static_cast<int>(user.picture().diagram().items.size() * 3 / 4));
-        for (int frame = 0; frame < 60; ++frame) {
-            QElapsedTimer timer;
-            timer.start();
-            user.canvas().place(toQt(rect.centre()), {400.0 + frame, 100.0 + 7 * frame}, scale);
-            QApplication::processEvents();
-            frames.push_back(static_cast<double>(timer.nsecsElapsed()) / 1e6);
-        }
-        std::cout << std::format(" {:.2g}%: {:.1f};", 100 * user.canvas().scale(), median(frames));
+// The first from that place on, among the tensors that nodes make.
+ValueRef innerTensor(const Picture& picture, double place, ElementType element) {
+    const auto& wires = picture.diagram().wires;
+    for (size_t step = 0; step < wires.size(); ++step) {
+        const ValueRef ref =
+            wires[(static_cast<size_t>(place * static_cast<double>(wires.size())) + step) % wires.size()]
+                .value;
+        const Value& value = picture.index().value(ref);
+        if (!value.isOutput && !value.input && picture.snapshot()->shapes().fact(ref).element == element)
+            return ref;
     }
-    std::cout << '\n';
+    fail("The model has no inner tensor of {}.", toString(element));
+}
+
+std::string timeEdits(test::Driver& user) {
+    constexpr int kRounds = 5;
+    const Heartbeat heartbeat;
+    std::map<std::string_view, std::vector<double>> times;
+    const auto time = [&](std::string_view name, const std::function<void()>& act) {
+        times[name].push_back(untilRepainted(user, act));
+        times["undo"].push_back(untilRepainted(user, [&] { user.document().history().undo(); }));
+    };
+    for (int round = 1; round <= kRounds; ++round) {
+        const double place = round / (kRounds + 1.0);
+        user.document().reveal({.value = innerTensor(user.picture(), place, ElementType::Float)});
+        time("mark", [&] { QTest::keyClick(user.window.windowHandle(), Qt::Key_O); });
+        const ValueRef size = innerTensor(user.picture(), place, ElementType::Int64);
+        user.document().reveal({.value = size});
+        const Edit bound{
+            "bound", {{"bounds", {addressOf(user.picture().index(), size) + ":4000"}}, {"all_readers", {}}}};
+        time("bound", [&] { user.document().apply(bound); });
+    }
+    time("mark all", [&] { user.document().apply({"outputs", {{"replace", {"mark", "all"}}}}); });
+    std::string text;
+    for (const char* name : {"mark", "bound", "undo", "mark all"})
+        text += std::format("{} {:.0f} ms, ", name, median(times[name]));
+    return text + std::format("GUI thread held for at most {} ms", heartbeat.longest);
+}
+
+// At the zoom where it is slowest.
+double timePanning(test::Driver& user) {
+    double slowest = 0;
+    const layout::Rect rect =
+        user.picture().itemRect(static_cast<int>(user.picture().diagram().items.size() * 3 / 4));
+    for (const double scale : {4.0, 1.0, 0.5, 0.37, 0.2, 0.1, 0.02, 0.0}) {
+        std::vector<double> frames(60);
+        for (int frame = 0; frame < std::ssize(frames); ++frame) {
+            frames[frame] = milliseconds([&] {
+                user.canvas().place(toQt(rect.centre()), {400.0 + frame, 100.0 + 7 * frame}, scale);
+                QApplication::processEvents();
+            });
+        }
+        slowest = std::max(slowest, median(frames));
+    }
     user.canvas().zoomBy(1 / user.canvas().scale());
+    return slowest;
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
+    prepareProcess();
     const QApplication application(argc, argv);
     prepareApplication();
     const Result<void> timed = attempt([&] {
@@ -76,8 +127,10 @@ int main(int argc, char** argv) {
         for (const bool expandsAll : {false, true}) {
             user.document().resetLayers(expandsAll);
             user.settle();
-            timeEdits(user, expandsAll ? "All layers open" : "As opened");
-            timePanning(user, expandsAll ? "All layers open" : "As opened");
+            const std::string edits = timeEdits(user);
+            std::cout << std::format("{}: {}; panning {:.1f} ms a frame\n",
+                                     expandsAll ? "all layers open" : "as it opens", edits,
+                                     timePanning(user));
         }
     });
     if (!timed) std::cerr << timed.error().message << '\n';

@@ -1,8 +1,6 @@
 #include "ui/menus/actions.h"
 
-#include <QApplication>
 #include <QMenuBar>
-#include <QMessageBox>
 #include <QToolBar>
 
 #include "ui/panels/find_box.h"
@@ -70,11 +68,7 @@ void buildMenus(MainWindow& window) {
     actions.addTransformMenu(*bar.addMenu(Actions::tr("&Transform")));
     actions.tools.addSeparator();
     actions.addRunMenu(*bar.addMenu(Actions::tr("&Run")));
-    bar.addMenu(Actions::tr("&Help"))->addAction(Actions::tr("&About Scalpel"), [&window] {
-        QMessageBox::about(
-            &window, Actions::tr("About Scalpel"),
-            Actions::tr("Scalpel %1\nSurgery on ONNX graphs.").arg(QApplication::applicationVersion()));
-    });
+    actions.addHelpMenu(*bar.addMenu(Actions::tr("&Help")));
 
     auto* space = new QWidget;
     space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);

@@ -39,6 +39,7 @@ public:
     void addViewMenu(QMenu& menu) const;
     void addSurgeryMenu(QMenu& menu) const;
     void addRunMenu(QMenu& menu) const;
+    void addHelpMenu(QMenu& menu) const;
     void addTransformMenu(QMenu& menu) const;
 };
 

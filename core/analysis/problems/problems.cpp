@@ -95,6 +95,31 @@ void addMisfits(const Shapes& shapes, bool passesFullCheck, Problems& problems) 
     }
 }
 
+// The runtime's time grows with the square of the nodes, and doubles with each level of nesting.
+void loadWhole(const Snapshot& snapshot, Problems& problems, const Progress& progress) {
+    constexpr uint64_t kBytesInASecond = 20 << 20;
+    const Model& model = *snapshot.model();
+    const std::chrono::seconds limit(10 + weightBytes(model) / kBytesInASecond);
+    const auto loaded =
+        attempt([&] { return runModel(model, {}, snapshot.workers(), progress.within(limit)); });
+    progress.throwIfCancelled();
+    const auto isRuntime = [](const Problem& problem) { return problem.kind == "runtime"; };
+    if (loaded) {
+        // Some operators load only with the shapes and constants that they have in the model.
+        std::erase_if(problems, isRuntime);
+    } else if (loaded.error().kind != ErrorKind::TimedOut) {
+        if (std::ranges::none_of(problems, isRuntime))
+            problems.push_back({"runtime", "ONNX Runtime cannot load the model: " +
+                                               elide(printable(trim(loaded.error().message)), 600)});
+    } else {
+        problems.push_back({.kind = "unchecked",
+                            .message = std::format("ONNX Runtime did not load the whole model within {} s, "
+                                                   "so it was asked only about single nodes.",
+                                                   limit.count()),
+                            .severity = Severity::Warning});
+    }
+}
+
 }  // namespace
 
 std::map<NodeRef, std::string> findMisfits(const Shapes& shapes) {
@@ -133,7 +158,8 @@ void ProblemFinder::checkNodes(const Snapshot& snapshot, Problems& problems, con
         if (!checked) return {"operator", checked.error().message};
         const bool isTyped = std::ranges::all_of(question.graph->inputs, &Type::isKnown, &ValueInfo::type);
         if (!isTyped || opsetVersion(question.opsets, "") > kNewestRuntimeOpset) return {};
-        const auto loaded = attempt([&] { return runModel(question, {}, snapshot.workers(), progress); });
+        const auto loaded = attempt(
+            [&] { return runModel(question, {}, snapshot.workers(), progress.within(kPatienceForOneNode)); });
         progress.throwIfCancelled();
         return loaded ? Verdict() : Verdict{"runtime", plainRuntimeError(loaded.error().message)};
     };
@@ -177,16 +203,9 @@ Problems ProblemFinder::find(const Snapshot& snapshot, uint64_t mostLoadedBytes,
     if (complaint && std::ranges::none_of(problems, concernsOnnx))
         problems.push_back({"checker", "ONNX's checker refuses the model: " + *complaint});
 
-    const auto isRuntime = [](const Problem& problem) { return problem.kind == "runtime"; };
     if (std::ranges::none_of(problems, concernsOnnx) && weightBytes(model) <= mostLoadedBytes &&
         std::ranges::all_of(allTensors(model), &Tensor::isReadable)) {
-        const auto loaded = attempt([&] { return runModel(model, {}, snapshot.workers(), progress); });
-        progress.throwIfCancelled();
-        // Some operators load only with the shapes and constants that they have in the model.
-        if (loaded) std::erase_if(problems, isRuntime);
-        if (!loaded && std::ranges::none_of(problems, isRuntime))
-            problems.push_back({"runtime", "ONNX Runtime cannot load the model: " +
-                                               elide(printable(trim(loaded.error().message)), 600)});
+        loadWhole(snapshot, problems, progress);
     }
     std::ranges::stable_sort(problems, {}, &Problem::severity);
     return problems;

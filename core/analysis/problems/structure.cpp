@@ -204,8 +204,9 @@ private:
                 absentFiles_.insert(location).second)
                 problems_.push_back(
                     {"missing_data",
-                     std::format("The data file {} is missing, or in a place that runtimes refuse.",
-                                 quote(location)),
+                     std::format(
+                         "The data file {} is missing, too short, or in a place that runtimes refuse.",
+                         quote(location)),
                      kNone, ref});
         } else if (tensor->encoding == Encoding::Raw && rawSize(*tensor) &&
                    tensor->storedSize() != rawSize(*tensor)) {

@@ -14,6 +14,8 @@ namespace {
 
 constexpr uint64_t kMostSentIntegers = 4096;  // A Split into very many parts.
 
+constexpr int64_t kHighestRank = 1024;
+
 struct Operand {
     Type type;
     std::optional<std::vector<Number>> numbers;
@@ -123,7 +125,7 @@ OperatorTypes::Reply OperatorTypes::ask(Model question, const Progress& progress
         if (inputsAreKnown) reply.problem = answered.error().message;
         // The element types may still be had when it is the shapes that do not fit.
         question = withoutShapes(question);
-        if (answered.error().kind != ErrorKind::WorkerDied) std::ignore = call(kShapeInference);
+        if (answered.error().kind == ErrorKind::Failed) std::ignore = call(kShapeInference);
     } else if (inputsAreKnown && std::ranges::none_of(reply.types, &Type::isKnown) &&
                runtimeMayKnow(node->domain)) {
         std::ignore = call(kRuntimeTypes);
@@ -133,6 +135,14 @@ OperatorTypes::Reply OperatorTypes::ask(Model question, const Progress& progress
 
 OperatorTypes::Answer OperatorTypes::infer(const Operands& in, std::span<const Opset> opsets,
                                            const Progress& progress) {
+    // ONNX would make that many dimensions, one by one.
+    const Exprs* shape =
+        in.node.isOneOf({"ConstantOfShape", "Expand", "Reshape"}) ? in.dims(in.facts.size() - 1) : nullptr;
+    if (shape && in.facts.size() > (in.node.is("ConstantOfShape") ? 0 : 1) && !shape->empty() &&
+        shape->front().number() > kHighestRank)
+        return {std::vector<Type>(in.node.outputs.size()),
+                {},
+                std::format("Its shape has over {} dimensions.", kHighestRank)};
     Answer answer;
     std::vector<std::optional<Operand>> operands;
     std::string key = in.node.op + '\0' + in.node.domain + '\0';

@@ -1,0 +1,26 @@
+include(GNUInstallDirs)
+
+# The program writes its own manual page and completions, so they cannot fall behind its flags.
+set(described)
+foreach(form IN ITEMS man bash zsh fish)
+    set(file ${CMAKE_CURRENT_BINARY_DIR}/onnx-scalpel.${form})
+    add_custom_command(OUTPUT ${file} COMMAND onnx-scalpel --describe ${form} > ${file} DEPENDS onnx-scalpel)
+    list(APPEND described ${file})
+endforeach()
+add_custom_target(described ALL DEPENDS ${described})
+
+set(share ${CMAKE_INSTALL_DATADIR})
+set(made ${CMAKE_CURRENT_BINARY_DIR}/onnx-scalpel)
+install(TARGETS onnx-scalpel)
+install(FILES onnx-scalpel.desktop DESTINATION ${share}/applications)
+install(FILES onnx-scalpel.xml DESTINATION ${share}/mime/packages)
+install(FILES app.onnx_scalpel.Scalpel.metainfo.xml DESTINATION ${share}/metainfo)
+install(FILES ${PROJECT_SOURCE_DIR}/resources/icons/onnx-scalpel.svg DESTINATION ${share}/icons/hicolor/scalable/apps)
+install(FILES ${made}.man DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME onnx-scalpel.1)
+install(FILES ${made}.bash DESTINATION ${share}/bash-completion/completions RENAME onnx-scalpel)
+install(FILES ${made}.zsh DESTINATION ${share}/zsh/site-functions RENAME _onnx-scalpel)
+install(FILES ${made}.fish DESTINATION ${share}/fish/vendor_completions.d)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/samples DESTINATION ${CMAKE_INSTALL_DOCDIR}/resources
+        FILES_MATCHING PATTERN *.onnx)
