@@ -57,26 +57,26 @@ void printText(const Snapshot& snapshot) {
     const ModelIndex& index = snapshot.index();
     const Sizes& sizes = snapshot.sizes();
     std::cout << (sizes.unbounded.empty() ? "No size is unbounded.\n"
-                                          : std::format("Unbounded ({})\n", sizes.unbounded.size()));
+                                          : formatted("Unbounded ({})\n", sizes.unbounded.size()));
     for (const UnboundedSize& size : sizes.unbounded) {
         Words path = addressesOf(index, size.path);
         if (path.size() > kLongestPrintedPath) {
             const size_t hidden = path.size() - kLongestPrintedPath + 1;
             path.erase(path.begin() + 3, path.begin() + 2 + static_cast<ptrdiff_t>(hidden));
-            path[2] = std::format("({} more)", hidden);
+            path[2] = formatted("({} more)", hidden);
         }
-        std::cout << std::format("\n  {}  {}\n    sizes  {}\n    from   {}\n    path   {}\n",
-                                 printable(addressOf(index, size.tensor)),
-                                 toString(snapshot.shapes().type(size.tensor)),
-                                 describeReaders(index, size.readers),
-                                 describeSource(index, size.path.front()), printable(join(path, " > ")));
+        std::cout << formatted("\n  {}  {}\n    sizes  {}\n    from   {}\n    path   {}\n",
+                               printable(addressOf(index, size.tensor)),
+                               toString(snapshot.shapes().type(size.tensor)),
+                               describeReaders(index, size.readers), describeSource(index, size.path.front()),
+                               printable(join(path, " > ")));
         if (!size.obstacle.empty()) std::cout << "    note   " << size.obstacle << '\n';
     }
-    if (!sizes.bounded.empty()) std::cout << std::format("\nBounded ({})\n", sizes.bounded.size());
+    if (!sizes.bounded.empty()) std::cout << formatted("\nBounded ({})\n", sizes.bounded.size());
     for (const Clamp& clamp : sizes.bounded) {
-        std::cout << std::format("  {}  at most {}, for {}\n", printable(addressOf(index, clamp.tensor)),
-                                 formatBound(snapshot.shapes(), clamp),
-                                 describeReaders(index, index.value(clamp.result).uses));
+        std::cout << formatted("  {}  at most {}, for {}\n", printable(addressOf(index, clamp.tensor)),
+                               formatBound(snapshot.shapes(), clamp),
+                               describeReaders(index, index.value(clamp.result).uses));
     }
     if (!sizes.unbounded.empty() || !sizes.bounded.empty()) std::cout << '\n' << kBoundCaveat << '\n';
 }

@@ -33,12 +33,12 @@ Json asJson(const ModelIndex& index, const Problem& problem) {
 }
 
 std::string asText(const ModelIndex& index, const Problem& problem) {
-    std::string text = std::format("{}: {}", severityOf(problem), problem.message);
+    std::string text = formatted("{}: {}", severityOf(problem), problem.message);
     if (const ScopeRef scope = scopeOf(index, problem); scope != kMainScope)
-        text += std::format(" (In {}.)", describeScope(index, scope));
+        text += formatted(" (In {}.)", describeScope(index, scope));
     const auto fix = fixFor(index, problem);
     if (fix && !requireEditKind(fix->id).flag.empty())
-        text += std::format(" Fix: edit {}", requireEditKind(fix->id).flag);
+        text += formatted(" Fix: edit {}", requireEditKind(fix->id).flag);
     return text;
 }
 

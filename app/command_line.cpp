@@ -22,7 +22,7 @@ Words unshielded(Words words) {
 std::string listCommands() {
     std::string text = "Commands, which need no display (each has --help):\n";
     for (const Command& command : namedCommands())
-        text += std::format("  {:<10}{}\n", command.name, command.help);
+        text += formatted("  {:<10}{}\n", command.name, command.help);
     return text;
 }
 
@@ -53,8 +53,7 @@ void rejectLeftovers(const CLI::App& parser, const std::vector<Option>& options)
 
 int parseAndRun(const Command& command, std::vector<std::string> arguments) {
     const bool isWindow = command.name.empty();
-    CLI::App parser{std::string(command.help),
-                    std::string(trim(std::format("onnx-scalpel {}", command.name)))};
+    CLI::App parser{std::string(command.help), std::string(trim(formatted("onnx-scalpel {}", command.name)))};
     parser.allow_extras();
     parser.get_formatter()->column_width(40);
     parser.get_formatter()->enable_footer_formatting(false);

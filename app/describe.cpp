@@ -21,10 +21,10 @@ std::string roff(std::string_view text) {
 }
 
 std::string manualSection(const Command& command) {
-    std::string text = std::format("{}\n", roff(command.help));
+    std::string text = formatted("{}\n", roff(command.help));
     for (const Option& option : flagsOf(command))
-        text += std::format(".TP\n\\fB{}\\fR \\fI{}\\fR{}\n{}\n", roff(option.flag), roff(option.placeholder),
-                            option.kind == Parameter::Kind::List ? " ..." : "", roff(option.help));
+        text += formatted(".TP\n\\fB{}\\fR \\fI{}\\fR{}\n{}\n", roff(option.flag), roff(option.placeholder),
+                          option.kind == Parameter::Kind::List ? " ..." : "", roff(option.help));
     return text;
 }
 
@@ -40,7 +40,7 @@ onnx\-scalpel \- surgery on ONNX graphs
 )" + manualSection(windowCommand()) +
                        ".SH COMMANDS\nNone of them needs a display.\n";
     for (const Command& command : namedCommands())
-        text += std::format(".SS {}\n{}", roff(command.name), manualSection(command));
+        text += formatted(".SS {}\n{}", roff(command.name), manualSection(command));
     return text + R"(.SH EXIT STATUS
 0 when done, 1 when the answer is no, and 2 for bad usage, bad input or a failed edit, with nothing written.
 .SH SEE ALSO
@@ -52,17 +52,17 @@ The manual in share/doc/onnx\-scalpel.
 std::string choicesByCommand(std::string_view commandWord) {
     const auto flags = [](const Command& command) {
         std::string words = "--help";
-        for (const Option& option : flagsOf(command)) words += std::format(" {}", option.flag);
+        for (const Option& option : flagsOf(command)) words += formatted(" {}", option.flag);
         return words;
     };
-    std::string text = std::format("    case {} in\n", commandWord);
+    std::string text = formatted("    case {} in\n", commandWord);
     for (const Command& command : namedCommands())
-        text += std::format("        {}) choices=({}) ;;\n", command.name, flags(command));
-    return text + std::format("        *) choices=({} --version) ;;\n    esac\n", flags(windowCommand()));
+        text += formatted("        {}) choices=({}) ;;\n", command.name, flags(command));
+    return text + formatted("        *) choices=({} --version) ;;\n    esac\n", flags(windowCommand()));
 }
 
 std::string bashCompletion() {
-    return std::format(R"(_onnx_scalpel() {{
+    return formatted(R"(_onnx_scalpel() {{
     local word=${{COMP_WORDS[COMP_CWORD]}} choices
 {}    if [[ $word == -* ]]; then
         mapfile -t COMPREPLY < <(compgen -W "${{choices[*]}}" -- "$word")
@@ -72,11 +72,11 @@ std::string bashCompletion() {
 }}
 complete -o default -o filenames -F _onnx_scalpel onnx-scalpel
 )",
-                       choicesByCommand("${COMP_WORDS[1]}"), join(commandNames(), " "));
+                     choicesByCommand("${COMP_WORDS[1]}"), join(commandNames(), " "));
 }
 
 std::string zshCompletion() {
-    return std::format(R"(#compdef onnx-scalpel
+    return formatted(R"(#compdef onnx-scalpel
     local -a choices
 {}    if [[ $PREFIX == -* ]]; then
         compadd -a choices
@@ -85,22 +85,22 @@ std::string zshCompletion() {
         _files
     fi
 )",
-                       choicesByCommand("$words[2]"), join(commandNames(), " "));
+                     choicesByCommand("$words[2]"), join(commandNames(), " "));
 }
 
 std::string fishCompletion() {
     std::string text;
     const auto add = [&](std::string_view condition, std::string_view what, std::string_view help) {
-        text += std::format("complete -c onnx-scalpel -n '{}' {} -d '{}'\n", condition, what,
-                            absl::StrReplaceAll(help, {{"\\", "\\\\"}, {"'", "\\'"}}));
+        text += formatted("complete -c onnx-scalpel -n '{}' {} -d '{}'\n", condition, what,
+                          absl::StrReplaceAll(help, {{"\\", "\\\\"}, {"'", "\\'"}}));
     };
     for (const Option& option : flagsOf(windowCommand()))
-        add("__fish_use_subcommand", std::format("-l {}", option.flag.substr(2)), option.help);
+        add("__fish_use_subcommand", formatted("-l {}", option.flag.substr(2)), option.help);
     for (const Command& command : namedCommands()) {
-        add("__fish_use_subcommand", std::format("-a {}", command.name), command.help);
+        add("__fish_use_subcommand", formatted("-a {}", command.name), command.help);
         for (const Option& option : flagsOf(command))
-            add(std::format("__fish_seen_subcommand_from {}", command.name),
-                std::format("-l {}", option.flag.substr(2)), option.help);
+            add(formatted("__fish_seen_subcommand_from {}", command.name),
+                formatted("-l {}", option.flag.substr(2)), option.help);
     }
     return text;
 }

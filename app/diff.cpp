@@ -19,7 +19,7 @@ int diff(const Invocation& invocation) {
                         {"subject", change.subject},
                         {"name", change.name},
                         {"message", change.message}});
-        text += std::format("{:<8} {}\n", toString(change.kind), change.message);
+        text += formatted("{:<8} {}\n", toString(change.kind), change.message);
     }
     text += changes.empty() ? "No differences.\n" : counted(changes.size(), "difference") + ".\n";
     std::cout << (invocation.has("--json") ? toText({{"changes", list}}) : text);

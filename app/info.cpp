@@ -92,21 +92,21 @@ void printTable(const std::string& heading, const std::vector<std::pair<std::str
     size_t width = 0;
     for (const auto& row : rows) width = std::max(width, std::min<size_t>(row.first.size(), 40));
     std::cout << heading << '\n';
-    for (const auto& [name, value] : rows) std::cout << std::format("  {:<{}}  {}\n", name, width, value);
+    for (const auto& [name, value] : rows) std::cout << formatted("  {:<{}}  {}\n", name, width, value);
 }
 
 void printInterface(std::string_view heading, const std::vector<ValueInfo>& infos) {
     std::vector<std::pair<std::string, std::string>> rows;
     rows.reserve(infos.size());
     for (const ValueInfo& info : infos) rows.emplace_back(printable(info.name), toString(info.type));
-    printTable(std::format("\n{} ({})", heading, formatCount(infos.size())), rows);
+    printTable(formatted("\n{} ({})", heading, formatCount(infos.size())), rows);
 }
 
 void printNodes(const Snapshot& snapshot) {
     const ModelIndex& index = snapshot.index();
     for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
-        std::cout << std::format("\nGraph {} ({})\n", printable(index.scope(scope).address),
-                                 counted(index.scope(scope).nodes.size(), "node"));
+        std::cout << formatted("\nGraph {} ({})\n", printable(index.scope(scope).address),
+                               counted(index.scope(scope).nodes.size(), "node"));
         for (const NodeRef ref : index.scope(scope).nodes) {
             const Node& node = *index.node(ref).node;
             Words outputs;
@@ -115,7 +115,7 @@ void printNodes(const Snapshot& snapshot) {
                                                   : printable(index.value(output).name) + ": " +
                                                         toString(snapshot.shapes().type(output)));
             }
-            std::cout << std::format(
+            std::cout << formatted(
                 "  {}{}({}) -> {}\n", node.name.empty() ? "" : "[" + printable(node.name) + "] ",
                 qualifiedOp(node), printable(join(node.inputs, ", ")), join(outputs, ", "));
         }
@@ -146,7 +146,7 @@ int printInfo(const Invocation& invocation) {
     rows.clear();
     for (const auto& [op, count] : countOperators(snapshot->index()))
         rows.emplace_back(op, formatCount(count));
-    printTable(std::format("\nNodes ({})", formatCount(snapshot->index().nodes().size())), rows);
+    printTable(formatted("\nNodes ({})", formatCount(snapshot->index().nodes().size())), rows);
     if (invocation.has("--nodes")) printNodes(*snapshot);
     return 0;
 }

@@ -106,7 +106,7 @@ std::string formatComparison(const Comparison& comparison, const ModelIndex& lat
     std::string text;
     for (const auto& [name, difference] : comparison.outputs)
         text +=
-            std::format("{:<12}  {}: {}\n", toString(difference.verdict), quote(name), describe(difference));
+            formatted("{:<12}  {}: {}\n", toString(difference.verdict), quote(name), describe(difference));
     return text + comparison.verdict(later) + '\n';
 }
 

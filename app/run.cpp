@@ -17,7 +17,7 @@ std::vector<TensorPtr> flatten(const Data& outputs, std::string_view prefix) {
         for (size_t i = 0; i < output.tensors.size(); ++i)
             tensors.push_back(withName(
                 output.tensors[i],
-                std::format("{}{}{}", prefix, output.name, output.isSequence ? std::format(".{}", i) : "")));
+                formatted("{}{}{}", prefix, output.name, output.isSequence ? formatted(".{}", i) : "")));
     }
     return tensors;
 }
@@ -42,13 +42,13 @@ int run(const Invocation& invocation) {
     for (size_t i = 0; i < feeds.size(); ++i) {
         const Trial trial = runTrial(snapshot, feeds[i], {}, {});
         if (!trial.failure.empty()) throw Failure(trial.failure);
-        results.append_range(flatten(trial.outputs, feeds.size() > 1 ? std::format("{}/", i) : ""));
+        results.append_range(flatten(trial.outputs, feeds.size() > 1 ? formatted("{}/", i) : ""));
     }
     for (const TensorPtr& tensor : results) {
-        std::cout << std::format("{}  {}  {}\n", printable(tensor->name), toString(tensor->type()),
-                                 elementCount(tensor->dims) <= 8 || !tensor->data
-                                     ? formatValues(*tensor, 8)
-                                     : summarise(statisticsOf(*tensor)));
+        std::cout << formatted("{}  {}  {}\n", printable(tensor->name), toString(tensor->type()),
+                               elementCount(tensor->dims) <= 8 || !tensor->data
+                                   ? formatValues(*tensor, 8)
+                                   : summarise(statisticsOf(*tensor)));
     }
     if (saves) writeNpz(results, target);
     return 0;

@@ -38,18 +38,18 @@ int listOperators(const Invocation& invocation) {
     const std::vector<TfOperator> operators = listTfOperators(model, table);
     Report report;
     if (opset > table.newestOpset)
-        report.notes.push_back(std::format("The table ends at opset {}.", table.newestOpset));
+        report.notes.push_back(formatted("The table ends at opset {}.", table.newestOpset));
     for (const TfOperator& entry : operators) {
         if (entry.blocks(opset))
-            report.warnings.push_back(std::format("{} cannot convert at opset {}: {}.", printable(entry.name),
-                                                  opset, describeStatus(entry, opset)));
+            report.warnings.push_back(formatted("{} cannot convert at opset {}: {}.", printable(entry.name),
+                                                opset, describeStatus(entry, opset)));
     }
     if (invocation.has("--json")) {
         std::cout << toText(asJson(model, operators, opset));
     } else {
         for (const TfOperator& entry : operators)
-            std::cout << std::format("{:<32}{:>8}  {}\n", printable(entry.name), formatCount(entry.count),
-                                     describeStatus(entry, opset));
+            std::cout << formatted("{:<32}{:>8}  {}\n", printable(entry.name), formatCount(entry.count),
+                                   describeStatus(entry, opset));
         std::cout << summariseConversion(operators, opset) << '\n';
     }
     printReport(report);

@@ -17,7 +17,7 @@ int showWindow(const Invocation& invocation) {
     WindowRequest request{invocation.models, invocation.externalData(), invocation.wantsDarkTheme()};
     if (invocation.has("--screenshot")) request.screenshot = invocation.word("--screenshot");
     request.expandsAll = invocation.has("--expand-all");
-    request.noDisplayMessage = std::format(
+    request.noDisplayMessage = formatted(
         "The window needs a display, and there is none to connect to. These commands need none: {}. See "
         "onnx-scalpel --help.",
         join(commandNames(), ", "));

@@ -3,14 +3,13 @@
 #include <QDir>
 
 #include "core/base/text.h"
+#include "ui/qt_text.h"
 
 namespace scalpel {
 namespace {
 
 std::string resourceText(const QString& name) {
-    QFile file(":/" + name);
-    if (!file.open(QFile::ReadOnly)) fail("The program was built without {}.", name.toStdString());
-    return file.readAll().toStdString();
+    return readResource(":/" + name).toStdString();
 }
 
 }  // namespace

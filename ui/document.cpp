@@ -201,7 +201,7 @@ void Document::record(std::span<const Edit> edits, std::span<const EditOutcome> 
         if (edits.size() == 1) report.notes = outcome.report.notes;
         report.warnings.append_range(outcome.report.warnings);
     }
-    if (edits.size() > 1) report.notes = {std::format("Applied {}.", counted(edits.size(), "step"))};
+    if (edits.size() > 1) report.notes = {formatted("Applied {}.", counted(edits.size(), "step"))};
     tell(report);
 }
 

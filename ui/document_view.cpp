@@ -51,6 +51,7 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     auto* history = new QUndoView(&document_.history());
     history->setAccessibleName(tr("History"));
     history->setEmptyLabel(tr("As opened"));
+    panels_->tabBar()->setAccessibleName(tr("Panels"));
     panels_->addTab(bounds_, tr("Unbounded"));
     panels_->addTab(problems_, tr("Problems"));
     panels_->addTab(history_ = history, tr("History"));

@@ -25,8 +25,9 @@ struct NoArguments {
     int count = 1;
 };
 
-// Qt aborts if it cannot reach the display that the environment names.
-std::unique_ptr<QApplication> connectToDisplay(NoArguments& arguments, const std::string& failureMessage) {
+// Qt aborts if it cannot reach the display that the environment names, and lectures if no locale is set.
+template <class Kind>
+std::unique_ptr<Kind> startQt(NoArguments& arguments, const std::string& failureMessage) {
     static std::string message;
     message = failureMessage;
     const QtMessageHandler usual =
@@ -35,7 +36,7 @@ std::unique_ptr<QApplication> connectToDisplay(NoArguments& arguments, const std
             std::cerr << "error: " << message << '\n';
             std::_Exit(2);
         });
-    auto application = std::make_unique<QApplication>(arguments.count, arguments.values.data());
+    auto application = std::make_unique<Kind>(arguments.count, arguments.values.data());
     qInstallMessageHandler(usual);
     return application;
 }
@@ -77,7 +78,7 @@ void prepareApplication() {
 
 void runWindow(const WindowRequest& request, Workers& workers) {
     NoArguments arguments;
-    const auto application = connectToDisplay(arguments, request.noDisplayMessage);
+    const auto application = startQt<QApplication>(arguments, request.noDisplayMessage);
     prepareApplication();
     ViewPreferences preferences = loadViewPreferences();
     if (request.isDark) preferences.theme = *request.isDark ? ThemeChoice::Dark : ThemeChoice::Light;
@@ -94,7 +95,8 @@ void runWindow(const WindowRequest& request, Workers& workers) {
 
 struct OffscreenRenderer::Application {
     NoArguments arguments;
-    QGuiApplication qt{arguments.count, arguments.values.data()};
+    std::unique_ptr<QGuiApplication> qt =
+        startQt<QGuiApplication>(arguments, "Qt's offscreen platform is not installed.");
 };
 
 OffscreenRenderer::OffscreenRenderer() {

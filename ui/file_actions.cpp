@@ -143,7 +143,7 @@ void locateExternalData(Document& document, QWidget* parent) {
 
 void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* parent) {
     const auto named = [](Path path, std::string_view suffix) {
-        return path.replace_filename(std::format("{}{}.onnx", path.stem().string(), suffix));
+        return path.replace_filename(formatted("{}{}.onnx", path.stem().string(), suffix));
     };
     std::array<Path, 2> paths;
     for (const size_t half : {0, 1}) {
@@ -182,7 +182,7 @@ void saveRecipe(Document& document, QWidget* parent) {
                                                path = *path](const Progress&) {
         writeRecipe(recipe, path);
         return Report{
-            {std::format("Saved {} as {}.", counted(recipe.steps.size(), "step"), quote(path.string()))}};
+            {formatted("Saved {} as {}.", counted(recipe.steps.size(), "step"), quote(path.string()))}};
     });
 }
 

@@ -30,7 +30,7 @@ std::unique_ptr<QLockFile> takeLock(const Path& journal) {
 }
 
 std::string stampText(const std::optional<FileStamp>& stamp) {
-    return stamp ? std::format("{} {}", stamp->size, stamp->modified) : "";
+    return stamp ? formatted("{} {}", stamp->size, stamp->modified) : "";
 }
 
 void discard(const Path& journal) {

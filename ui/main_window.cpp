@@ -10,6 +10,7 @@
 #include <QTabBar>
 #include <QTabWidget>
 #include <QTimer>
+#include <QToolBar>
 
 #include "core/proof/test_case.h"
 #include "ui/canvas/canvas.h"
@@ -49,6 +50,7 @@ MainWindow::MainWindow(Workers& workers, ViewPreferences preferences)
         welcome, &WelcomePage::openRequested, this, [this](const Path& path) { open(path); },
         Qt::QueuedConnection);
     tabs_->setMovable(true);
+    tabs_->tabBar()->setAccessibleName(tr("Open models"));
     connect(tabs_, &QTabWidget::currentChanged, this, &MainWindow::onTabChanged);
     pages_->addWidget(welcome);
     pages_->addWidget(tabs_);
@@ -216,6 +218,15 @@ void MainWindow::showTitles() {
         if (index == tabs_->currentIndex()) windowTitle.prepend(title + " – ");
     }
     setWindowTitle(windowTitle);
+}
+
+// The tools give up their labels before Find would be pushed out.
+void MainWindow::resizeEvent(QResizeEvent* event) {
+    auto* tools = findChild<QToolBar*>();
+    tools->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    const int slack = (findBox_->sizeHint().width() - findBox_->minimumWidth()) * 3 / 4;
+    if (tools->sizeHint().width() - slack > width()) tools->setToolButtonStyle(Qt::ToolButtonIconOnly);
+    QMainWindow::resizeEvent(event);
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {

@@ -1,6 +1,7 @@
 #include "ui/qt_text.h"
 
 #include <QRegularExpression>
+#include <QResource>
 
 #include "core/base/text.h"
 
@@ -45,6 +46,10 @@ std::vector<std::string> nonEmptyLines(const QString& text) {
         if (!line.trimmed().isEmpty()) words.push_back(line.trimmed().toStdString());
     }
     return words;
+}
+
+QByteArray readResource(const QString& path) {
+    return QResource(path).uncompressedData();
 }
 
 Path toPath(const QString& path) {

@@ -26,6 +26,9 @@ QString reflowed(std::string_view text);
 
 std::vector<std::string> nonEmptyLines(const QString& text);
 
+// A file that is compiled into the program, such as ":/style.qss".
+QByteArray readResource(const QString& path);
+
 Path toPath(const QString& path);
 QString fromPath(const Path& path);
 

@@ -60,9 +60,9 @@ void StatusBar::setDocument(Document* document) {
 void StatusBar::showSummary() {
     if (!document_ || !document_->picture()) return summary_->clear();
     const ModelIndex& index = document_->index();
-    summary_->setText(toQt(std::format("{} · {} · {}", counted(index.nodes().size(), "node"),
-                                       elide(describeOpsets(index.model()->opsets), 50),
-                                       formatBytes(document_->picture()->weightBytes()))));
+    summary_->setText(toQt(formatted("{} · {} · {}", counted(index.nodes().size(), "node"),
+                                     elide(describeOpsets(index.model()->opsets), 50),
+                                     formatBytes(document_->picture()->weightBytes()))));
 }
 
 void StatusBar::showActivity() {

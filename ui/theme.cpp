@@ -1,7 +1,6 @@
 #include "ui/theme.h"
 
 #include <QApplication>
-#include <QFile>
 #include <QFontMetricsF>
 #include <QIconEngine>
 #include <QPainter>
@@ -13,11 +12,6 @@
 
 namespace scalpel {
 namespace {
-
-QByteArray readResource(const QString& path) {
-    QFile file(path);
-    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
-}
 
 class ThemedIconEngine final : public QIconEngine {
 public:

@@ -81,10 +81,8 @@ void WelcomePage::showEvent(QShowEvent* /*event*/) {
 void WelcomePage::openSample(const QString& name) {
     const Path copy = toPath(QStandardPaths::writableLocation(QStandardPaths::AppLocalDataLocation)) /
                       "samples" / toPath(name);
-    QFile sample(":/samples/" + name);
     const Result<void> copied = attempt([&] {
-        if (!stampOf(copy) && sample.open(QIODevice::ReadOnly))
-            writeWholeFile(copy, sample.readAll().toStdString());
+        if (!stampOf(copy)) writeWholeFile(copy, readResource(":/samples/" + name).toStdString());
     });
     if (!copied) return showError(this, tr("Cannot open the sample"), toQt(copied.error().message));
     emit openRequested(copy);

@@ -35,7 +35,10 @@ QLabel* plainLabel(const QString& text, const char* role) {
 QLabel* wrappingLabel(const QString& text, const char* role) {
     QLabel* label = plainLabel(text, role);
     label->setWordWrap(true);
-    label->setMinimumWidth(1);
+    // A long word must not widen the window. A minimum width would do that too, but makes a form's rows tall.
+    QSizePolicy policy = label->sizePolicy();
+    policy.setHorizontalPolicy(QSizePolicy::Ignored);
+    label->setSizePolicy(policy);
     label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     return label;
 }
@@ -81,7 +84,6 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
     form.itemAt(0, QFormLayout::FieldRole)->widget()->setFocus();
     // Qt would leave room for wrapped labels as if they were narrow.
     const auto fit = [&](int width) {
-        dialog.layout()->activate();
         if (dialog.hasHeightForWidth()) dialog.resize(width, dialog.heightForWidth(width));
     };
     fit(dialog.minimumWidth());

@@ -1,11 +1,12 @@
 #include "core/analysis/catalogue.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
 #include <mutex>
 
 #include <onnx/defs/schema.h>
+
+#include "core/base/format.h"
 
 namespace scalpel {
 namespace {
@@ -18,7 +19,7 @@ const OperandInfo* operandAt(const std::vector<OperandInfo>& operands, size_t sl
 std::string slotName(const std::vector<OperandInfo>& operands, size_t slot) {
     const OperandInfo* operand = operandAt(operands, slot);
     if (!operand) return std::to_string(slot);
-    return operand->isVariadic ? std::format("{}[{}]", operand->name, slot + 1 - operands.size())
+    return operand->isVariadic ? formatted("{}[{}]", operand->name, slot + 1 - operands.size())
                                : operand->name;
 }
 

@@ -94,7 +94,7 @@ std::string explainFolding(const Shapes& shapes, NodeRef node) {
     const ModelIndex& index = *shapes.index;
     const IndexedNode& entry = index.node(node);
     if (const auto obstacle = entry.node->is("If") ? std::nullopt : obstacleToFolding(shapes, node))
-        return std::format("Never folds: {}.", *obstacle);
+        return formatted("Never folds: {}.", *obstacle);
     if (entry.output(0) != kNone && shapes.fact(entry.output(0)).staticValues() &&
         !shapes.fact(entry.output(0)).isAssumed) {
         return "Its result is known, so it can fold.";
@@ -105,8 +105,8 @@ std::string explainFolding(const Shapes& shapes, NodeRef node) {
         if (input == kNone || index.constant(input)) continue;
         const std::string name = quote(index.value(input).name);
         if (index.isOverridable(input))
-            return std::format("Does not fold: the caller may override {}. Freeze initializers first.", name);
-        return std::format("Folds only if {} is constant.", name);
+            return formatted("Does not fold: the caller may override {}. Freeze initializers first.", name);
+        return formatted("Folds only if {} is constant.", name);
     }
     return "Its inputs are constant, so it folds unless the result is too large or ONNX Runtime cannot "
            "compute it.";

@@ -23,11 +23,11 @@ TensorPtr smallConstant(const Shapes& shapes, ValueRef value) {
 }  // namespace
 
 std::string isolatedInput(size_t slot) {
-    return std::format("input {}", slot);
+    return formatted("input {}", slot);
 }
 
 std::string isolatedOutput(size_t slot) {
-    return std::format("output {}", slot);
+    return formatted("output {}", slot);
 }
 
 Model isolateNode(const Shapes& shapes, NodeRef ref) {

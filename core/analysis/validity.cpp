@@ -40,8 +40,8 @@ std::optional<std::string> warnIfInvalid(const Model& edited, const Model& origi
                                          const Progress& progress) {
     return findInvalidity(edited, workers, progress).transform([&](const std::string& complaint) {
         const bool wasInvalid = &edited == &original || findInvalidity(original, workers, progress);
-        return std::format("ONNX's checker refuses the saved model{}: {}",
-                           wasInvalid ? ", as it did the original" : "", complaint);
+        return formatted("ONNX's checker refuses the saved model{}: {}",
+                         wasInvalid ? ", as it did the original" : "", complaint);
     });
 }
 

@@ -41,7 +41,7 @@ std::string convert(const std::string& request) {
 const Service kVersionConversion{"ONNX's version converter", convert, kPatienceForOneNode};
 
 Model convertVersion(const Model& model, int64_t opset, Workers& workers, const Progress& progress) {
-    const std::string request = std::format("{}\n{}", opset, encodeModel(model).flatten());
+    const std::string request = formatted("{}\n{}", opset, encodeModel(model).flatten());
     std::string converted = workers.call(kVersionConversion, request, progress);
     workers.call(kNodeCheck, converted, progress);
     return decodeModel(ownedBlob(std::move(converted)));

@@ -1,10 +1,11 @@
 #pragma once
 
 #include <expected>
-#include <format>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
+
+#include "core/base/format.h"
 
 // Inside core, a step that cannot go on throws Failure. The functions that the window and the commands
 // call wrap their work in attempt() and return a Result.
@@ -33,7 +34,7 @@ private:
 
 template <class... Args>
 [[noreturn]] void fail(std::format_string<Args...> format, Args&&... args) {
-    throw Failure(std::format(format, std::forward<Args>(args)...));
+    throw Failure(formatted(format, std::forward<Args>(args)...));
 }
 
 template <class Work>

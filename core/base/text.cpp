@@ -69,7 +69,7 @@ std::string printable(std::string_view text) {
         if (length > 0) {
             result += text.substr(0, length);
         } else {
-            result += text[0] == '\n' ? "\\n" : std::format("\\x{:02x}", static_cast<uint8_t>(text[0]));
+            result += text[0] == '\n' ? "\\n" : formatted("\\x{:02x}", static_cast<uint8_t>(text[0]));
         }
         text.remove_prefix(std::max<size_t>(length, 1));
     }
@@ -92,8 +92,8 @@ std::string elide(std::string_view text, size_t length) {
     }
     if (starts.size() <= length) return std::string(text);
     const size_t tail = length / 2;
-    return std::format("{}…{}", text.substr(0, starts[length - 1 - tail]),
-                       text.substr(starts[starts.size() - tail]));
+    return formatted("{}…{}", text.substr(0, starts[length - 1 - tail]),
+                     text.substr(starts[starts.size() - tail]));
 }
 
 std::string lowercase(std::string_view text) {
@@ -115,19 +115,14 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string join(std::span<const std::string> parts, std::string_view separator) {
-    std::string result;
-    for (const std::string& part : parts) {
-        if (&part != parts.data()) result += separator;
-        result += part;
-    }
-    return result;
+    return parts | std::views::join_with(separator) | std::ranges::to<std::string>();
 }
 
 std::string quoteSome(std::span<const std::string> names, size_t most) {
     std::vector<std::string> shown;
     for (const std::string& name : names | std::views::take(most)) shown.push_back(quote(name));
     const size_t rest = names.size() - shown.size();
-    return join(shown, ", ") + (rest > 0 ? std::format(" and {} more", formatCount(rest)) : "");
+    return join(shown, ", ") + (rest > 0 ? formatted(" and {} more", formatCount(rest)) : "");
 }
 
 std::string formatCount(uint64_t count) {
@@ -137,7 +132,7 @@ std::string formatCount(uint64_t count) {
 }
 
 std::string counted(uint64_t count, std::string_view noun) {
-    return std::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+    return formatted("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
 }
 
 std::string formatBytes(uint64_t bytes) {
@@ -146,7 +141,7 @@ std::string formatBytes(uint64_t bytes) {
     double amount = static_cast<double>(bytes) / 1000;
     size_t unit = 0;
     for (; amount >= 999.5 && unit + 1 < kUnits.size(); ++unit) amount /= 1000;
-    return std::format("{:.{}f} {}", amount, amount < 9.95 ? 1 : 0, kUnits[unit]);
+    return formatted("{:.{}f} {}", amount, amount < 9.95 ? 1 : 0, kUnits[unit]);
 }
 
 std::optional<int64_t> parseInteger(std::string_view text) {
@@ -190,7 +185,7 @@ std::string suggestNearest(std::string_view name, std::span<const std::string_vi
     ranked.erase(std::ranges::unique(ranked).begin(), ranked.end());
     std::vector<std::string> nearest;
     for (const auto& entry : ranked | std::views::take(3)) nearest.push_back(quote(entry.second));
-    return nearest.empty() ? "" : std::format(" Did you mean {}?", join(nearest, " or "));
+    return nearest.empty() ? "" : formatted(" Did you mean {}?", join(nearest, " or "));
 }
 
 }  // namespace scalpel

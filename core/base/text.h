@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/base/format.h"
+
 namespace scalpel {
 
 // Valid UTF-8 on one line: control characters and stray bytes are written as \n or \xNN.

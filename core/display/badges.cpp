@@ -92,7 +92,7 @@ std::vector<Row> summariseBadges(const Badges& badges, std::span<const NodeRef> 
                            : kind == Row::Kind::Unbounded ? "unbounded"
                            : kind == Row::Kind::Bound     ? "bounded"
                                                           : "with unfit inputs";
-        rows.push_back({kind, "", std::format("{} {}", formatCount(count), what)});
+        rows.push_back({kind, "", formatted("{} {}", formatCount(count), what)});
     }
     return rows;
 }

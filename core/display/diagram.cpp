@@ -209,7 +209,7 @@ private:
         if (rows.size() > kMostRows) {
             const size_t hidden = rows.size() - kMostRows + 1;
             rows.resize(kMostRows - 1);
-            rows.push_back({Row::Kind::Attribute, "", std::format("and {} more", hidden)});
+            rows.push_back({Row::Kind::Attribute, "", formatted("and {} more", hidden)});
         }
         const auto addScope = [&](std::string label, ScopeRef scope) {
             rows.push_back({Row::Kind::Subgraph, std::move(label),

@@ -1,7 +1,6 @@
 #include "core/display/labels.h"
 
 #include <cmath>
-#include <format>
 #include <ranges>
 
 #include "core/base/text.h"
@@ -14,7 +13,7 @@ template <class Item, class Format>
 std::string listOf(const std::vector<Item>& items, size_t most, const Format& format) {
     std::vector<std::string> parts;
     for (const Item& item : items | std::views::take(most)) parts.push_back(format(item));
-    if (items.size() > most) parts.push_back(std::format("… {} in all", formatCount(items.size())));
+    if (items.size() > most) parts.push_back(formatted("… {} in all", formatCount(items.size())));
     return join(parts, ", ");
 }
 
@@ -34,7 +33,7 @@ std::string summarise(const Tensor& tensor) {
 
 std::string summarise(const Attribute& attribute, size_t most) {
     using enum Attribute::Kind;
-    const auto real = [](float value) { return std::format("{}", value); };
+    const auto real = [](float value) { return formatted("{}", value); };
     if (!attribute.reference.empty()) return "@" + printable(attribute.reference);
     if (attribute.graph) return "graph of " + counted(attribute.graph->nodes.size(), "node");
     if (!attribute.graphs.empty()) return counted(attribute.graphs.size(), "graph");
@@ -59,17 +58,17 @@ std::string summarise(const Attribute& attribute, size_t most) {
 }
 
 std::string roughly(Number value) {
-    return value == std::trunc(value) && std::abs(value) < 1e9 ? std::format("{:.0f}", value)
-                                                               : std::format("{:.4g}", value);
+    return value == std::trunc(value) && std::abs(value) < 1e9 ? formatted("{:.0f}", value)
+                                                               : formatted("{:.4g}", value);
 }
 
 std::string summarise(const Statistics& statistics) {
     std::string text = counted(statistics.count, "value");
     if (statistics.finite() > 0)
-        text += std::format(" from {} to {}, mean {}", roughly(statistics.minimum),
-                            roughly(statistics.maximum), roughly(statistics.mean));
-    return std::format("{}. {} NaN, {} infinite, {} zero.", text, formatCount(statistics.nans),
-                       formatCount(statistics.infinities), formatCount(statistics.zeros));
+        text += formatted(" from {} to {}, mean {}", roughly(statistics.minimum), roughly(statistics.maximum),
+                          roughly(statistics.mean));
+    return formatted("{}. {} NaN, {} infinite, {} zero.", text, formatCount(statistics.nans),
+                     formatCount(statistics.infinities), formatCount(statistics.zeros));
 }
 
 std::string edgeLabel(const Type& type) {
@@ -93,8 +92,8 @@ std::string formatBound(const Shapes& shapes, const Clamp& clamp) {
 std::string describeOpsets(std::span<const Opset> opsets) {
     std::vector<std::string> parts;
     for (const Opset& opset : opsets) {
-        parts.push_back(std::format(
-            "{} {}", isStandardDomain(opset.domain) ? "opset" : printable(opset.domain), opset.version));
+        parts.push_back(formatted("{} {}", isStandardDomain(opset.domain) ? "opset" : printable(opset.domain),
+                                  opset.version));
     }
     return parts.empty() ? "no opset" : join(parts, ", ");
 }

@@ -103,7 +103,7 @@ private:
                                  module.operatorCount < (outer < 0 ? total : layers.all[outer].operatorCount);
             layerOf.push_back(isLayer ? static_cast<int>(layers.all.size()) : outer);
             if (!isLayer) continue;
-            layers.all.push_back({std::format("{}\n{}", scope_.address, module.path),
+            layers.all.push_back({formatted("{}\n{}", scope_.address, module.path),
                                   printable(module.path.substr(module.path.rfind('/') + 1)),
                                   outer,
                                   {},

@@ -23,8 +23,8 @@ SearchIndex::SearchIndex(const Shapes& shapes) {
     const auto addValue = [&](ValueRef value, std::string_view op) {
         const Type type = shapes.type(value);
         entries_.push_back({{.value = value},
-                            normalised(std::format("\n{}\n{}\n{}\n{} ", index.value(value).name,
-                                                   toString(type), edgeLabel(type), op))});
+                            normalised(formatted("\n{}\n{}\n{}\n{} ", index.value(value).name, toString(type),
+                                                 edgeLabel(type), op))});
     };
     for (ValueRef value = 0; value < std::ssize(index.values()); ++value) {
         if (index.value(value).producer == kNone) addValue(value, "");
@@ -32,7 +32,7 @@ SearchIndex::SearchIndex(const Shapes& shapes) {
     for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
         const IndexedNode& entry = index.node(ref);
         entries_.push_back(
-            {{.node = ref}, normalised(std::format("\n{}\n{}\n", entry.node->name, entry.node->op))});
+            {{.node = ref}, normalised(formatted("\n{}\n{}\n", entry.node->name, entry.node->op))});
         for (const ValueRef output : entry.outputs) {
             if (output != kNone) addValue(output, entry.node->op);
         }

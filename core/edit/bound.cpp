@@ -100,7 +100,7 @@ private:
         const std::string number =
             formatNumber(bound, bound == std::trunc(bound) ? ElementType::Int64 : ElementType::Double);
         done_.insert(address);
-        draft_.title = done_.size() == 1 ? std::format("Bound {} by {}", quote(address), number)
+        draft_.title = done_.size() == 1 ? formatted("Bound {} by {}", quote(address), number)
                                          : "Bound " + counted(done_.size(), "size");
 
         const Clamp* clamp = sizes.clampOn(tensor);
@@ -110,7 +110,7 @@ private:
         if (clamp) {
             changeClamp(draft_, *clamp, bound);
             extend(*clamp);
-            draft_.report.notes.push_back(std::format("The bound on {} is now {}.", quote(address), number));
+            draft_.report.notes.push_back(formatted("The bound on {} is now {}.", quote(address), number));
             return;
         }
 
@@ -122,19 +122,19 @@ private:
         if (direct.empty()) request.readers = readersTowardsSizes(index, sizes, tensor);
         if (!listed && (request.readers.empty() || !hull(sizes.ranges.intervals[tensor]).lacksCap())) {
             draft_.report.warnings.push_back(
-                std::format("{} needs no bound. It gets one all the same.", quote(address)));
+                formatted("{} needs no bound. It gets one all the same.", quote(address)));
         }
         request.coversGraphOutputs = allReaders_ || request.readers.empty();
         if (request.coversGraphOutputs) request.readers = index.value(tensor).uses;
         insertClamp(draft_, request);
         if (!draft_.shapes().fact(tensor).followedCount() && !direct.empty()) {
             draft_.report.warnings.push_back(
-                std::format("The length of {} is unknown, so all its elements are clamped, fixed ones too.",
-                            quote(address)));
+                formatted("The length of {} is unknown, so all its elements are clamped, fixed ones too.",
+                          quote(address)));
         }
         draft_.report.notes.push_back(
-            std::format("Bounded {} by {}{}.", quote(address), number,
-                        request.readers.empty() ? "" : " for " + describeReaders(index, request.readers)));
+            formatted("Bounded {} by {}{}.", quote(address), number,
+                      request.readers.empty() ? "" : " for " + describeReaders(index, request.readers)));
     }
 
     // Readers that the existing clamp does not feed yet, and now should.
@@ -153,13 +153,12 @@ private:
             const std::string address = addressOf(draft_.index(), size.tensor);
             if (meantAll && !size.canBound) {
                 draft_.report.warnings.push_back(
-                    std::format("{} stays unbounded. {}", quote(address), size.obstacle));
+                    formatted("{} stays unbounded. {}", quote(address), size.obstacle));
             } else {
                 open.push_back(address);
             }
         }
-        if (!open.empty())
-            draft_.report.notes.push_back(std::format("Still unbounded: {}.", quoteSome(open)));
+        if (!open.empty()) draft_.report.notes.push_back(formatted("Still unbounded: {}.", quoteSome(open)));
         draft_.report.notes.emplace_back(done_.empty() ? "There was no size to bound." : kBoundCaveat);
     }
 

@@ -36,7 +36,7 @@ public:
     Builder(Draft& draft, ValueRef tensor) : draft_(draft), value_(draft.index().value(tensor)) {}
 
     std::string name(std::string_view suffix) const {
-        return draft_.freshName(std::format("{}_{}", value_.name, suffix));
+        return draft_.freshName(formatted("{}_{}", value_.name, suffix));
     }
 
     std::string add(const std::string& op, std::vector<std::string> inputs, std::string output,

@@ -145,7 +145,7 @@ void cleanUp(Draft& draft, const Arguments& /*arguments*/) {
     if (removed.initializers > 0) parts.push_back(counted(removed.initializers, "initializer"));
     if (removed.functions > 0) parts.push_back(counted(removed.functions, "function"));
     draft.report.notes.push_back(parts.empty() ? "Nothing is unused."
-                                               : std::format("Removed {}.", join(parts, ", ")));
+                                               : formatted("Removed {}.", join(parts, ", ")));
 }
 
 }  // namespace scalpel

@@ -21,7 +21,7 @@ Node constantNode(const TensorPtr& tensor) {
 std::string addOperand(Draft& draft, NodeRef reader, const TensorPtr& tensor, std::string_view role) {
     const IndexedNode& entry = draft.index().node(reader);
     const TensorPtr named =
-        withName(tensor, draft.freshName(std::format("{}_{}", nodeAddress(*entry.node), role)));
+        withName(tensor, draft.freshName(formatted("{}_{}", nodeAddress(*entry.node), role)));
     if (takesInitializer(draft.index(), entry.scope, false)) {
         addInitializer(draft, entry.scope, named);
     } else {

@@ -65,7 +65,7 @@ std::string Draft::freshName(const std::string& wanted) {
     std::string name = wanted;
     for (int number = 1; std::ranges::binary_search(oldNames_, hash(name)) || !newNames_.insert(name).second;
          ++number)
-        name = std::format("{}_{}", wanted, number);
+        name = formatted("{}_{}", wanted, number);
     return name;
 }
 

@@ -40,8 +40,8 @@ Result<EditOutcome> applyStep(const SnapshotPtr& snapshot, std::span<const Edit>
                               const Progress& progress) {
     return applyEdit(snapshot, edits[step], progress).transform_error([&](Error error) {
         if (edits.size() > 1 && error.kind != ErrorKind::Cancelled)
-            error.message = std::format("Step {} of {} ({}) failed, so none was applied. {}", step + 1,
-                                        edits.size(), printable(edits[step].id), error.message);
+            error.message = formatted("Step {} of {} ({}) failed, so none was applied. {}", step + 1,
+                                      edits.size(), printable(edits[step].id), error.message);
         return error;
     });
 }
@@ -61,8 +61,8 @@ Result<std::vector<EditOutcome>> applyEdits(SnapshotPtr snapshot, std::span<cons
 std::string typedName(std::string_view name, const Type& type) {
     const std::string text = toString(Type{type.element, type.shape});
     const size_t bracket = text.find('[');
-    return std::format("{}:{}{}", name, type.isKnown() ? text.substr(0, bracket) : "auto",
-                       bracket == std::string::npos ? "" : ":" + text.substr(bracket));
+    return formatted("{}:{}{}", name, type.isKnown() ? text.substr(0, bracket) : "auto",
+                     bracket == std::string::npos ? "" : ":" + text.substr(bracket));
 }
 
 Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, const Progress& progress) {

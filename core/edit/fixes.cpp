@@ -47,7 +47,7 @@ void makeNamesUnique(Draft& draft, const Arguments& /*arguments*/) {
                  : renameValue(draft, ref, draft.freshName(std::string(value.name)));
         ++renamed;
     }
-    draft.report.notes.push_back(std::format("Changed {}.", counted(renamed, "name")));
+    draft.report.notes.push_back(formatted("Changed {}.", counted(renamed, "name")));
 }
 
 void dropStaleTypes(Draft& draft, const Arguments& /*arguments*/) {
@@ -73,7 +73,7 @@ void dropStaleTypes(Draft& draft, const Arguments& /*arguments*/) {
             }
         }
     }
-    draft.report.notes.push_back(std::format("Dropped or corrected {}.", counted(changed, "declaration")));
+    draft.report.notes.push_back(formatted("Dropped or corrected {}.", counted(changed, "declaration")));
 }
 
 void declareInput(Draft& draft, const Arguments& arguments) {
@@ -84,7 +84,7 @@ void declareInput(Draft& draft, const Arguments& arguments) {
     if (!given.element || !given.shape)
         fail("An input needs a type and a shape, as in {}:float32:[batch,10].", printable(value.name));
     draft.graph(kMainScope).inputs.push_back({std::string(value.name), {*given.element, given.shape}});
-    draft.report.notes.push_back(std::format("{} is now an input.", quote(value.name)));
+    draft.report.notes.push_back(formatted("{} is now an input.", quote(value.name)));
 }
 
 std::optional<Edit> fixFor(const ModelIndex& index, const Problem& problem) {

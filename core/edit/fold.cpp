@@ -59,7 +59,7 @@ public:
         evaluator.run(tasks_);
         for (const auto& [node, message] : evaluator.failures()) {
             failures_[index_.node(node).node->id] =
-                std::format("{} did not fold: {}", describe(*index_.node(node).node), message);
+                formatted("{} did not fold: {}", describe(*index_.node(node).node), message);
         }
         folded_.append_range(evaluator.computed());
         std::ranges::sort(folded_);
@@ -257,7 +257,7 @@ void Folder::report() {
     if (failures_.empty()) return;
     draft_.skip(
         failures_.begin()->second +
-        (failures_.size() > 1 ? std::format(" ({} failed in all.)", counted(failures_.size(), "node")) : ""));
+        (failures_.size() > 1 ? formatted(" ({} failed in all.)", counted(failures_.size(), "node")) : ""));
 }
 
 void foldConstants(Draft& draft, const Arguments& arguments) {

@@ -12,7 +12,7 @@ void freezeInitializers(Draft& draft, const Arguments& /*arguments*/) {
     };
     const auto count = std::ranges::count_if(index.model()->graph->inputs, isOverridable);
     if (count > 0) std::erase_if(draft.graph(kMainScope).inputs, isOverridable);
-    draft.report.notes.push_back(std::format("Made {} constant.", counted(count, "overridable initializer")));
+    draft.report.notes.push_back(formatted("Made {} constant.", counted(count, "overridable initializer")));
 }
 
 }  // namespace scalpel

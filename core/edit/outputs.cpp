@@ -53,7 +53,7 @@ public:
         draft_.graph(kMainScope).outputs = std::move(declared);
         describe(added, dropOthers(outputs), outputs != main_.outputs);
         if (unranked.empty()) return;
-        draft_.report.warnings.push_back(std::format(
+        draft_.report.warnings.push_back(formatted(
             "The rank of {} is unknown. ONNX Runtime accepts that, but ONNX's checker wants a shape. "
             "Enter one in the inspector, or with --output-type NAME:DTYPE:[DIMS].",
             quoteSome(unranked)));
@@ -111,9 +111,9 @@ private:
             }
         }
         if (!untyped.empty()) {
-            draft_.report.warnings.push_back(std::format("Skipped {} whose element type is unknown: {}.",
-                                                         counted(untyped.size(), "tensor"),
-                                                         quoteSome(untyped)));
+            draft_.report.warnings.push_back(formatted("Skipped {} whose element type is unknown: {}.",
+                                                       counted(untyped.size(), "tensor"),
+                                                       quoteSome(untyped)));
         }
         return tensors;
     }
@@ -174,10 +174,10 @@ private:
         if (added.empty() && dropped.empty())
             draft_.title = listChanged ? "Reorder outputs" : "Declare output type";
         Words parts;
-        if (!added.empty()) parts.push_back(std::format("Marked {}.", quoteSome(added)));
-        if (!dropped.empty()) parts.push_back(std::format("Unmarked {}.", quoteSome(dropped)));
+        if (!added.empty()) parts.push_back(formatted("Marked {}.", quoteSome(added)));
+        if (!dropped.empty()) parts.push_back(formatted("Unmarked {}.", quoteSome(dropped)));
         parts.push_back(
-            std::format("The model has {}.", counted(draft_.graph(kMainScope).outputs.size(), "output")));
+            formatted("The model has {}.", counted(draft_.graph(kMainScope).outputs.size(), "output")));
         draft_.report.notes.push_back(join(parts, " "));
     }
 
@@ -195,9 +195,9 @@ private:
 std::optional<std::string> whyNotAnOutput(const ModelIndex& index, ValueRef tensor) {
     const Value& value = index.value(tensor);
     if (!value.isDefined())
-        return std::format("{} cannot be an output: nothing in the model produces it.", quote(value.name));
+        return formatted("{} cannot be an output: nothing in the model produces it.", quote(value.name));
     if (value.scope == kMainScope) return std::nullopt;
-    return std::format(
+    return formatted(
         "{} cannot be an output of the model: it exists only while {} runs, which may be never or "
         "many times. Mark a result of the {} instead.",
         quote(value.name), describeScope(index, value.scope),

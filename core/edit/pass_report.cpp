@@ -8,16 +8,16 @@ namespace scalpel {
 void reportChange(Draft& draft, std::string_view done, const ModelIndex& before) {
     draft.commit();
     draft.report.notes.push_back(
-        std::format("{}: {} to {}, {} to {} of weights.", done, formatCount(before.nodes().size()),
-                    counted(draft.index().nodes().size(), "node"), formatBytes(weightBytes(*before.model())),
-                    formatBytes(weightBytes(*draft.index().model()))));
+        formatted("{}: {} to {}, {} to {} of weights.", done, formatCount(before.nodes().size()),
+                  counted(draft.index().nodes().size(), "node"), formatBytes(weightBytes(*before.model())),
+                  formatBytes(weightBytes(*draft.index().model()))));
 }
 
 void reportLeft(Draft& draft, const LeftAlone& nodes, std::string_view how) {
     for (const auto& [reason, names] : nodes) {
         const std::string others =
-            names.size() > 1 ? std::format(" and {} more", formatCount(names.size() - 1)) : "";
-        draft.report.notes.push_back(std::format("Left {}{} {}: {}.", names.front(), others, how, reason));
+            names.size() > 1 ? formatted(" and {} more", formatCount(names.size() - 1)) : "";
+        draft.report.notes.push_back(formatted("Left {}{} {}: {}.", names.front(), others, how, reason));
     }
 }
 

@@ -3,26 +3,22 @@
 #include <algorithm>
 #include <charconv>
 
-#include <nlohmann/json.hpp>
-
 #include "core/base/text.h"
-#include "core/model/blob.h"
+#include "core/io/user_json.h"
 
 namespace scalpel {
 namespace {
 
-using Json = nlohmann::ordered_json;
+using Json = UserJson;
 
 constexpr int kFormat = 1;
-constexpr uint64_t kLargestRecipe = 256 << 20;
-constexpr int kDeepest = 8;
 
 // JSON holds only UTF-8, and a name may be any bytes.
 Json wordToJson(const std::string& word) {
     Json text = word;
     if (attempt([&] { return text.dump(); })) return text;
     std::string hex;
-    for (const char byte : word) hex += std::format("{:02x}", static_cast<uint8_t>(byte));
+    for (const char byte : word) hex += formatted("{:02x}", static_cast<uint8_t>(byte));
     return {{"hex", hex}};
 }
 
@@ -42,37 +38,16 @@ std::string wordFromJson(const Json& json) {
     return word;
 }
 
-// Counts how far the parser has read, which the library does not tell for a value that parses.
-struct Cursor {
-    using iterator_category = std::input_iterator_tag;  // NOLINT(readability-identifier-naming)
-    using value_type = char;                            // NOLINT(readability-identifier-naming)
-    using difference_type = ptrdiff_t;                  // NOLINT(readability-identifier-naming)
-    using pointer = const char*;                        // NOLINT(readability-identifier-naming)
-    using reference = const char&;                      // NOLINT(readability-identifier-naming)
-
-    const char* at;
-    int* line;
-
-    const char& operator*() const { return *at; }
-    bool operator==(const Cursor& other) const { return at == other.at; }
-    Cursor& operator++() {
-        *line += *at++ == '\n' ? 1 : 0;
-        return *this;
-    }
-};
-
 class Parser {
 public:
     Recipe parse(std::string_view text) {
-        if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
-            fail("line 1: it is UTF-16. Save it as UTF-8");
         const Json root = parseJson(text);
         if (!root.is_object()) fail(R"(line 1: a recipe is like {{"format": 1, "steps": [...]}})");
         if (root.contains("format") && root["format"] != kFormat)
             failAt(-1, "format",
-                   std::format("its format is {}, and this version of Scalpel reads format {}",
-                               elide(root["format"].dump(), 20), kFormat));
-        requireKnownKeys(root, -1, {"format", "steps", "source", "source_stamp", "comment"}, "a recipe");
+                   formatted("its format is {}, and this version of Scalpel reads format {}",
+                             elide(root["format"].dump(), 20), kFormat));
+        requireKnownKeys(root, -1, {"format", "steps", "source", "source_stamp"}, "a recipe");
         if (!root.contains("steps") || !root["steps"].is_array())
             failAt(-1, "steps", R"(it needs a list called "steps")");
         Recipe recipe;
@@ -88,29 +63,15 @@ public:
 
 private:
     Json parseJson(std::string_view text) {
-        int line = 1;
         int64_t step = -1;
-        const auto note = [&](int depth, Json::parse_event_t event, const Json& value) {
-            if (depth > kDeepest) fail("line {}: it is nested too deeply", line);
+        return parseUserJson(text, [&](int line, int depth, Json::parse_event_t event, const Json& value) {
             if (depth == 2 &&
                 (event == Json::parse_event_t::object_start || event == Json::parse_event_t::value))
                 lines_[{++step, ""}] = line;
-            if (event == Json::parse_event_t::key && depth == 1 && value == "steps") step = -1;
-            if (event == Json::parse_event_t::key && (depth == 1 || depth == 3) &&
-                !lines_.emplace(std::pair(depth == 1 ? -1 : step, value.get<std::string>()), line).second)
-                fail("line {}: the key {} stands twice", line, quote(value.get<std::string>()));
-            return true;
-        };
-        try {
-            return Json::parse(Cursor{text.begin(), &line}, Cursor{text.end(), &line}, note, true, true);
-        } catch (const Json::exception& error) {
-            const std::string_view cause = error.what();
-            const size_t dash = cause.find(" - ");
-            fail("line {}: it is not valid JSON: {}", line,
-                 elide(
-                     printable(cause.substr(dash == std::string_view::npos ? cause.find(' ') + 1 : dash + 3)),
-                     200));
-        }
+            if (event != Json::parse_event_t::key) return;
+            if (depth == 1 && value == "steps") step = -1;
+            if (depth == 1 || depth == 3) lines_[{depth == 1 ? -1 : step, value.get<std::string>()}] = line;
+        });
     }
 
     [[noreturn]] void failAt(int64_t step, const std::string& key, std::string_view cause) const {
@@ -122,20 +83,14 @@ private:
     template <class Read>
     auto at(int64_t step, const std::string& key, const Read& read) const -> decltype(read()) {
         auto result = attempt(read);
-        if (!result) failAt(step, key, std::format("{}: {}", quote(key), result.error().message));
+        if (!result) failAt(step, key, formatted("{}: {}", quote(key), result.error().message));
         return *result;
     }
 
     void requireKnownKeys(const Json& object, int64_t step, const std::vector<std::string_view>& keys,
                           std::string_view owner) const {
-        for (const auto& [key, value] : object.items()) {
-            if (std::ranges::contains(keys, key)) continue;
-            const std::string nearest = suggestNearest(key, keys);
-            failAt(step, key,
-                   std::format("{} has no key {}.{}", owner, quote(key),
-                               nearest.empty() ? " It has " + quoteSome(Words(keys.begin(), keys.end()), 12)
-                                               : nearest));
-        }
+        if (const auto unknown = findUnknownKey(object, owner, keys))
+            failAt(step, unknown->key, unknown->complaint);
     }
 
     Edit parseStep(const Json& json, int64_t step) const {
@@ -143,7 +98,7 @@ private:
             failAt(step, "", R"(a step is like {"edit": "fold"}, and this one has no key "edit")");
         const EditKind& kind =
             *at(step, "edit", [&] { return &requireEditKind(wordFromJson(json["edit"])); });
-        std::vector<std::string_view> keys = {"edit", "comment"};
+        std::vector<std::string_view> keys = {"edit"};
         for (const Parameter& parameter : kind.parameters) keys.push_back(parameter.key);
         requireKnownKeys(json, step, keys, "the edit " + quote(kind.id));
         Edit edit{std::string(kind.id)};
@@ -195,14 +150,9 @@ Recipe parseRecipe(std::string_view text) {
 }
 
 Recipe readRecipe(const Path& path) {
-    const auto file = std::make_shared<const InputFile>(path);
-    if (file->size() > kLargestRecipe) fail("{} is too large to be a recipe.", quote(path.string()));
-    Result<Recipe> recipe = attempt([&] { return parseRecipe(fileBlob({file}, file->size())->bytes()); });
-    if (!recipe) {
-        const std::string& cause = recipe.error().message;
-        fail("The recipe {}, {}{}", quote(path.string()), cause,
-             cause.ends_with('.') || cause.ends_with('?') ? "" : ".");
-    }
+    const std::string text = readUserText(path);
+    Result<Recipe> recipe = attempt([&] { return parseRecipe(text); });
+    if (!recipe) fail("The recipe {}, {}", quote(path.string()), withFullStop(recipe.error().message));
     // A recipe and its arrays move together.
     for (Edit& edit : recipe->steps) {
         if (edit.arguments.has("file"))

@@ -57,7 +57,7 @@ void storeShapes(Draft& draft, const Arguments& /*arguments*/) {
         // A function may be called with other types later.
         if (!draft.index().scope(scope).function) changed += storeIn(draft, scope);
     }
-    draft.report.notes.push_back(std::format("Stored the types of {}.", counted(changed, "tensor")));
+    draft.report.notes.push_back(formatted("Stored the types of {}.", counted(changed, "tensor")));
 }
 
 }  // namespace scalpel

@@ -17,7 +17,7 @@ void sortNodes(Draft& draft, const Arguments& /*arguments*/) {
     }
     draft.report.notes.push_back(sorted == 0
                                      ? "The nodes were in order."
-                                     : std::format("Sorted the nodes of {}.", counted(sorted, "graph")));
+                                     : formatted("Sorted the nodes of {}.", counted(sorted, "graph")));
 }
 
 }  // namespace scalpel

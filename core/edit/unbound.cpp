@@ -14,7 +14,7 @@ void removeBounds(Draft& draft, const Arguments& arguments) {
         draft.commit();
     }
     if (words.size() == 1) draft.title = "Remove the bound on " + quote(words[0]);
-    draft.report.notes.push_back(std::format("Removed {}.", counted(words.size(), "bound")));
+    draft.report.notes.push_back(formatted("Removed {}.", counted(words.size(), "bound")));
 }
 
 }  // namespace scalpel

@@ -25,7 +25,7 @@ struct Record {
     wire::Span span;
 
     std::string place() const {
-        return std::format("record {} of {}", number, quote(part->fileRange()->file->path().string()));
+        return formatted("record {} of {}", number, quote(part->fileRange()->file->path().string()));
     }
 };
 
@@ -51,7 +51,7 @@ public:
 private:
     Path pathOf(int64_t part) const {
         return options_.folder /
-               std::format("{}{:0>{}}", options_.prefix, part, std::max<int64_t>(options_.suffixLength, 1));
+               formatted("{}{:0>{}}", options_.prefix, part, std::max<int64_t>(options_.suffixLength, 1));
     }
 
     // All its lengths are read at once, so that a part that is cut off is noticed however little of it is

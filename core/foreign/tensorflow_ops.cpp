@@ -132,8 +132,7 @@ std::optional<int64_t> lowestSufficientOpset(std::span<const TfOperator> operato
 std::string describeStatus(const TfOperator& entry, int64_t opset) {
     if (entry.isIgnored) return "ignored";
     if (!entry.blocks(opset)) return "converts";
-    return entry.lowestOpset ? std::format("needs opset {}", *entry.lowestOpset)
-                             : "no converter at any opset";
+    return entry.lowestOpset ? formatted("needs opset {}", *entry.lowestOpset) : "no converter at any opset";
 }
 
 std::string summariseConversion(std::span<const TfOperator> operators, int64_t opset) {
@@ -141,11 +140,11 @@ std::string summariseConversion(std::span<const TfOperator> operators, int64_t o
         std::ranges::count_if(operators, [&](const TfOperator& entry) { return entry.blocks(opset); });
     const auto lowest = lowestSufficientOpset(operators);
     if (blocking == 0)
-        return std::format("All operators convert at opset {}. The lowest that would do is {}.", opset,
-                           *lowest);
-    return std::format("{} cannot convert at opset {}. {}", counted(blocking, "operator"), opset,
-                       lowest ? std::format("The lowest opset that would do is {}.", *lowest)
-                              : "No opset would do for all.");
+        return formatted("All operators convert at opset {}. The lowest that would do is {}.", opset,
+                         *lowest);
+    return formatted(
+        "{} cannot convert at opset {}. {}", counted(blocking, "operator"), opset,
+        lowest ? formatted("The lowest opset that would do is {}.", *lowest) : "No opset would do for all.");
 }
 
 }  // namespace scalpel

@@ -55,7 +55,7 @@ pb::FileDescriptorProto schema() {
 
 struct FirstError : pb::io::ErrorCollector {
     void RecordError(int line, int /*column*/, absl::string_view message) override {
-        if (text.empty()) text = std::format("line {}: {}", line + 1, elide(printable(message), 200));
+        if (text.empty()) text = formatted("line {}: {}", line + 1, elide(printable(message), 200));
         if (text.ends_with('.')) text.pop_back();
     }
 

@@ -158,13 +158,13 @@ Term Backward::op(std::string name, const std::vector<Term>& inputs, std::vector
                   size_t result) {
     Node added{.op = std::move(name), .attributes = std::move(attributes)};
     for (const Term& input : inputs) added.inputs.push_back(input.name);
-    while (added.outputs.size() <= result) added.outputs.push_back(std::format("t{}", nameCount_++));
+    while (added.outputs.size() <= result) added.outputs.push_back(formatted("t{}", nameCount_++));
     graph_.nodes.push_back(std::make_shared<Node>(std::move(added)));
     return {this, graph_.nodes.back()->outputs.back()};
 }
 
 Term Backward::constant(const TensorPtr& tensor) {
-    graph_.initializers.push_back(withName(tensor, std::format("t{}", nameCount_++)));
+    graph_.initializers.push_back(withName(tensor, formatted("t{}", nameCount_++)));
     return {this, graph_.initializers.back()->name};
 }
 

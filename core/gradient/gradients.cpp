@@ -89,8 +89,8 @@ Trial record(const SnapshotPtr& snapshot, const Data& inputs, const Route& route
 
 void warnOf(std::span<const std::string> names, std::string_view cause, Report& report) {
     if (names.empty()) return;
-    const std::string warning = std::format("No gradient is written for {}, since {}: {}.",
-                                            counted(names.size(), "weight"), cause, quoteSome(names, 10));
+    const std::string warning = formatted("No gradient is written for {}, since {}: {}.",
+                                          counted(names.size(), "weight"), cause, quoteSome(names, 10));
     if (!std::ranges::contains(report.warnings, warning)) report.warnings.push_back(warning);
 }
 

@@ -84,7 +84,7 @@ std::string DataFolder::claim(const std::string& wanted) {
     const std::string extension = Path(wanted).extension().string();
     std::string name = wanted;
     for (int number = 1; !isFree(name); ++number) {
-        name = std::format("{}.{}{}", wanted.substr(0, wanted.size() - extension.size()), number, extension);
+        name = formatted("{}.{}{}", wanted.substr(0, wanted.size() - extension.size()), number, extension);
     }
     reserve(name);
     return name;

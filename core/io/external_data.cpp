@@ -63,8 +63,8 @@ public:
 
     void reportTo(Report& report) const {
         if (lacking_ == 0 || options_.ignore) return;
-        report.warnings.push_back(std::format("{} The values of {} are not available.", firstProblem_,
-                                              counted(lacking_, "tensor")));
+        report.warnings.push_back(
+            formatted("{} The values of {} are not available.", firstProblem_, counted(lacking_, "tensor")));
     }
 
 private:
@@ -81,19 +81,18 @@ private:
                 if (fs::exists(path, error) && isTrusted(path)) return openDataFile(path);
             }
         } else if (modelFolder_.empty()) {
-            return {State::Missing,
-                    std::format("No folder was named for the data file {}.", quote(location))};
+            return {State::Missing, formatted("No folder was named for the data file {}.", quote(location))};
         }
         const Path path = options_.folder.value_or(modelFolder_) / location;
         if (!isTrusted(path)) {
             return {
                 State::Refused,
-                std::format("The data file {} lies outside the model's folder, and is refused. If you trust "
-                            "it, name its folder as the external data folder.",
-                            quote(location))};
+                formatted("The data file {} lies outside the model's folder, and is refused. If you trust "
+                          "it, name its folder as the external data folder.",
+                          quote(location))};
         }
         if (fs::exists(path, error)) return openDataFile(path);
-        return {State::Missing, std::format("The data file {} is missing.", quote(path.string()))};
+        return {State::Missing, formatted("The data file {} is missing.", quote(path.string()))};
     }
 
     bool isTrusted(const Path& path) const {

@@ -37,7 +37,7 @@ Result<LoadedModel> load(const BlobPtr& source, const Path& path, const External
            })
         .transform_error([&](const Error& error) {
             const std::string name = path.empty() ? "the model" : quote(path.string());
-            return Error{std::format("Cannot open {}: {}.", name, error.message)};
+            return Error{formatted("Cannot open {}: {}.", name, error.message)};
         });
 }
 

@@ -137,7 +137,7 @@ BlobPtr encodeNpy(const Tensor& tensor) {
         for (const std::string& text : tensor.strings)
             padded += text + std::string(width - text.size(), '\0');
         raw = ownedBlob(std::move(padded));
-        descr = std::format("|S{}", width);
+        descr = formatted("|S{}", width);
     } else {
         if (raw->size() != rawSize(tensor))
             fail("The values of {} do not fill its shape.", quote(tensor.name));
@@ -149,10 +149,10 @@ BlobPtr encodeNpy(const Tensor& tensor) {
                                     : lowestValue(tensor.element) < 0    ? Int8
                                                                          : UInt8;
         if (element != tensor.element) raw = converted(tensor, element);
-        descr = std::format("<{}", find(element)->first);
+        descr = formatted("<{}", find(element)->first);
     }
-    std::string header = std::format("{{'descr': '{}', 'fortran_order': False, 'shape': (", descr);
-    for (const int64_t dim : tensor.dims) header += std::format("{}, ", dim);
+    std::string header = formatted("{{'descr': '{}', 'fortran_order': False, 'shape': (", descr);
+    for (const int64_t dim : tensor.dims) header += formatted("{}, ", dim);
     header += "), }";
     header += std::string(63 - (header.size() + 10) % 64, ' ') + '\n';
     header.insert(0, std::string(kMagic) + std::string{1, 0, static_cast<char>(header.size()),

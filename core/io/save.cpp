@@ -55,15 +55,15 @@ void writeFiles(const StoragePlan& plan, const wire::Rope& modelFile, const Path
 }
 
 std::string describeFiles(const StoragePlan& plan, const Path& target, uint64_t modelSize) {
-    const std::string model = std::format("Saved {} ({})", quote(target.string()), formatBytes(modelSize));
+    const std::string model = formatted("Saved {} ({})", quote(target.string()), formatBytes(modelSize));
     if (plan.newFiles.empty())
         return model + (plan.placed.empty() ? "." : ". Its external data is unchanged.");
     uint64_t bytes = 0;
     for (const auto& file : plan.newFiles) bytes += file.contents.size();
     const size_t count = plan.newFiles.size();
-    return std::format("{} and {} ({}).", model,
-                       count == 1 ? quote(plan.newFiles[0].name) : counted(count, "data file"),
-                       formatBytes(bytes));
+    return formatted("{} and {} ({}).", model,
+                     count == 1 ? quote(plan.newFiles[0].name) : counted(count, "data file"),
+                     formatBytes(bytes));
 }
 
 SavedModel save(const Model& model, const Path& target, const SaveOptions& options,
@@ -86,7 +86,7 @@ SavedModel save(const Model& model, const Path& target, const SaveOptions& optio
     prepareTarget(target);
     std::error_code error;
     if (std::filesystem::is_symlink(target, error)) {
-        saved.report.notes.push_back(std::format(
+        saved.report.notes.push_back(formatted(
             "{} was a link. It is now a file, and what it led to is unchanged.", quote(target.string())));
     }
     writeFiles(plan, modelFile, target, progress);
@@ -99,7 +99,7 @@ SavedModel save(const Model& model, const Path& target, const SaveOptions& optio
     const std::vector<std::string> removed = folder.removeOrphans(dataLocations(plan.model), !replacesSource);
     if (!removed.empty()) {
         saved.report.notes.push_back(
-            std::format("Removed {}, which held the old weights.", quoteSome(removed)));
+            formatted("Removed {}, which held the old weights.", quoteSome(removed)));
     }
     return saved;
 }

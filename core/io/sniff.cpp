@@ -114,7 +114,7 @@ std::string explainFolder(const Path& folder) {
     }
     std::ranges::sort(models);
     if (models.empty()) return "It is a folder, and holds no .onnx file.";
-    return std::format("It is a folder. Choose a model in it: {}.", quoteSome(models));
+    return formatted("It is a folder. Choose a model in it: {}.", quoteSome(models));
 }
 
 }  // namespace scalpel

@@ -124,10 +124,10 @@ private:
             if (locations.insert(location).second) folder_.reserve(location);
         }
         if (locations.empty()) return;
-        report_.warnings.push_back(std::format(
-            "The external weights were not saved. The model still refers to {}, and runs only with "
-            "the original data beside it.",
-            quoteSome(locations | std::ranges::to<std::vector>())));
+        report_.warnings.push_back(
+            formatted("The external weights were not saved. The model still refers to {}, and runs only with "
+                      "the original data beside it.",
+                      quoteSome(locations | std::ranges::to<std::vector>())));
     }
 
     bool hasFileForEachTensor() const {
@@ -177,7 +177,7 @@ private:
     std::string dataFileName(const Tensor& tensor) const {
         std::string prefix = options_.dataName.empty() ? target_.filename().string() : options_.dataName;
         while (options_.dataName.empty() && prefix.contains("..")) prefix.erase(prefix.find(".."), 1);
-        if (!oneFile_) return std::format("{}.{}.data", prefix, safeFileName(tensor.name));
+        if (!oneFile_) return formatted("{}.{}.data", prefix, safeFileName(tensor.name));
         return options_.dataName.empty() ? prefix + ".data" : prefix;
     }
 
@@ -187,8 +187,8 @@ private:
             plan_.newFiles.push_back({folder_.claim(wanted)});
             if (oneFile_ && plan_.newFiles.back().name != wanted) {
                 report_.notes.push_back(
-                    std::format("The name {} was in use by a model, so the data file is {}.", quote(wanted),
-                                quote(plan_.newFiles.back().name)));
+                    formatted("The name {} was in use by a model, so the data file is {}.", quote(wanted),
+                              quote(plan_.newFiles.back().name)));
             }
         }
         auto& [name, contents] = plan_.newFiles.back();

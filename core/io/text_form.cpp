@@ -19,30 +19,19 @@ namespace {
 
 constexpr uint64_t kLargestPrintedWeights = 200'000'000;
 
-void appendUtf8(uint32_t code, std::string& out) {
-    const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-    out += static_cast<char>((trailing == 0 ? 0 : 0xFF80U >> trailing) | code >> (6 * trailing));
-    for (int i = trailing - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code >> (6 * i) & 0x3F));
-}
-
 // Windows editors and shells add a byte-order mark, or write UTF-16.
 std::string toPlainUtf8(std::string text) {
     if (text.starts_with("\xEF\xBB\xBF")) return text.substr(3);
     const size_t low = text.starts_with("\xFE\xFF") ? 1 : 0;
     if (low == 0 && !text.starts_with("\xFF\xFE")) return text;
-    const auto unit = [&](size_t at) -> uint32_t {
-        return static_cast<uint8_t>(text[at + low]) | static_cast<uint8_t>(text[at + 1 - low]) << 8;
-    };
-    std::string result;
-    for (size_t at = 2; at + 1 < text.size(); at += 2) {
-        uint32_t code = unit(at);
-        if (code >> 10 == 0x36 && at + 3 < text.size()) {
-            at += 2;
-            code = 0x10000 + ((code & 0x3FF) << 10 | (unit(at) & 0x3FF));
-        }
-        appendUtf8(code, result);
-    }
-    return result;
+    std::u16string units;
+    for (size_t at = 2; at + 1 < text.size(); at += 2)
+        units += static_cast<char16_t>(static_cast<uint8_t>(text[at + low]) |
+                                       static_cast<uint8_t>(text[at + 1 - low]) << 8);
+    // The head of a file may end in half a character.
+    if (!units.empty() && units.back() >> 10 == 0x36) units.pop_back();
+    // Other files can start with those two bytes too.
+    return attempt([&] { return Path(units).string(); }).value_or(text);
 }
 
 // ONNX's parser recurses without a limit.
@@ -103,7 +92,7 @@ TensorPtr disguise(const TensorPtr& source) {
 }
 
 std::string undisguise(std::string_view text) {
-    const std::string marker = std::format("int32[{}", kDisguiseBase / 100);
+    const std::string marker = formatted("int32[{}", kDisguiseBase / 100);
     std::string result;
     for (size_t at = text.find(marker); at != std::string_view::npos; at = text.find(marker)) {
         const std::string_view rest = text.substr(at + marker.size());

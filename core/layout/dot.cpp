@@ -40,7 +40,7 @@ GVC_t* context() {
 }
 
 std::string inches(double points) {
-    return std::format("{:.4f}", points / kPointsPerInch);
+    return formatted("{:.4f}", points / kPointsPerInch);
 }
 
 std::string runDot(const std::string& encoded) {

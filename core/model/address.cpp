@@ -10,7 +10,7 @@ namespace scalpel {
 std::string addressOf(const ModelIndex& index, ValueRef value) {
     const Value& entry = index.value(value);
     if (entry.scope == kMainScope) return std::string(entry.name);
-    return std::format("{}@{}", entry.name, index.scope(entry.scope).address);
+    return formatted("{}@{}", entry.name, index.scope(entry.scope).address);
 }
 
 std::vector<ValueRef> findValues(const ModelIndex& index, std::string_view word) {
@@ -72,8 +72,8 @@ std::string describeScope(const ModelIndex& index, ScopeRef scope) {
     const Scope& entry = index.scope(scope);
     if (scope == kMainScope) return "the main graph";
     if (entry.owner == kNone) return "the function " + printable(entry.address);
-    return std::format("the {} of {}", printable(entry.attribute->name),
-                       describe(*index.node(entry.owner).node));
+    return formatted("the {} of {}", printable(entry.attribute->name),
+                     describe(*index.node(entry.owner).node));
 }
 
 }  // namespace scalpel

@@ -57,7 +57,7 @@ const ElementTraits& traits(ElementType type) {
 }
 
 std::string toString(ElementType type) {
-    return isListed(type) ? std::string(traits(type).name) : std::format("type{}", static_cast<int>(type));
+    return isListed(type) ? std::string(traits(type).name) : formatted("type{}", static_cast<int>(type));
 }
 
 bool isInteger(ElementType type) {

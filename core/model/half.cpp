@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/model/tensor_values.h"
 
 #ifdef __x86_64__
@@ -74,6 +76,9 @@ SCALPEL_VECTORISED void widen(const uint32_t* words, size_t count, uint32_t& bel
 
 TensorPtr toHalf(const Tensor& single) {
     const BlobPtr source = rawData(single);
+    if (source->size() != rawSize(single))
+        fail("{} cannot be converted: it is {}, but has {} of values.", quote(single.name),
+             toString(single.type()), counted(source->size(), "byte"));
     const auto compute = [source](uint64_t offset, std::span<char> out) {
         char* next = out.data();
         forEachPiece<float>(*source, offset / 2, out.size() / 2, [&](std::span<const float> piece) {

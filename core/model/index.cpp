@@ -1,8 +1,9 @@
 #include "core/model/index.h"
 
 #include <algorithm>
-#include <format>
 #include <map>
+
+#include "core/base/format.h"
 
 namespace scalpel {
 
@@ -155,8 +156,8 @@ void ModelIndex::connect(NodeRef ref) {
     }
 
     const auto addBody = [&](const Attribute& attribute, const Graph& graph, int32_t position) {
-        std::string address = std::format("{}.{}", nodeAddress(node), attribute.name);
-        if (position != kNone) address += std::format(".{}", position);
+        std::string address = formatted("{}.{}", nodeAddress(node), attribute.name);
+        if (position != kNone) address += formatted(".{}", position);
         if (scope != kMainScope) address = scopes_[scope].address + "/" + address;
         const ScopeRef body =
             addScope({&graph, scope, ref, &attribute, position, scopes_[scope].function, std::move(address)});

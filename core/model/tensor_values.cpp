@@ -167,9 +167,9 @@ std::string formatNumber(Number value, ElementType element) {
     if (element == ElementType::Bool) return value != 0 ? "true" : "false";
     if (isInteger(element) && std::abs(value) <= INT64_MAX && value == std::trunc(value))
         return std::to_string(static_cast<int64_t>(value));
-    if (isInteger(element)) return std::format("{:.0f}", value);
-    if (element == ElementType::Double) return std::format("{}", static_cast<double>(value));
-    return std::format("{}", static_cast<float>(value));
+    if (isInteger(element)) return formatted("{:.0f}", value);
+    if (element == ElementType::Double) return formatted("{}", static_cast<double>(value));
+    return formatted("{}", static_cast<float>(value));
 }
 
 std::string formatValues(const Tensor& tensor, uint64_t most) {

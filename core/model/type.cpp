@@ -66,10 +66,10 @@ std::string toString(const Type& type) {
     }
     for (const Wrapper& wrapper : type.wrappers | std::views::reverse) {
         switch (wrapper.kind) {
-            case Wrapper::Kind::Sequence: text = std::format("sequence<{}>", text); break;
-            case Wrapper::Kind::Optional: text = std::format("optional<{}>", text); break;
-            case Wrapper::Kind::Sparse: text = std::format("sparse<{}>", text); break;
-            case Wrapper::Kind::Map: text = std::format("map<{},{}>", toString(wrapper.key), text); break;
+            case Wrapper::Kind::Sequence: text = formatted("sequence<{}>", text); break;
+            case Wrapper::Kind::Optional: text = formatted("optional<{}>", text); break;
+            case Wrapper::Kind::Sparse: text = formatted("sparse<{}>", text); break;
+            case Wrapper::Kind::Map: text = formatted("map<{},{}>", toString(wrapper.key), text); break;
         }
     }
     return text;

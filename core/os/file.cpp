@@ -43,7 +43,7 @@ bool isReadOnly(const Path& path) {
 }
 
 Path temporaryNameBeside(const Path& target) {
-    return folderOf(target) / std::format(".onnx-scalpel-{:08x}.tmp", std::random_device()());
+    return folderOf(target) / formatted(".onnx-scalpel-{:08x}.tmp", std::random_device()());
 }
 
 }  // namespace
@@ -164,7 +164,7 @@ void OutputFile::commit() {
     if (fsync(descriptor_) != 0) failWith(errno);
     if (temporary_.empty()) {
         const Path name = temporaryNameBeside(target_);
-        const std::string self = std::format("/proc/self/fd/{}", descriptor_);
+        const std::string self = formatted("/proc/self/fd/{}", descriptor_);
         if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) failWith(errno);
         temporary_ = name;
     }
@@ -184,7 +184,7 @@ void prepareTarget(const Path& target) {
     Path existing = folderOf(target);
     while (!fs::exists(existing, error) && existing.has_relative_path()) existing = existing.parent_path();
     if (isReadOnly(existing)) {
-        failToWrite(target, std::format("the folder {} is read-only", quote(existing.string())));
+        failToWrite(target, formatted("the folder {} is read-only", quote(existing.string())));
     }
     fs::create_directories(folderOf(target), error);
     if (error) failToWrite(target, explain(error.value()));

@@ -125,7 +125,7 @@ bool ChildProcess::isRunning() const {
 std::string ChildProcess::causeOfDeath() const {
     siginfo_t info{};
     waitid(P_PID, id_, &info, WEXITED | WNOWAIT);
-    if (info.si_code == CLD_EXITED) return std::format("exit status {}", info.si_status);
+    if (info.si_code == CLD_EXITED) return formatted("exit status {}", info.si_status);
     return lowercase(strsignal(info.si_status));
 }
 
@@ -140,6 +140,7 @@ void prepareProcess() {
         setrlimit(RLIMIT_NOFILE, &files);
     }
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);
+    setenv("ORT_DISABLE_TELEMETRY", "1", 1);
 #ifdef __GLIBC__
     // Snapshots are many small blocks that come and go together, and glibc's fast bins only delay merging
     // them.

@@ -53,7 +53,8 @@ private:
 // A path that starts this very program, even after a rebuild has replaced its file.
 Path ownProgram();
 
-// Allows one open file for each tensor, and turns a file size limit into an error instead of a signal.
+// Allows one open file for each tensor, turns a file size limit into an error instead of a signal, and keeps
+// ONNX Runtime from sending telemetry.
 void prepareProcess();
 
 bool hasDisplay();

@@ -110,7 +110,7 @@ ProgramEnd runProgram(std::vector<std::string> command, const LineListener& onLi
     }
     passLines(pending += '\n', onLine);
     if (end.si_code != CLD_EXITED) return {false, lowercase(strsignal(end.si_status))};
-    return {end.si_status == 0, std::format("exit status {}", end.si_status)};
+    return {end.si_status == 0, formatted("exit status {}", end.si_status)};
 }
 
 }  // namespace scalpel

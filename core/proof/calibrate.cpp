@@ -55,10 +55,7 @@ std::vector<NodeRef> rankByAddedError(const ModelIndex& single, const Snapshot& 
             value = index.node(producer).input(0);
         const auto found = comparison.inner.find(value);
         if (found == comparison.inner.end()) return 0.0;
-        const Difference& difference = found->second;
-        const bool isBroken = difference.verdict == Difference::Verdict::Different &&
-                              (!difference.hasNumbers || difference.mismatches == 0);
-        return isBroken ? 1.0 : std::min(difference.relative, 1.0);
+        return found->second.isBeyondMeasure() ? 1.0 : std::min(found->second.relative, 1.0);
     };
     std::unordered_map<NodeId, NodeRef> originals;
     for (NodeRef node = 0; node < std::ssize(single.nodes()); ++node)
@@ -107,7 +104,7 @@ Edit calibrateHalf(const SnapshotPtr& single, Edit edit, const CompareOptions& o
         const SnapshotPtr half = orThrow(applyEdit(single, keeping(kept), progress)).snapshot;
         const Comparison comparison = compareModels(single, half, options, progress);
         if (comparison.matches()) {
-            report.notes.push_back(std::format(
+            report.notes.push_back(formatted(
                 "Calibrated: {} out of FP16's range on the sample inputs, and {} more for accuracy.",
                 counted(outOfRange.size(), "node"), kept.size() - outOfRange.size()));
             return edit;
@@ -117,8 +114,8 @@ Edit calibrateHalf(const SnapshotPtr& single, Edit edit, const CompareOptions& o
         kept.insert_range(std::span(ranked).first(std::min(ranked.size(), size_t{1} << round)));
     }
     report.warnings.push_back(
-        std::format("Calibration did not meet the tolerance. It keeps only the {} out of FP16's range.",
-                    counted(outOfRange.size(), "node")));
+        formatted("Calibration did not meet the tolerance. It keeps only the {} out of FP16's range.",
+                  counted(outOfRange.size(), "node")));
     return keeping(outOfRange);
 }
 

@@ -126,8 +126,8 @@ private:
             const Difference difference = measure(parts, second, watched[i]);
             if (difference.verdict != Verdict::NotCompared) result_.inner[watched[i]] = difference;
             if (difference.verdict != Verdict::Different) continue;
-            const bool isSlight = difference.hasNumbers && difference.mismatches > 0 &&
-                                  difference.relative <= options_.tolerance.rtol;
+            const bool isSlight =
+                !difference.isBeyondMeasure() && difference.relative <= options_.tolerance.rtol;
             const auto seen = second.seen.find(watched[i]);
             const std::pair rank(isSlight && halfTensors_,
                                  seen == second.seen.end() ? UINT64_MAX : seen->second.order);
@@ -181,16 +181,16 @@ std::string Comparison::verdict(const ModelIndex& later) const {
                                   [](const Output& output) { return output.difference.verdict; });
     };
     std::string text = !failure.empty() ? failure
-                       : differs() ? std::format("The results differ in {} of {}.", count(Verdict::Different),
-                                                 counted(outputs.size(), "output"))
+                       : differs()  ? formatted("The results differ in {} of {}.", count(Verdict::Different),
+                                                counted(outputs.size(), "output"))
                        : !matches() ? "No output could be compared."
                        : count(Verdict::NotCompared) > 0
-                           ? std::format("Of {}, {} could not be compared. The rest match.",
-                                         counted(outputs.size(), "output"), count(Verdict::NotCompared))
+                           ? formatted("Of {}, {} could not be compared. The rest match.",
+                                       counted(outputs.size(), "output"), count(Verdict::NotCompared))
                            : "The results match.";
     if (firstDivergence == kNone) return text;
     const NodeRef producer = later.value(firstDivergence).producer;
-    return std::format(
+    return formatted(
         "{}\nThe first tensor that diverges is {}{}: {}.", text, quote(addressOf(later, firstDivergence)),
         producer == kNone ? ""
                           : ", from " + (later.node(producer).node->name.empty()

@@ -20,10 +20,10 @@ using Words = std::vector<std::string>;
 
 // Empty if they are the same.
 std::string describeChange(const Tensor& a, const Tensor& b) {
-    if (a.type() != b.type()) return std::format("{} to {}", toString(a.type()), toString(b.type()));
+    if (a.type() != b.type()) return formatted("{} to {}", toString(a.type()), toString(b.type()));
     if (!a.isReadable() || !b.isReadable()) return "its values are not available, and were not compared";
     if (a.strings == b.strings && haveSameBytes(*rawData(a), *rawData(b))) return {};
-    return elementCount(a.dims) <= 8 ? std::format("{} to {}", formatValues(a, 8), formatValues(b, 8))
+    return elementCount(a.dims) <= 8 ? formatted("{} to {}", formatValues(a, 8), formatValues(b, 8))
                                      : "its values differ";
 }
 
@@ -92,8 +92,8 @@ private:
             const std::string after = text(*b_.model());
             if (before != after)
                 changes_.push_back({Changed, "model", name,
-                                    std::format("the {}: {} to {}", name, elide(quote(before), 100),
-                                                elide(quote(after), 100))});
+                                    formatted("the {}: {} to {}", name, elide(quote(before), 100),
+                                              elide(quote(after), 100))});
         };
         compare("IR version", [](const Model& model) { return std::to_string(model.irVersion); });
         compare("opsets", [](const Model& model) { return describeOpsets(model.opsets); });
@@ -123,7 +123,7 @@ private:
             if (old != first.end() && old->name != info.name &&
                 std::ranges::contains(second, old->name, &ValueInfo::name))
                 old = first.end();
-            const std::string what = std::format("the {} {}", subject, quote(info.name));
+            const std::string what = formatted("the {} {}", subject, quote(info.name));
             if (old == first.end()) {
                 changes_.push_back(
                     {Added, subject, info.name, what + ", " + toString(info.type), kNone, value});
@@ -133,7 +133,7 @@ private:
             Words parts;
             if (old->name != info.name) parts.push_back("it was called " + quote(old->name));
             if (old->type != info.type)
-                parts.push_back(std::format("{} to {}", toString(old->type), toString(info.type)));
+                parts.push_back(formatted("{} to {}", toString(old->type), toString(info.type)));
             if (!compareWeights(valueOf(*old), value) && !isSameValue(valueOf(*old), value))
                 parts.emplace_back("another node makes it");
             if (!parts.empty())
@@ -142,12 +142,12 @@ private:
         }
         for (size_t i = 0; i < first.size(); ++i) {
             if (!isKept[i] && (list != &Graph::inputs || !a_.constant(a_.lookUp(kMainScope, first[i].name))))
-                changes_.push_back({Removed, subject, first[i].name,
-                                    std::format("the {} {}", subject, quote(first[i].name))});
+                changes_.push_back(
+                    {Removed, subject, first[i].name, formatted("the {} {}", subject, quote(first[i].name))});
         }
         if (!std::ranges::is_sorted(order))
-            changes_.push_back({Changed, "model", std::format("{}s", subject),
-                                std::format("the order of the {}s", subject)});
+            changes_.push_back(
+                {Changed, "model", formatted("{}s", subject), formatted("the order of the {}s", subject)});
     }
 
     // Whether both are weights.
@@ -158,8 +158,8 @@ private:
         const std::string change = describeChange(*before, *after);
         const std::string name(b_.value(second).name);
         if (!change.empty())
-            changes_.push_back({Changed, "weight", name,
-                                std::format("the weight {}: {}", quote(name), change), reader, second});
+            changes_.push_back({Changed, "weight", name, formatted("the weight {}: {}", quote(name), change),
+                                reader, second});
         return true;
     }
 
@@ -167,12 +167,12 @@ private:
         for (const Attribute& attribute : second.attributes) {
             const Attribute* old = first.attribute(attribute.name);
             if (!old || !areEqual(*old, attribute))
-                parts.push_back(std::format("{} {} to {}", printable(attribute.name),
-                                            old ? summarise(*old, 8) : "unset", summarise(attribute, 8)));
+                parts.push_back(formatted("{} {} to {}", printable(attribute.name),
+                                          old ? summarise(*old, 8) : "unset", summarise(attribute, 8)));
         }
         for (const Attribute& old : first.attributes) {
             if (!second.attribute(old.name))
-                parts.push_back(std::format("{} {} to unset", printable(old.name), summarise(old, 8)));
+                parts.push_back(formatted("{} {} to unset", printable(old.name), summarise(old, 8)));
         }
     }
 
@@ -189,18 +189,18 @@ private:
             if (compareWeights(x.input(slot), y.input(slot), second) ||
                 isSameValue(x.input(slot), y.input(slot)))
                 continue;
-            parts.push_back(std::format(
+            parts.push_back(formatted(
                 "{} reads {} in place of {}", lookUpOperator(*y.node, b_.opsets(y.scope))->inputName(slot),
                 nameIn(b_, y.input(slot)),
                 nameIn(a_, x.input(slot)) == nameIn(b_, y.input(slot)) ? "another tensor of that name"
                                                                        : nameIn(a_, x.input(slot))));
         }
         if (x.outputs.size() != y.outputs.size())
-            parts.push_back(std::format("{} to {}", x.outputs.size(), counted(y.outputs.size(), "result")));
+            parts.push_back(formatted("{} to {}", x.outputs.size(), counted(y.outputs.size(), "result")));
         if (x.output(0) != kNone && y.output(0) != kNone &&
             shapesA_.fact(x.output(0)).element != shapesB_.fact(y.output(0)).element)
-            parts.push_back(std::format("{} to {}", toString(shapesA_.fact(x.output(0)).element),
-                                        toString(shapesB_.fact(y.output(0)).element)));
+            parts.push_back(formatted("{} to {}", toString(shapesA_.fact(x.output(0)).element),
+                                      toString(shapesB_.fact(y.output(0)).element)));
         for (const ScopeRef body : y.bodies) {
             const ScopeRef old = a_.body(first, b_.scope(body).attribute->name);
             const auto isSame = [&](ValueRef p, ValueRef q) {
@@ -208,7 +208,7 @@ private:
             };
             if (old != kNone && !std::ranges::equal(a_.scope(old).outputs, b_.scope(body).outputs, isSame))
                 parts.push_back(
-                    std::format("its {} returns other tensors", printable(b_.scope(body).attribute->name)));
+                    formatted("its {} returns other tensors", printable(b_.scope(body).attribute->name)));
         }
         if (!parts.empty())
             changes_.push_back({Changed, "node", std::string(nodeLabel(*y.node)),
@@ -222,7 +222,7 @@ private:
             if (!own.value(value).uses.empty() || own.value(value).isOutput) continue;
             if (!(kind == Added ? compareWeights(twin, value) : compareWeights(value, twin)))
                 changes_.push_back({kind, "weight", tensor->name,
-                                    std::format("the weight {}, which nothing reads", quote(tensor->name))});
+                                    formatted("the weight {}, which nothing reads", quote(tensor->name))});
         }
     }
 

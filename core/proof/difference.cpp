@@ -67,18 +67,18 @@ std::string_view toString(Verdict verdict) {
 
 std::string describe(const Difference& difference) {
     if (!difference.hasNumbers) return difference.remark;
-    std::string text = std::format("absolute error {:.3g}, relative {:.3g}, cosine {:.6f}",
-                                   difference.absolute, difference.relative, difference.cosine);
+    std::string text = formatted("absolute error {:.3g}, relative {:.3g}, cosine {:.6f}", difference.absolute,
+                                 difference.relative, difference.cosine);
     if (difference.mismatches > 0)
-        text += std::format("; {} out of tolerance", counted(difference.mismatches, "value"));
+        text += formatted("; {} out of tolerance", counted(difference.mismatches, "value"));
     return difference.remark.empty() ? text : text + "; " + difference.remark;
 }
 
 Difference measureDifference(const Datum& reference, const Datum& other, Tolerance tolerance) {
     if (reference.isSequence != other.isSequence || reference.tensors.size() != other.tensors.size())
         return {Verdict::Different,
-                std::format("it has {} in place of {}", counted(other.tensors.size(), "tensor"),
-                            reference.tensors.size())};
+                formatted("it has {} in place of {}", counted(other.tensors.size(), "tensor"),
+                          reference.tensors.size())};
     Sums sums;
     std::string remark;
     for (size_t i = 0; i < reference.tensors.size(); ++i) {
@@ -87,16 +87,16 @@ Difference measureDifference(const Datum& reference, const Datum& other, Toleran
         const bool areBothFloats = isFloat(x.element) && isFloat(y.element);
         if (x.dims != y.dims || (x.element != y.element && !areBothFloats))
             return {Verdict::Different,
-                    std::format("it is {} in place of {}", toString(y.type()), toString(x.type()))};
+                    formatted("it is {} in place of {}", toString(y.type()), toString(x.type()))};
         if (x.element != y.element)
-            remark = std::format("it is {} in place of {}", toString(y.element), toString(x.element));
+            remark = formatted("it is {} in place of {}", toString(y.element), toString(x.element));
         sums.add(x, y, tolerance);
     }
     if (sums.compared + sums.lonelyNonFinite == 0)
         return {Verdict::NotCompared, sums.sharedNans > 0 ? "both are all NaN" : "both are empty"};
-    if (sums.sharedNans > 0) remark = std::format("{} NaN in both", counted(sums.sharedNans, "value"));
+    if (sums.sharedNans > 0) remark = formatted("{} NaN in both", counted(sums.sharedNans, "value"));
     if (sums.lonelyNonFinite > 0)
-        remark = std::format("{} NaN or infinite on one side only", counted(sums.lonelyNonFinite, "value"));
+        remark = formatted("{} NaN or infinite on one side only", counted(sums.lonelyNonFinite, "value"));
     const Number norms = std::sqrt(sums.referenceSquares) * std::sqrt(sums.otherSquares);
     return {sums.mismatches + sums.lonelyNonFinite > 0 ? Verdict::Different : Verdict::Same,
             remark,
@@ -106,12 +106,14 @@ Difference measureDifference(const Datum& reference, const Datum& other, Toleran
             static_cast<double>(norms > 0            ? sums.dot / norms
                                 : sums.absolute == 0 ? 1
                                                      : 0),
-            sums.mismatches};
+            sums.mismatches,
+            sums.lonelyNonFinite};
 }
 
 Difference worse(const Difference& a, const Difference& b) {
     const auto badness = [](const Difference& d) {
-        return std::tuple(d.verdict == Verdict::Different, d.verdict == Verdict::Same, d.absolute);
+        return std::tuple(d.verdict == Verdict::Different, d.verdict == Verdict::Same, d.isBeyondMeasure(),
+                          d.absolute);
     };
     return badness(b) > badness(a) ? b : a;
 }

@@ -24,6 +24,12 @@ struct Difference {
     double relative = 0;  // The same, as a share of the reference's largest magnitude.
     double cosine = 1;
     uint64_t mismatches = 0;
+    uint64_t lonelyNonFinite = 0;
+
+    // The errors leave out what went wrong: the shape, or an overflow, even of only some values.
+    bool isBeyondMeasure() const {
+        return verdict == Verdict::Different && (!hasNumbers || lonelyNonFinite > 0);
+    }
 };
 
 std::string_view toString(Difference::Verdict verdict);

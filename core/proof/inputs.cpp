@@ -45,7 +45,7 @@ private:
         std::vector<std::string> parts;
         parts.reserve(required_.size());
         for (const ValueInfo& input : required_)
-            parts.push_back(std::format("{} {}", quote(input.name), toString(input.type)));
+            parts.push_back(formatted("{} {}", quote(input.name), toString(input.type)));
         return parts.empty() ? "The model has no inputs."
                              : elide("The model takes " + join(parts, ", ") + ".", 900);
     }
@@ -97,7 +97,7 @@ private:
         Data data;
         for (const TensorPtr& tensor : readNpz(path)) {
             const bool isUnnamed = !findInput(tensor->name) &&
-                                   tensor->name == std::format("arr_{}", data.size()) &&
+                                   tensor->name == formatted("arr_{}", data.size()) &&
                                    data.size() < required_.size();
             data.push_back({isUnnamed ? required_[data.size()].name : tensor->name, {tensor}});
         }
@@ -122,8 +122,8 @@ private:
                                         ? isFloat(tensor->element)
                                         : isInteger(type.element) && isInteger(tensor->element);
             const std::string mismatch =
-                std::format("{} has {} for the input {}, which is {}.", quote(source),
-                            toString(tensor->type()), quote(datum.name), toString(type));
+                formatted("{} has {} for the input {}, which is {}.", quote(source), toString(tensor->type()),
+                          quote(datum.name), toString(type));
             if ((type.shape && !wantsSequence && !std::ranges::equal(*type.shape, tensor->dims, fits)) ||
                 (tensor->element != type.element && !isSameKind))
                 throw Failure(mismatch);
@@ -147,7 +147,7 @@ private:
         }
         if (number == 0 && !random.empty() && !given.empty())
             report_.warnings.push_back(
-                std::format("No file gives {}, so random values are used.", quoteSome(random)));
+                formatted("No file gives {}, so random values are used.", quoteSome(random)));
         std::ranges::copy_if(given, std::back_inserter(data), [&](const Datum& datum) {
             return !std::ranges::contains(required_, datum.name, &ValueInfo::name);
         });

@@ -59,7 +59,7 @@ void writeData(const Data& data, std::span<const ValueInfo> declared, const Path
                std::string_view stem) {
     for (size_t i = 0; i < declared.size(); ++i) {
         const auto datum = std::ranges::find(data, declared[i].name, &Datum::name);
-        const Path path = folder / std::format("{}_{}.pb", stem, i);
+        const Path path = folder / formatted("{}_{}.pb", stem, i);
         prepareTarget(path);
         writeWholeFile(path, encodeDatum(*datum, declared[i].type.wrappers).flatten());
     }
@@ -121,7 +121,7 @@ Datum readDatum(const Path& path, const Type& type) {
 Data readDataSet(const Path& folder, std::string_view stem, std::span<const ValueInfo> declared) {
     Data data;
     for (size_t i = 0;; ++i) {
-        const Path path = folder / std::format("{}_{}.pb", stem, i);
+        const Path path = folder / formatted("{}_{}.pb", stem, i);
         if (!stampOf(path)) return data;
         Datum& datum = data.emplace_back(readDatum(path, i < declared.size() ? declared[i].type : Type()));
         if (i < declared.size() && !std::ranges::contains(declared, datum.name, &ValueInfo::name))
@@ -160,7 +160,7 @@ Report writeTestCase(const Snapshot& snapshot, std::span<const Data> feeds, std:
         if (set != folder) fs::remove_all(set);
     }
     for (size_t i = 0; i < feeds.size(); ++i) {
-        const Path set = folder / std::format("{}{}", kDataSet, i);
+        const Path set = folder / formatted("{}{}", kDataSet, i);
         writeData(feeds[i], inputs, set, "input");
         writeData(results[i], graph->outputs, set, "output");
         if (gradients.empty()) continue;
@@ -168,8 +168,8 @@ Report writeTestCase(const Snapshot& snapshot, std::span<const Data> feeds, std:
         for (const Datum& gradient : gradients[i]) weights.push_back({gradient.name});
         writeData(gradients[i], weights, set, "gradient");
     }
-    report.notes = {std::format("Wrote the test case {}, with {}.", quote(folder.string()),
-                                counted(feeds.size(), "data set"))};
+    report.notes = {formatted("Wrote the test case {}, with {}.", quote(folder.string()),
+                              counted(feeds.size(), "data set"))};
     if (std::ranges::any_of(index.nodes(), [&](const IndexedNode& entry) {
             return isRandom(snapshot.shapes(progress), entry);
         }))

@@ -35,7 +35,7 @@ Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const Progress
     for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
         const IndexedNode& entry = index.node(ref);
         Node& node = draft.node(ref);
-        node.name = std::format("scalpel#{}#", ref);
+        node.name = formatted("scalpel#{}#", ref);
         if (!node.isStandard() || !isRandom(draft.shapes(), entry) || node.attribute("seed")) continue;
         const int64_t seed = seedFor(entry.node->name.empty() ? nodeAddress(node) : entry.node->name);
         node.set(node.is("Dropout") ? intAttribute("seed", seed)
@@ -83,8 +83,8 @@ void explain(const ModelIndex& index, std::string message, Trial& trial) {
     message = elide(std::regex_replace(std::regex_replace(message, kSourceLine, ""), kNumbered, "it"), 700);
     trial.failure = trial.failedNode == kNone
                         ? "ONNX Runtime cannot run the model: " + message
-                        : std::format("ONNX Runtime fails at {}: {}",
-                                      describe(*index.node(trial.failedNode).node), message);
+                        : formatted("ONNX Runtime fails at {}: {}",
+                                    describe(*index.node(trial.failedNode).node), message);
 }
 
 Observation observationOf(const TensorPtr& tensor, const Progress& progress) {

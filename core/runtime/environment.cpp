@@ -1,14 +1,9 @@
 #include "core/runtime/environment.h"
 
-#include <cstdlib>
-
 namespace scalpel {
 
 Ort::Env& runtimeEnvironment() {
-    static Ort::Env environment = [] {
-        setenv("ORT_DISABLE_TELEMETRY", "1", 1);
-        return Ort::Env(ORT_LOGGING_LEVEL_FATAL, "onnx-scalpel");
-    }();
+    static Ort::Env environment(ORT_LOGGING_LEVEL_FATAL, "onnx-scalpel");
     return environment;
 }
 

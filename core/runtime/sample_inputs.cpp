@@ -50,8 +50,7 @@ public:
         std::vector<Number> values(count);
         for (Number& value : values)
             value = isFloat(type.element) ? drawReal(range) : drawWhole(range.value_or(ValueRange()));
-        for (size_t i = 0; isText && i < count; ++i)
-            tensor.strings.push_back(std::format("word{}", values[i]));
+        for (size_t i = 0; isText && i < count; ++i) tensor.strings.push_back(formatted("word{}", values[i]));
         if (!isText) tensor.data = ownedBlob(encodeNumbers(type.element, values));
         return {input.name, {std::make_shared<Tensor>(std::move(tensor))}, !type.isTensor()};
     }

@@ -36,19 +36,19 @@ std::string Workers::call(const Service& service, std::string_view request, cons
     std::optional<std::string> reply;
     {
         const std::stop_callback onCancel(progress.stop, [&] { process->kill(); });
-        if (process->channel().send(request, std::format("\n{}", service.name))) {
+        if (process->channel().send(request, formatted("\n{}", service.name))) {
             const auto patience = progress.patience ? progress.patience : service.patience;
             if (patience && !process->channel().waitForMessage(*patience))
-                throw Failure(std::format("The worker process for {} gave no answer within {}.", service.name,
-                                          *patience),
-                              ErrorKind::TimedOut);
+                throw Failure(
+                    formatted("The worker process for {} gave no answer within {}.", service.name, *patience),
+                    ErrorKind::TimedOut);
             reply = process->channel().receive();
         }
     }
     progress.throwIfCancelled();
     if (!reply) {
         throw Failure(
-            std::format("The worker process for {} stopped ({}).", service.name, process->causeOfDeath()),
+            formatted("The worker process for {} stopped ({}).", service.name, process->causeOfDeath()),
             ErrorKind::WorkerDied);
     }
     {

@@ -63,6 +63,34 @@ classifier (float[batch, 3, 32, 32] image) => (float[batch, 10] probabilities)
 }
 """
 
+DETECTOR = """
+<ir_version: 8, opset_import: ["" : 17],
+ doc_string: "A tiny detector. Its batch is fixed, it has post-processing, and its norm overflows in FP16.">
+detector (float[1, 3, 32, 32] image) => (float[found, 4] detections)
+<float brightest = {255}, int64[3] four_rows = {1, 4, 64}, int64[3] one_row = {1, 1, 64},
+ int64[1] most = {10}, float[1] overlap = {0.5}, int64 first = {0}, int64 last = {2}>
+{
+    pixels = Mul(image, brightest)
+    patches = Conv <strides = [4, 4]> (pixels, patch_weight)
+    energy = Mul(patches, patches)
+    mean_energy = ReduceMean <axes = [1]> (energy)
+    size = Sqrt(mean_energy)
+    features = Div(patches, size)
+
+    box_map = Conv(features, box_weight)
+    box_rows = Reshape(box_map, four_rows)
+    boxes = Transpose <perm = [0, 2, 1]> (box_rows)
+    score_map = Conv(features, score_weight)
+    score_row = Reshape(score_map, one_row)
+    scores = Sigmoid(score_row)
+
+    chosen = NonMaxSuppression(boxes, scores, most, overlap)
+    positions = Gather <axis = 1> (chosen, last)
+    image_boxes = Gather(boxes, first)
+    detections = Gather(image_boxes, positions)
+}
+"""
+
 CONTROL_FLOW = """
 <ir_version: 8, opset_import: ["" : 17, "local" : 1],
  doc_string: "A loop, a branch and a function. Double-click one to go inside.">
@@ -114,6 +142,10 @@ SAMPLES: dict[str, tuple[str, Weights]] = {
             "head_weight": (8, 10),
             "head_bias": (10,),
         },
+    ),
+    "detector": (
+        DETECTOR,
+        {"patch_weight": (8, 3, 4, 4), "box_weight": (4, 8, 1, 1), "score_weight": (1, 8, 1, 1)},
     ),
     "control_flow": (CONTROL_FLOW, {"step_weight": (8, 8)}),
 }

@@ -91,8 +91,8 @@ std::string timeEdits(test::Driver& user) {
     time("mark all", [&] { user.document().apply({"outputs", {{"replace", {"mark", "all"}}}}); });
     std::string text;
     for (const char* name : {"mark", "bound", "undo", "mark all"})
-        text += std::format("{} {:.0f} ms, ", name, median(times[name]));
-    return text + std::format("GUI thread held for at most {} ms", heartbeat.longest);
+        text += formatted("{} {:.0f} ms, ", name, median(times[name]));
+    return text + formatted("GUI thread held for at most {} ms", heartbeat.longest);
 }
 
 // At the zoom where it is slowest.
@@ -128,9 +128,8 @@ int main(int argc, char** argv) {
             user.document().resetLayers(expandsAll);
             user.settle();
             const std::string edits = timeEdits(user);
-            std::cout << std::format("{}: {}; panning {:.1f} ms a frame\n",
-                                     expandsAll ? "all layers open" : "as it opens", edits,
-                                     timePanning(user));
+            std::cout << formatted("{}: {}; panning {:.1f} ms a frame\n",
+                                   expandsAll ? "all layers open" : "as it opens", edits, timePanning(user));
         }
     });
     if (!timed) std::cerr << timed.error().message << '\n';

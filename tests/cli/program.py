@@ -9,10 +9,12 @@ import numpy as np
 import onnx
 import onnx.parser
 import onnxruntime as ort
+import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = ROOT / "resources/samples"
 PROGRAM = os.environ.get("SCALPEL_PROGRAM", str(ROOT / "build/release/bin/onnx-scalpel"))
+IS_SANITIZED = "SCALPEL_SANITIZED" in os.environ
 
 
 def scalpel(*args, status=0, env=None, **options):
@@ -77,3 +79,9 @@ def assert_same(rtol=1e-5, **feed):
 
 def backend_models():
     return sorted((Path(onnx.__file__).parent / "backend/test/data").rglob("*.onnx"))
+
+
+def backend_sweep(stride=1):
+    if IS_SANITIZED:
+        pytest.skip("thousands of starts take too long under the sanitizers")
+    return backend_models()[:: 1 if "THOROUGH" in os.environ else stride]

@@ -1,11 +1,10 @@
 import json
-import os
 from concurrent.futures import ThreadPoolExecutor
 
 import onnx
 import onnxruntime as ort
 import pytest
-from program import SAMPLES, backend_models, edit, scalpel, write
+from program import SAMPLES, backend_sweep, edit, scalpel, write
 
 BROKEN = """g (float[2] x, int64[2] n) => (float[2] y, float[3] z) <float[9] a, float idle = {0}> {
     [same] y = Neg(a)
@@ -78,5 +77,5 @@ def disagreement(path):
 
 def test_the_verdict_is_that_of_onnx_and_its_runtime():
     with ThreadPoolExecutor(2) as pool:
-        wrong = "".join(pool.map(disagreement, backend_models()[:: 1 if "THOROUGH" in os.environ else 7]))
+        wrong = "".join(pool.map(disagreement, backend_sweep(7)))
     assert not wrong, wrong

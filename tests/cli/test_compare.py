@@ -133,6 +133,15 @@ def test_calibration_repairs_a_norm_whose_squares_overflow():
     assert edit("--recipe", "r.json")[0] == calibrated
 
 
+def test_an_overflow_of_only_some_values_is_no_rounding():
+    write("""g (float[3] x) => (float[3] y) <float[3] w = {1, 1, 1}> {
+               square = Mul(x, x) y = Mul(square, w) }""")
+    np.save("x.npy", np.float32([1000, 200, 0.1]))
+    flags = ["--fp-to-fp16", "--verify", "--load-inputs", "x.npy"]
+    failed = scalpel("edit", "in.onnx", "-o", "out.onnx", *flags, status=1)
+    assert "The first tensor that diverges is 'square'" in failed.stderr
+
+
 def test_diff_lists_each_kind_of_change():
     write("g (float[N,2] x) => (float[N,2] y) { a = Elu(x) b = Neg(a) c = Abs(b) y = Sub(c, x) }")
     write(

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
-from program import ask, assert_same, backend_models, edit, operators, refusal, run, scalpel, write
+from program import ask, assert_same, backend_sweep, edit, operators, refusal, run, scalpel, write
 
 FOLD = "--fold-constants"
 X = np.float32([[1, -2, 3], [4, 5, -6]])
@@ -136,7 +136,7 @@ def fold_with_inputs_as_weights(path):
 
 
 def test_backend_models_fold_to_their_results():
-    cases = [path for path in backend_models() if path.parent.parent.name == "node"]
+    cases = [path for path in backend_sweep() if path.parent.parent.name == "node"]
     with ThreadPoolExecutor(2) as pool:
         folded = list(pool.map(fold_with_inputs_as_weights, cases))
     assert folded.count(True) > max(1000, 10 * folded.count(False))

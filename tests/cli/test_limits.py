@@ -1,24 +1,20 @@
 """Past a stated limit the answer is a clear refusal, and awkward graphs within them work."""
 
-import os
 import resource
 import sys
 from pathlib import Path
 
 import onnx
 import pytest
-from program import ROOT, ask, edit, operators, refusal, scalpel, write
+from program import IS_SANITIZED, ROOT, ask, edit, operators, refusal, scalpel, write
 from wire import field
 
 sys.path.insert(0, str(ROOT / "tests/bench"))
 import awkward_models
 
-# ASan reserves terabytes of addresses, and needs more stack.
-IS_SANITIZED = "SCALPEL_SANITIZED" in os.environ
-
 
 def cap():
-    if not IS_SANITIZED:
+    if not IS_SANITIZED:  # ASan reserves terabytes of addresses, and needs more stack
         resource.setrlimit(resource.RLIMIT_DATA, (1 << 30, 1 << 30))
         resource.setrlimit(resource.RLIMIT_STACK, (1 << 20, 1 << 20))
 
@@ -62,6 +58,13 @@ def test_a_fold_that_would_fill_memory(body, flags):
     )
     assert "large" in done.stderr
     assert Path("out.onnx").stat().st_size < 1000
+
+
+@pytest.mark.parametrize("operator", ["ConstantOfShape(s)", "Expand(x, s)", "Reshape(x, s)"])
+def test_a_shape_operand_of_absurd_length(operator):
+    write(f"g (float[1] x, int64[40000000000] s) => (float[?] y) {{ z = {operator} y = Neg(x) }}")
+    assert scalpel("render", "in.onnx", "-o", "graph.svg", preexec_fn=cap).stderr.startswith("Exported")
+    assert "Neg" in Path("graph.svg").read_text()
 
 
 def test_random_inputs_that_would_fill_memory():

@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from program import SAMPLES, ask, backend_models, refusal, run, scalpel, write
+from program import SAMPLES, ask, backend_sweep, refusal, run, scalpel, write
 
 UNKNOWN_FIELDS = b"\xc0\x3e\x07" + b"\xca\x3e\x03abc" + b"\xd3\x3e\x08\x01\xd4\x3e"
 
@@ -16,7 +16,7 @@ def copied(source, target="out.onnx"):
 
 
 def test_every_backend_model_comes_back_byte_for_byte():
-    models = backend_models()
+    models = backend_sweep()
     assert len(models) > 1700
     with ThreadPoolExecutor(2) as pool:
         copies = pool.map(copied, models, (f"{i}.onnx" for i in range(len(models))))

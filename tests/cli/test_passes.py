@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
-from program import backend_models, edit, run, scalpel
+from program import backend_sweep, edit, run, scalpel
 from random_models import random_model
 
 PASSES = [
@@ -110,7 +110,7 @@ def judge(path, flags, tolerance, may_refuse=False):
     ],
 )
 def test_backend_models_keep_their_results(flags, tolerance, stride, fewest):
-    paths = backend_models()[:: 1 if "THOROUGH" in os.environ else stride]
+    paths = backend_sweep(stride)
     with ThreadPoolExecutor(2) as pool:
         verdicts = list(pool.map(lambda p: judge(p, flags.split(), tolerance, "opset" in flags), paths))
     complaints = [verdict for verdict in verdicts if isinstance(verdict, str)]

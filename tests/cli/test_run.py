@@ -1,7 +1,6 @@
 import base64
 import io
 import json
-import os
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import numpy_helper
-from program import backend_models, refusal, run, scalpel, write
+from program import backend_models, backend_sweep, refusal, run, scalpel, write
 
 ECHO = "g (float[N,3] x, int64[N] n) => (float[N,3] y, int64[N] m) { y = Identity(x) m = Identity(n) }"
 X = np.arange(6, dtype="f").reshape(2, 3)
@@ -123,9 +122,9 @@ def complaint(path):
 
 
 def test_backend_cases_pass():
-    paths = [path for path in backend_models() if path.name == "model.onnx" and "bernoulli" not in str(path)]
+    paths = [path for path in backend_sweep(7) if path.name == "model.onnx" and "bernoulli" not in str(path)]
     with ThreadPoolExecutor(2) as pool:
-        verdicts = list(pool.map(complaint, paths[:: 1 if "THOROUGH" in os.environ else 7]))
+        verdicts = list(pool.map(complaint, paths))
     assert not any(verdicts), "".join(filter(None, verdicts))
     assert verdicts.count("") > 150
 

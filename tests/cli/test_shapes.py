@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import onnx
 from onnx import numpy_helper
-from program import ask, backend_models
+from program import ask, backend_sweep
 
 
 def stored_tensor(model_path, name):
@@ -58,7 +58,7 @@ def judge(path):
 
 
 def test_no_inferred_type_contradicts_a_real_result():
-    cases = [path for path in backend_models() if path.parent.parent.name == "node"]
+    cases = [path for path in backend_sweep() if path.parent.parent.name == "node"]
     with ThreadPoolExecutor(2) as pool:
         verdicts = [verdict for verdicts in pool.map(judge, cases) for verdict in verdicts]
     assert [verdict for verdict in verdicts if verdict.startswith("wrong")] == []

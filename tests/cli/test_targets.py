@@ -1,14 +1,13 @@
 """check --target, with the two built-in tables and with users' own."""
 
 import json
-import os
 import runpy
 from pathlib import Path
 
 import onnx
 import onnxruntime as ort
 import pytest
-from program import ROOT, SAMPLES, backend_models, refusal, scalpel, write
+from program import ROOT, SAMPLES, backend_sweep, refusal, scalpel, write
 
 TABLES = ROOT / "resources/tables"
 
@@ -184,7 +183,7 @@ def test_the_onnx_runtime_table_alone_agrees_with_onnx_runtime():
     """As a file, the table gets no help from the runtime. It may miss a failure inside a function."""
     ort.set_default_logger_severity(4)
     caught = []
-    for path in backend_models()[:: 1 if "THOROUGH" in os.environ else 29]:
+    for path in backend_sweep(29):
         refused = [p for p in problems(TABLES / "onnxruntime.json", path) if p["kind"].startswith("target_")]
         try:
             ort.InferenceSession(path)

@@ -89,7 +89,7 @@ private:
             case 3: node.attributes.resize(below(node.attributes.size() + 1)); break;
             case 4:
                 graph.initializers.push_back(
-                    change(withName(makeInt64s({}), pick(wires) = std::format("k{}", below(99)))));
+                    change(withName(makeInt64s({}), pick(wires) = formatted("k{}", below(99)))));
                 break;
             case 5:
             case 6: pick(wires) = pick(names); break;
@@ -120,7 +120,7 @@ private:
                                                                                        {"Unsqueeze", 2},
                                                                                        {"ReduceProd", 1}});
         const auto [op, inputs] = pick(kLikely);
-        Node node{.op = op, .outputs = {std::format("n{}", graph.nodes.size())}};
+        Node node{.op = op, .outputs = {formatted("n{}", graph.nodes.size())}};
         while (node.inputs.size() < inputs) node.inputs.push_back(pick(names));
         graph.outputs.push_back({node.outputs[0]});
         graph.nodes.push_back(std::make_shared<Node>(node));

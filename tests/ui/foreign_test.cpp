@@ -69,7 +69,7 @@ private slots:
 
     void anImportOffersTheEndsAndOpensItsResult() {
         writeFrozenGraph();
-        fakePython(std::format(
+        fakePython(formatted(
             "cp '{}/classifier.onnx' \"$result/model.onnx\"\necho '{{}}' >\"$result/result.json\"\n",
             SCALPEL_SAMPLES));
         QString ends;

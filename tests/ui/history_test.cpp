@@ -46,7 +46,7 @@ public:
             {"outputs", {{"add", {tensor()}}}},
             {"unbound", {{"tensors", {"n"}}}},
             {"bound", {{"bounds", {"50"}}}},
-            {"rename", {{"names", {std::format("{}=new {}\xFF", tensor(), random_() % 99)}}}},
+            {"rename", {{"names", {formatted("{}=new {}\xFF", tensor(), random_() % 99)}}}},
             {"extract", {{"inputs", {tensor()}}, {"keep_inputs", {}}}},
             {"delete", {{"nodes", {node()}}}},
             {"bypass", {{"nodes", {node()}}}},
@@ -64,7 +64,7 @@ public:
             {"make_input", {{"tensor", {pick(Words{"w", "one"})}}, {"keep_default", {}}}},
             {"make_weight", {{"tensor", {"n"}}, {"value", {"7"}}}},
             {"declare_input", {{"input", {undefined() + ":float32:[N,4]"}}}},
-            {"metadata", {{"set", {std::format("key={}", random_())}}}}};
+            {"metadata", {{"set", {formatted("key={}", random_())}}}}};
         return {id, arguments.contains(id) ? arguments.at(id) : Arguments()};
     }
 

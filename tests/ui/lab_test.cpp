@@ -72,7 +72,7 @@ private slots:
         user.settle();
         compareWithTheOriginal();
         QVERIFY2(summary().contains("first tensor that diverges is 'square'"), qPrintable(summary()));
-        QCOMPARE(markOn("square"), "differs");
+        QCOMPARE(markOn("square"), "∞ or NaN");
         Driver::clickButton(&user.window, "Calibrate FP16");
         user.settle();
         QCOMPARE(summary(), "The results match.");
@@ -93,6 +93,7 @@ private slots:
         user.settle();
         auto* field = Driver::find<QLineEdit>(&user.window, "Bound for length");
         QCOMPARE(field->text(), "20");
+        QVERIFY(banner().contains("measured on random inputs"));
         field->setText("3");
         QTest::keyClick(field, Qt::Key_Return);
         user.settle();

@@ -48,7 +48,7 @@ void writePng(QBuffer& out, const Picture& picture, const QRectF& bounds, const 
     const double scale = std::min({2.0, kLongestImageSide / std::max(bounds.width(), bounds.height()),
                                    std::sqrt(kMostImagePixels / (bounds.width() * bounds.height()))});
     if (scale < 1) {
-        report.warnings.push_back(std::format(
+        report.warnings.push_back(formatted(
             "The graph is too large for a PNG, and is drawn at {:.0f}%. SVG and PDF keep every detail.",
             100 * scale));
     }
@@ -95,7 +95,7 @@ Report exportPicture(const Picture& picture, const Path& path, const Theme& them
         fail("Cannot export to {}: the name must end in .svg, .png or .pdf.", quote(path.string()));
     }
     writeWholeFile(path, {buffer.data().constData(), static_cast<size_t>(buffer.size())});
-    report.notes.push_back(std::format("Exported {}.", quote(path.string())));
+    report.notes.push_back(formatted("Exported {}.", quote(path.string())));
     return report;
 }
 

@@ -48,7 +48,7 @@ QStringList describeInputs(const ModelIndex& index, NodeRef node) {
         const std::string now = entry.input(slot) == kNone
                                     ? "not connected"
                                     : "now " + elide(quote(entry.node->inputs[slot]), 60);
-        lines << toQt(std::format("{} ({})", info->inputName(slot), now));
+        lines << toQt(formatted("{} ({})", info->inputName(slot), now));
     }
     return lines;
 }

@@ -27,7 +27,7 @@ void exportTensor(Document& document, const TensorPtr& tensor, std::string_view 
     if (!path) return;
     document.runTask(QObject::tr("Exporting"), [tensor, path = *path](const Progress& progress) {
         writeNpy(*tensor, path, progress);
-        return Report{{std::format("Exported {}.", quote(path.string()))}};
+        return Report{{formatted("Exported {}.", quote(path.string()))}};
     });
 }
 
@@ -53,7 +53,7 @@ void showWeight(Document& document, ValueRef weight, QWidget* parent) {
     }
     const bool isEditable = elementCount(tensor->dims) <= kMostEditedValues;
     QDialog dialog(parent);
-    const QString introduction = toQt(std::format("{} is {}. ", quote(name), toString(tensor->type()))) +
+    const QString introduction = toQt(formatted("{} is {}. ", quote(name), toString(tensor->type()))) +
                                  (isEditable ? QObject::tr("Type over a value to change it.")
                                              : QObject::tr("To change it, replace it from a file."));
     QFormLayout* form = layOutDialog(dialog, QObject::tr("Values"), introduction,
@@ -74,7 +74,7 @@ void showWeight(Document& document, ValueRef weight, QWidget* parent) {
     runUntilValid(dialog, *form, [&] {
         Words values;
         for (const auto& [position, text] : view->values().changes())
-            values.push_back(std::format("{}={}", position, text.toStdString()));
+            values.push_back(formatted("{}={}", position, text.toStdString()));
         if (!values.empty()) applyAndWait(document, {"weight", {{"tensor", {address}}, {"values", values}}});
     });
 }

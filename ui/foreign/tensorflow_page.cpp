@@ -76,8 +76,8 @@ void TensorFlowPage::read(const Path& table) {
         {},
         [path = path_, table](const Progress&) {
             const TfModel model = readTfModel(path);
-            return Listing(std::format("{} with {}", infoOf(model.format).title,
-                                       counted(model.functions.size(), "function")),
+            return Listing(formatted("{} with {}", infoOf(model.format).title,
+                                     counted(model.functions.size(), "function")),
                            listTfOperators(model, loadTfOpsTable(table)));
         },
         [this, table](const Result<Listing>& listing) {

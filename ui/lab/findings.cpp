@@ -28,7 +28,7 @@ Mark magnitudeMark(const Statistics& statistics) {
     if (statistics.finite() < statistics.count) return {2, statistics.nans > 0 ? "NaN" : "inf"};
     const auto size = static_cast<double>(largestMagnitude(statistics));
     return {std::clamp(std::log(std::max(size, 1.0)) / std::log(kLargestHalf), 0.0, 1.0),
-            std::format("{:.3g}", size)};
+            formatted("{:.3g}", size)};
 }
 
 Findings::Row rowOf(const Trial& trial, ValueRef value) {
@@ -103,14 +103,14 @@ Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison, Tole
                                  difference.verdict != Verdict::Same});
     }
     for (const auto& [value, difference] : comparison.inner) {
-        const bool hasError =
-            difference.hasNumbers && (difference.verdict == Verdict::Same || difference.mismatches > 0);
+        const bool hasError = difference.hasNumbers && !difference.isBeyondMeasure();
         if (hasError && difference.absolute == 0) continue;
         // An error at the tolerance is halfway.
         const double heat =
             std::clamp(0.5 + std::log10(difference.relative / std::max(tolerance.rtol, 1e-9)) / 4, 0.0, 1.0);
         raise(findings, index.value(value).producer,
-              hasError ? Mark{heat, std::format("±{:.2g}", difference.absolute)} : Mark{2, "differs"});
+              hasError ? Mark{heat, formatted("±{:.2g}", difference.absolute)}
+                       : Mark{2, difference.lonelyNonFinite > 0 ? "∞ or NaN" : "differs"});
     }
     leadToFailure(findings, comparison.failedNode);
     if (comparison.firstDivergence == kNone) return findings;

@@ -44,11 +44,16 @@ Sizing measure(const SnapshotPtr& snapshot, const InputSpec& inputs, const Progr
     for (const Clamp& clamp : sizes.bounded) {
         const auto seen = sizing.largest.find(addressOf(snapshot->index(), clamp.tensor));
         if (seen == sizing.largest.end() || seen->second <= clamp.bound) continue;
-        sizing.warnings.push_back(std::format("The bound of {} on {} binds: the sample inputs reach {}.{}",
-                                              roughly(clamp.bound), quote(seen->first), roughly(seen->second),
-                                              failure.empty() ? " The model runs, with other results." : ""));
+        sizing.warnings.push_back(formatted("The bound of {} on {} binds: the sample inputs reach {}.{}",
+                                            roughly(clamp.bound), quote(seen->first), roughly(seen->second),
+                                            failure.empty() ? " The model runs, with other results." : ""));
     }
     if (!failure.empty()) sizing.warnings.push_back(failure);
+    sizing.warnings.append_range(report.warnings);
+    if (inputs.files.empty() && !inputs.records)
+        sizing.warnings.emplace_back(
+            "This was measured on random inputs, and real ones may need far more. Give yours under Run ▸ "
+            "Sample inputs.");
     return sizing;
 }
 

@@ -46,7 +46,7 @@ public:
             add(info.name, toQt(toString(info.type)),
                 range == options.ranges.end()
                     ? ""
-                    : toQt(std::format("{}, {}", range->second.low, range->second.high)));
+                    : toQt(formatted("{}, {}", range->second.low, range->second.high)));
         }
     }
 
@@ -160,8 +160,8 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
                 [spec](const SnapshotPtr& snapshot, const Progress&) {
                     Report read;
                     read.notes = {
-                        std::format("Using {} of inputs.",
-                                    counted(makeInputs(snapshot->index(), spec, read).size(), "set"))};
+                        formatted("Using {} of inputs.",
+                                  counted(makeInputs(snapshot->index(), spec, read).size(), "set"))};
                     return read;
                 },
                 finish);
@@ -178,9 +178,9 @@ void askAndCompare(Document& document, Lab& lab, QWidget* parent) {
         dialog, tr("Compare results"),
         tr("Run the model and another on the sample inputs, and find where they part."), tr("Compare"));
     QComboBox* choice = addReferences(*form, document);
-    QLineEdit* relative = lineOf(tr("Relative tolerance"), {}, tr("Relative: 1e-4, or 1e-2 after FP16"));
-    QLineEdit* absolute = lineOf(tr("Absolute tolerance"), {}, tr("Absolute: the same"));
-    form->addRow(tr("Tolerance"), sideBySide({relative, absolute}));
+    QLineEdit* relative = lineOf(tr("Relative tolerance"), {}, tr("1e-4, or 1e-2 after FP16"));
+    QLineEdit* absolute = lineOf(tr("Absolute tolerance"), {}, tr("The same"));
+    for (QLineEdit* field : {relative, absolute}) form->addRow(field->accessibleName(), field);
     std::optional<Tolerance> tolerance;
     const auto read = [&] {
         const auto number = [](const QLineEdit* own, const QLineEdit* other) {

@@ -26,7 +26,7 @@ std::vector<std::string> likelyFeatures(const ModelIndex& index) {
         const std::string element = toString(record.element);
         const std::string shape =
             record.isTensor() && record.shape ? toString(record).substr(element.size()) : "[]";
-        lines.push_back(std::format("{0}={0}:{1}:{2}", printable(input.name), shape, element));
+        lines.push_back(formatted("{0}={0}:{1}:{2}", printable(input.name), shape, element));
     }
     return lines;
 }

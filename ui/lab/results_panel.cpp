@@ -128,7 +128,7 @@ void ResultsPanel::exportAll() {
     if (!path) return;
     document_.runTask(tr("Exporting"), [tensors, path = *path](const Progress&) {
         writeNpz(tensors, path);
-        return Report{{std::format("Exported {}.", quote(path.string()))}};
+        return Report{{formatted("Exported {}.", quote(path.string()))}};
     });
 }
 

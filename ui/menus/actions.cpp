@@ -59,7 +59,6 @@ void buildMenus(MainWindow& window) {
     const Actions actions{window, *window.addToolBar(Actions::tr("Tools")), *new QMenu(&window)};
     actions.tools.setMovable(false);
     actions.tools.setIconSize({18, 18});
-    actions.tools.setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     QMenuBar& bar = *window.menuBar();
     actions.addFileMenu(*bar.addMenu(Actions::tr("&File")));
     actions.addEditMenu(*bar.addMenu(Actions::tr("&Edit")));
@@ -73,6 +72,7 @@ void buildMenus(MainWindow& window) {
     auto* space = new QWidget;
     space->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     actions.tools.addWidget(space);
+    window.findBox().setSizePolicy(QSizePolicy::Maximum, QSizePolicy::Fixed);
     actions.tools.addWidget(&window.findBox());
     QObject::connect(&window, &MainWindow::canvasMenuRequested, &actions.context,
                      [&window, &all = actions.context](const QPoint& at) { popUp(all, &window, at); });

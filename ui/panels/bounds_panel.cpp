@@ -70,7 +70,8 @@ BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
     table_->header()->setSectionResizeMode(kBound, QHeaderView::Fixed);
     table_->setColumnWidth(kBound, 226);
     table_->header()->setSectionResizeMode(kSeen, QHeaderView::Fixed);
-    table_->setColumnWidth(kSeen, 110);
+    table_->setColumnWidth(kSeen, 100);
+    table_->header()->setSectionResizeMode(kSizes, QHeaderView::ResizeToContents);
     connect(table_, &QTreeWidget::itemSelectionChanged, this, [this] {
         const QModelIndexList rows = table_->selectionModel()->selectedRows();
         if (!rows.empty()) document_.reveal({.value = entries_[rows.front().row()].tensor});

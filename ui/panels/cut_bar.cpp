@@ -139,11 +139,11 @@ void CutBar::refresh() {
 
     const Words further = furtherInputs(index, scope, isKept, inputs);
     std::string text =
-        std::format("Keeps {} of {}, from {} to {}.", formatCount(std::ranges::count(isKept, true)),
-                    counted(index.scope(scope).nodes.size(), "node"),
-                    inputs.empty() ? "the inputs" : quoteSome(inputs_), quoteSome(keptOutputs_));
+        formatted("Keeps {} of {}, from {} to {}.", formatCount(std::ranges::count(isKept, true)),
+                  counted(index.scope(scope).nodes.size(), "node"),
+                  inputs.empty() ? "the inputs" : quoteSome(inputs_), quoteSome(keptOutputs_));
     if (!inputs.empty() && !further.empty())
-        text += std::format(" The chosen inputs do not suffice: it also needs {}.", quoteSome(further));
+        text += formatted(" The chosen inputs do not suffice: it also needs {}.", quoteSome(further));
     summary_->setText(outputs.empty() ? tr("No output follows from these inputs. Choose one too.")
                                       : toQt(text));
     keep_->setEnabled(!outputs.empty());

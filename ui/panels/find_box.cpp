@@ -37,7 +37,7 @@ FindBox::FindBox(QWidget* window) : QLineEdit(window), list_(new QListWidget(win
     setAccessibleName(tr("Find"));
     setPlaceholderText(tr("Find a name, operator or shape"));
     addAction(themedIcon("find", &Theme::faintText), LeadingPosition);
-    setFixedWidth(300);
+    setMinimumWidth(150);
     setRole(list_, "popup");
     list_->setAccessibleName(tr("Matches"));
     list_->setItemDelegate(new TwoLineDelegate(this));
@@ -47,6 +47,10 @@ FindBox::FindBox(QWidget* window) : QLineEdit(window), list_(new QListWidget(win
     list_->hide();
     connect(this, &QLineEdit::textChanged, this, &FindBox::search);
     connect(list_, &QListWidget::itemClicked, this, &FindBox::accept);
+}
+
+QSize FindBox::sizeHint() const {
+    return {300, QLineEdit::sizeHint().height()};
 }
 
 void FindBox::setDocument(Document* document) {

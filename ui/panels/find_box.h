@@ -17,6 +17,7 @@ public:
     // The list of matches floats in `window`.
     explicit FindBox(QWidget* window);
 
+    QSize sizeHint() const override;
     void setDocument(Document* document);
 
 signals:

@@ -25,6 +25,7 @@ ValueRef tensorOf(const QListWidgetItem* item) {
 
 Outline::Outline(Document& document, QWidget* parent) : QSplitter(Qt::Vertical, parent), document_(document) {
     setHandleWidth(1);
+    setChildrenCollapsible(false);
     setMinimumWidth(150);
     QToolButton* edit = iconButton("edit", tr("Set outputs…"));
     connect(edit, &QToolButton::clicked, this, [this] {
@@ -33,8 +34,8 @@ Outline::Outline(Document& document, QWidget* parent) : QSplitter(Qt::Vertical, 
     inputs_ = addSection(tr("Inputs"), nullptr);
     outputs_ = addSection(tr("Outputs"), edit);
     addPanel(plainLabel(tr("Layers").toUpper(), "heading"), nullptr, new LayerTree(document));
-    setSizes({180, 200, 300});
     widget(2)->hide();
+    connect(this, &QSplitter::splitterMoved, this, [this] { isArrangedByUser_ = true; });
 
     QListWidget* list = outputs_.list;
     list->setDragDropMode(QAbstractItemView::InternalMove);
@@ -112,6 +113,24 @@ void Outline::fill(const Section& section, std::span<const ValueRef> tensors) {
 void Outline::rebuild() {
     fill(inputs_, document_.index().requiredInputs());
     fill(outputs_, document_.index().scope(kMainScope).outputs);
+    shareHeight();
+}
+
+// Each list gets what its rows need, up to its share. The last one gets the rest.
+void Outline::shareHeight() {
+    if (isArrangedByUser_) return;
+    const auto needed = [](const Section& section) {
+        return section.list->y() + section.list->count() * section.list->sizeHintForRow(0) + 4;
+    };
+    const int inputs = std::min(needed(inputs_), height() * 9 / 20);
+    const int rest = height() - inputs;
+    const int outputs = widget(2)->isHidden() ? rest : std::min(needed(outputs_), rest * 3 / 5);
+    setSizes({inputs, outputs, rest - outputs});
+}
+
+void Outline::resizeEvent(QResizeEvent* event) {
+    QSplitter::resizeEvent(event);
+    shareHeight();
 }
 
 void Outline::showSelection() {

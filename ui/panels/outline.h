@@ -16,6 +16,9 @@ class Outline : public QSplitter {
 public:
     explicit Outline(Document& document, QWidget* parent = nullptr);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     struct Section {
         QLabel* heading = nullptr;
@@ -26,6 +29,7 @@ private:
     void addPanel(QLabel* heading, QWidget* button, QWidget* content);
     void fill(const Section& section, std::span<const ValueRef> tensors);
     void rebuild();
+    void shareHeight();
     void showSelection();
     void moveCurrentOutput(int by);
     void applyOrder();
@@ -33,6 +37,7 @@ private:
     Document& document_;
     Section inputs_;
     Section outputs_;
+    bool isArrangedByUser_ = false;
 };
 
 }  // namespace scalpel

@@ -6,6 +6,7 @@
 #include <QKeyEvent>
 #include <QMenu>
 #include <QPainter>
+#include <QRegularExpression>
 #include <QTextLayout>
 
 #include "ui/theme.h"
@@ -63,7 +64,11 @@ private:
         QFont font = QApplication::font();
         font.setPixelSize(pixelSize_);
         font.setWeight(pixelSize_ > 13 ? QFont::DemiBold : QFont::Normal);
-        auto layout = std::make_unique<QTextLayout>(QString(text_).replace('\n', QChar::LineSeparator), font);
+        QString text = QString(text_).replace('\n', QChar::LineSeparator);
+        // A space without width lets the narrow column break between the words of an identifier.
+        static const QRegularExpression kWordEnd("(_|[a-z](?=[A-Z]))");
+        if (width <= kNameWidth) text.replace(kWordEnd, "\\1\u200B");
+        auto layout = std::make_unique<QTextLayout>(text, font);
         QTextOption option;
         option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
         layout->setTextOption(option);

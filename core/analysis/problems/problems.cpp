@@ -42,8 +42,8 @@ Model typeQuestion(const Shapes& shapes, NodeRef node) {
 std::string questionKey(const Shapes& shapes, const IndexedNode& entry) {
     const Node& node = *entry.node;
     std::string key =
-        std::format("{} {} {} {}(", node.domain, node.op, shapes.index->standardOpset(entry.scope),
-                    opsetVersion(shapes.index->opsets(entry.scope), node.domain));
+        formatted("{} {} {} {}(", node.domain, node.op, shapes.index->standardOpset(entry.scope),
+                  opsetVersion(shapes.index->opsets(entry.scope), node.domain));
     for (const ValueRef input : entry.inputs)
         key += input == kNone
                    ? ","
@@ -66,10 +66,10 @@ void checkPassages(const Shapes& shapes, Problems& problems) {
                 problems.push_back(
                     {"operator",
                      aboutNode(*index.node(holder).node,
-                               std::format("{} is {} and {} is {}, but they must have the same type.",
-                                           quote(index.value(typed->value).name),
-                                           toString(shapes.fact(typed->value).element),
-                                           quote(index.value(read.value).name), toString(element))),
+                               formatted("{} is {} and {} is {}, but they must have the same type.",
+                                         quote(index.value(typed->value).name),
+                                         toString(shapes.fact(typed->value).element),
+                                         quote(index.value(read.value).name), toString(element))),
                      holder});
             }
             typed = &read;
@@ -113,9 +113,9 @@ void loadWhole(const Snapshot& snapshot, Problems& problems, const Progress& pro
                                                elide(printable(trim(loaded.error().message)), 600)});
     } else {
         problems.push_back({.kind = "unchecked",
-                            .message = std::format("ONNX Runtime did not load the whole model within {} s, "
-                                                   "so it was asked only about single nodes.",
-                                                   limit.count()),
+                            .message = formatted("ONNX Runtime did not load the whole model within {} s, "
+                                                 "so it was asked only about single nodes.",
+                                                 limit.count()),
                             .severity = Severity::Warning});
     }
 }
@@ -131,14 +131,14 @@ std::map<NodeRef, std::string> findMisfits(const Shapes& shapes) {
         const auto from = shapes.fact(entry.input(0)).staticDims();
         const auto to = shapes.fact(entry.output(0)).staticDims();
         if (from && to && elementCount(*from) != elementCount(*to) && !shapes.fact(entry.output(0)).isAssumed)
-            misfits.emplace(ref, std::format("{} cannot be reshaped to {}", toString(toShape(*from)),
-                                             toString(toShape(*to))));
+            misfits.emplace(ref, formatted("{} cannot be reshaped to {}", toString(toShape(*from)),
+                                           toString(toShape(*to))));
     }
     return misfits;
 }
 
 std::string aboutNode(const Node& node, std::string_view complaint) {
-    std::string text = std::format("{}: {}", describe(node), complaint);
+    std::string text = formatted("{}: {}", describe(node), complaint);
     text[0] = static_cast<char>(std::toupper(static_cast<uint8_t>(text[0])));
     return text;
 }

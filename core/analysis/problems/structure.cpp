@@ -43,17 +43,17 @@ private:
         if (model.irVersion < 1) problems_.push_back({"version", "The model has no IR version."});
         if (model.irVersion > kNewestRuntimeIrVersion)
             problems_.push_back(
-                {"version", std::format("The IR version is {}, and ONNX Runtime knows {} at most.",
-                                        model.irVersion, kNewestRuntimeIrVersion)});
+                {"version", formatted("The IR version is {}, and ONNX Runtime knows {} at most.",
+                                      model.irVersion, kNewestRuntimeIrVersion)});
         if (index_.standardOpset(kMainScope) > kNewestRuntimeOpset)
             problems_.push_back(
-                {"version", std::format("The opset is {}, and ONNX Runtime knows {} at most.",
-                                        index_.standardOpset(kMainScope), kNewestRuntimeOpset)});
+                {"version", formatted("The opset is {}, and ONNX Runtime knows {} at most.",
+                                      index_.standardOpset(kMainScope), kNewestRuntimeOpset)});
         std::set<std::string_view> keys;
         for (const KeyValue& entry : model.metadata) {
             if (!keys.insert(entry.key).second)
                 problems_.push_back(
-                    {"metadata", std::format("The metadata has the key {} twice.", quote(entry.key))});
+                    {"metadata", formatted("The metadata has the key {} twice.", quote(entry.key))});
         }
     }
 
@@ -74,12 +74,12 @@ private:
             if (!scope.hasCycle)
                 return problems_.push_back(
                     {"unsorted",
-                     std::format("The nodes are out of order: {} is stored before the node that makes {}.",
-                                 nodeText(node), nameOf(*early)),
+                     formatted("The nodes are out of order: {} is stored before the node that makes {}.",
+                               nodeText(node), nameOf(*early)),
                      node, kNone, Fix::Sort});
             problems_.push_back({"cycle",
-                                 std::format("There is a cycle: {} reads {}, which depends on its result.",
-                                             nodeText(node), nameOf(*early)),
+                                 formatted("There is a cycle: {} reads {}, which depends on its result.",
+                                           nodeText(node), nameOf(*early)),
                                  node});
         }
     }
@@ -92,16 +92,15 @@ private:
             if (!node.name.empty() && !names.insert(node.name).second)
                 problems_.push_back(
                     {"duplicate_name",
-                     std::format("Two nodes are called {}, which ONNX Runtime refuses.", quote(node.name)),
-                     ref, kNone, Fix::UniqueNames});
+                     formatted("Two nodes are called {}, which ONNX Runtime refuses.", quote(node.name)), ref,
+                     kNone, Fix::UniqueNames});
             if (opsetVersion(index_.opsets(scope), node.domain) > 0 || !domains.insert(node.domain).second)
                 continue;
             const bool isFixable = !node.isStandard() && !index_.scope(scope).function;
-            problems_.push_back(
-                {"opset",
-                 std::format("No opset is imported for the domain {}, which {} is in.",
-                             quote(node.isStandard() ? "ai.onnx" : node.domain), nodeText(ref)),
-                 ref, kNone, isFixable ? Fix::ImportDomain : Fix::None});
+            problems_.push_back({"opset",
+                                 formatted("No opset is imported for the domain {}, which {} is in.",
+                                           quote(node.isStandard() ? "ai.onnx" : node.domain), nodeText(ref)),
+                                 ref, kNone, isFixable ? Fix::ImportDomain : Fix::None});
         }
     }
 
@@ -110,7 +109,7 @@ private:
         const bool isFunction = scope.function && scope.owner == kNone;
         if (scope.graph->name.empty() && !isFunction)
             problems_.push_back({"declaration",
-                                 std::format("There is no name for {}.", describeScope(index_, ref)),
+                                 formatted("There is no name for {}.", describeScope(index_, ref)),
                                  scope.owner});
         for (const auto list : {&Graph::inputs, &Graph::outputs, &Graph::valueInfos}) {
             for (const ValueInfo& info : scope.graph->*list) {
@@ -122,14 +121,14 @@ private:
                 if (ref == kMainScope && list != &Graph::valueInfos && isIncomplete) {
                     problems_.push_back(
                         {"declaration",
-                         std::format("The {} {} is declared without {}.", isFed ? "input" : "output",
-                                     nameOf(value), info.type.isKnown() ? "a shape" : "an element type"),
+                         formatted("The {} {} is declared without {}.", isFed ? "input" : "output",
+                                   nameOf(value), info.type.isKnown() ? "a shape" : "an element type"),
                          kNone, value,
                          !isFed && real.isKnown() && real.shape ? Fix::DropStaleTypes : Fix::None});
                 } else if (isStale(shapes_, value, info.type)) {
                     problems_.push_back({"stale_type",
-                                         std::format("{} is declared as {}, but is {}.", nameOf(value),
-                                                     toString(info.type), toString(real)),
+                                         formatted("{} is declared as {}, but is {}.", nameOf(value),
+                                                   toString(info.type), toString(real)),
                                          kNone, value, Fix::DropStaleTypes});
                 }
             }
@@ -138,8 +137,8 @@ private:
             if (index_.value(output).scope != ref)
                 problems_.push_back(
                     {"undefined",
-                     std::format("{} is returned by {}, which does not make it. An Identity would.",
-                                 nameOf(output), describeScope(index_, ref)),
+                     formatted("{} is returned by {}, which does not make it. An Identity would.",
+                               nameOf(output), describeScope(index_, ref)),
                      scope.owner});
         }
     }
@@ -152,8 +151,8 @@ private:
         if (const auto count = std::ranges::count_if(scope.nodes, isDead); count > 0) {
             const NodeRef first = *std::ranges::find_if(scope.nodes, isDead);
             problems_.push_back({"unused",
-                                 std::format("No output depends on {}{}.", nodeText(first),
-                                             count > 1 ? " and " + counted(count - 1, "more node") : ""),
+                                 formatted("No output depends on {}{}.", nodeText(first),
+                                           count > 1 ? " and " + counted(count - 1, "more node") : ""),
                                  first, kNone, Fix::RemoveUnused, Warning});
         }
         std::vector<std::string> unread;
@@ -163,7 +162,7 @@ private:
                 unread.push_back(tensor->name);
         }
         if (!unread.empty())
-            problems_.push_back({"unused", std::format("Nothing reads {}.", quoteSome(unread)), kNone,
+            problems_.push_back({"unused", formatted("Nothing reads {}.", quoteSome(unread)), kNone,
                                  index_.lookUp(ref, unread.front()), Fix::RemoveUnused, Warning});
     }
 
@@ -174,24 +173,24 @@ private:
             const NodeRef reader = value.uses.empty() ? kNone : value.uses.front().reader;
             return problems_.push_back(
                 {"undefined",
-                 std::format("Nothing makes {}, which {}.", nameOf(ref),
-                             reader == kNone ? "is an output" : nodeText(reader) + " reads"),
+                 formatted("Nothing makes {}, which {}.", nameOf(ref),
+                           reader == kNone ? "is an output" : nodeText(reader) + " reads"),
                  reader, ref, scope.function || reader == kNone ? Fix::None : Fix::DeclareInput});
         }
         if (index_.lookUp(value.scope, value.name) != ref)
             problems_.push_back({"duplicate_name",
-                                 std::format("{} is defined twice, the second time by {}.", nameOf(ref),
-                                             nodeText(value.producer)),
+                                 formatted("{} is defined twice, the second time by {}.", nameOf(ref),
+                                           nodeText(value.producer)),
                                  value.producer, kNone, Fix::UniqueNames});
         if (value.producer != kNone && hidesOuterValue(index_, ref))
             problems_.push_back(
                 {"duplicate_name",
-                 std::format("{} hides a tensor of the same name in a graph around it.", nameOf(ref)),
+                 formatted("{} hides a tensor of the same name in a graph around it.", nameOf(ref)),
                  value.producer, kNone, Fix::UniqueNames});
         if (value.initializer && !value.input && index_.model()->irVersion < 4)
             problems_.push_back(
                 {"declaration",
-                 std::format("Below IR version 4, the initializer {} must be an input too.", nameOf(ref)),
+                 formatted("Below IR version 4, the initializer {} must be an input too.", nameOf(ref)),
                  kNone, ref});
     }
 
@@ -204,15 +203,14 @@ private:
                 absentFiles_.insert(location).second)
                 problems_.push_back(
                     {"missing_data",
-                     std::format(
-                         "The data file {} is missing, too short, or in a place that runtimes refuse.",
-                         quote(location)),
+                     formatted("The data file {} is missing, too short, or in a place that runtimes refuse.",
+                               quote(location)),
                      kNone, ref});
         } else if (tensor->encoding == Encoding::Raw && rawSize(*tensor) &&
                    tensor->storedSize() != rawSize(*tensor)) {
             problems_.push_back({"weights",
-                                 std::format("{} is {}, but has {} of values.", nameOf(ref),
-                                             toString(tensor->type()), counted(tensor->storedSize(), "byte")),
+                                 formatted("{} is {}, but has {} of values.", nameOf(ref),
+                                           toString(tensor->type()), counted(tensor->storedSize(), "byte")),
                                  kNone, ref});
         }
     }

@@ -1,10 +1,10 @@
 #include "core/analysis/shapes/control_flow.h"
 
-#include <format>
 #include <ranges>
 #include <utility>
 
 #include "core/analysis/shapes/node_inference.h"
+#include "core/base/format.h"
 
 namespace scalpel {
 namespace {
@@ -33,7 +33,7 @@ struct ControlFlow {
     const InferBody& inferBody;
 
     Fact input(size_t slot) const { return in.has(slot) ? *in.facts[slot] : Fact(); }
-    std::string idOf(size_t output) const { return std::format("{}.{}", id, output); }
+    std::string idOf(size_t output) const { return formatted("{}.{}", id, output); }
 
     int64_t listEntry(std::string_view attribute, size_t i) const {
         return i < in.node.integers(attribute).size() ? in.node.integers(attribute)[i] : 0;

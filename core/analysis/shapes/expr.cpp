@@ -1,11 +1,12 @@
 #include "core/analysis/shapes/expr.h"
 
 #include <algorithm>
-#include <format>
 #include <numeric>
 #include <ranges>
 #include <stdexcept>
 #include <vector>
+
+#include "core/base/format.h"
 
 // An expression is a polynomial with integer coefficients over atoms. An atom is a symbol, or a quotient,
 // minimum or maximum that could not be resolved. Terms are kept in graded lexicographic order, which makes
@@ -188,7 +189,7 @@ struct Algebra {
         if (a.number() || (!b.number() && b.text() < a.text())) std::swap(a, b);
         const auto [low, high] = std::minmax({lowest(a), lowest(b)});
         return from(Atom{kind,
-                         std::format("{}({},{})", isMinimum ? "min" : "max", a.text(), b.text()),
+                         formatted("{}({},{})", isMinimum ? "min" : "max", a.text(), b.text()),
                          {a, b},
                          isMinimum ? low : high});
     }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 
+#include "core/base/format.h"
 #include "core/model/tensor_values.h"
 
 namespace scalpel {
@@ -73,9 +73,8 @@ Fact factOf(const Type& type, const std::string& id) {
         if (dim.value && *dim.value >= 0) {
             dims.emplace_back(*dim.value);
         } else {
-            dims.push_back(isPlaceholder(dim.symbol)
-                               ? Expr::unknownSize(std::format("{}.{}", id, dims.size()))
-                               : Expr::symbol(dim.symbol));
+            dims.push_back(isPlaceholder(dim.symbol) ? Expr::unknownSize(formatted("{}.{}", id, dims.size()))
+                                                     : Expr::symbol(dim.symbol));
         }
     }
     return fact;
@@ -91,7 +90,7 @@ Fact commonFact(const Fact& a, const Fact& b, const std::string& id) {
     if (!a.dims || !b.dims || a.dims->size() != b.dims->size()) return common;
     Exprs& dims = common.dims.emplace(*a.dims);
     for (size_t i = 0; i < dims.size(); ++i) {
-        if (dims[i] != (*b.dims)[i]) dims[i] = Expr::unknownSize(std::format("{}.{}", id, i));
+        if (dims[i] != (*b.dims)[i]) dims[i] = Expr::unknownSize(formatted("{}.{}", id, i));
     }
     if (a.dims == b.dims && a.values == b.values) common.values = a.values;
     return common;

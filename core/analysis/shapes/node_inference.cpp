@@ -39,7 +39,7 @@ std::optional<Exprs> mergeDims(std::optional<MaybeExprs> library, const std::opt
         std::optional<Expr> dim = (*library)[axis];
         if (agreeOnRank && (*ours)[axis] && !(dim && dim->number())) dim = (*ours)[axis];
         const bool isUsable = dim && dim->number().value_or(0) >= 0;
-        dims.push_back(isUsable ? dim->asSize() : Expr::unknownSize(std::format("{}.{}", id, axis)));
+        dims.push_back(isUsable ? dim->asSize() : Expr::unknownSize(formatted("{}.{}", id, axis)));
     }
     return dims;
 }
@@ -50,7 +50,7 @@ void setValues(Fact& fact, const MaybeExprs& values, const std::string& id) {
     if (isFloat(fact.element) && std::ranges::contains(values, std::optional<Expr>())) return;
     Exprs& exprs = fact.values.emplace();
     for (const auto& value : values) {
-        exprs.push_back(value ? *value : Expr::unknownValue(std::format("{}.{}", id, exprs.size())));
+        exprs.push_back(value ? *value : Expr::unknownValue(formatted("{}.{}", id, exprs.size())));
     }
 }
 

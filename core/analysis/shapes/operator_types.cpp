@@ -69,7 +69,7 @@ Model makeQuestion(const Node& source, std::span<const std::optional<Operand>> o
         .op = source.op, .attributes = source.attributes, .domain = source.isStandard() ? "" : source.domain};
     for (const auto& operand : operands) {
         const std::string& name =
-            node.inputs.emplace_back(operand ? std::format("input{}", node.inputs.size()) : "");
+            node.inputs.emplace_back(operand ? formatted("input{}", node.inputs.size()) : "");
         if (operand && operand->numbers) {
             const bool isScalar = operand->type.shape == Shape();
             graph->initializers.push_back(makeTensor(
@@ -142,7 +142,7 @@ OperatorTypes::Answer OperatorTypes::infer(const Operands& in, std::span<const O
         shape->front().number() > kHighestRank)
         return {std::vector<Type>(in.node.outputs.size()),
                 {},
-                std::format("Its shape has over {} dimensions.", kHighestRank)};
+                formatted("Its shape has over {} dimensions.", kHighestRank)};
     Answer answer;
     std::vector<std::optional<Operand>> operands;
     std::string key = in.node.op + '\0' + in.node.domain + '\0';

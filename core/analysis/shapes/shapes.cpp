@@ -54,8 +54,8 @@ private:
     void set(ValueRef value, FactPtr fact) {
         if (!calls_.empty()) {
             FactPtr& common = acrossCalls_[calls_.back().function][value];
-            common = !common ? fact
-                             : std::make_shared<Fact>(commonFact(*common, *fact, std::format("v{}", value)));
+            common =
+                !common ? fact : std::make_shared<Fact>(commonFact(*common, *fact, formatted("v{}", value)));
         }
         shapes_.facts[value] = std::move(fact);
     }
@@ -80,7 +80,7 @@ private:
     Fact sourceFact(ValueRef ref) const {
         const Value& value = index_.value(ref);
         if (value.sparse) return factOf(value.sparse->denseType(), {});
-        const std::string id = std::format("{}:{}", value.name.size(), value.name);
+        const std::string id = formatted("{}:{}", value.name.size(), value.name);
         const bool isFed = value.input && (!value.initializer || index_.isOverridable(ref));
         Fact fact = isFed ? factOf(value.input->type, id) : factOf(*value.initializer);
         if (isFed && value.initializer) {
@@ -94,7 +94,7 @@ private:
              ++axis) {
             Expr& dim = (*fact.dims)[axis];
             if (dim.number() || dim.hasUnknowns()) continue;
-            dim = Expr::unknownSize(axis == 0 ? "leading:" + dim.text() : std::format("{}.{}", id, axis));
+            dim = Expr::unknownSize(axis == 0 ? "leading:" + dim.text() : formatted("{}.{}", id, axis));
         }
         nameUnknownValues(fact, id);
         return fact;
@@ -113,7 +113,7 @@ private:
                 setSource(input);
             } else if (i < arguments.size() || !index_.value(input).initializer) {
                 setInferred(input, i < arguments.size() ? arguments[i] : Fact(),
-                            idOf(std::format("i{}", input)));
+                            idOf(formatted("i{}", input)));
             }
         }
         for (const NodeRef node : scope.order) {

@@ -180,7 +180,7 @@ std::string describeReaders(const ModelIndex& index, std::span<const Use> reader
     for (const Use& use : readers) ++counts[printable(index.node(use.reader).node->op)];
     std::vector<std::string> parts;
     parts.reserve(counts.size());
-    for (const auto& [op, count] : counts) parts.push_back(count > 1 ? std::format("{} ×{}", op, count) : op);
+    for (const auto& [op, count] : counts) parts.push_back(count > 1 ? formatted("{} ×{}", op, count) : op);
     return join(parts, ", ");
 }
 

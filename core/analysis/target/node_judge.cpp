@@ -15,9 +15,9 @@ std::vector<std::string> valuesAsText(const Attribute& attribute) {
     std::vector<std::string> texts = attribute.texts;
     if (attribute.text) texts.push_back(*attribute.text);
     if (attribute.integer) texts.push_back(std::to_string(*attribute.integer));
-    if (attribute.real) texts.push_back(std::format("{}", *attribute.real));
+    if (attribute.real) texts.push_back(formatted("{}", *attribute.real));
     for (const int64_t value : attribute.integers) texts.push_back(std::to_string(value));
-    for (const float value : attribute.reals) texts.push_back(std::format("{}", value));
+    for (const float value : attribute.reals) texts.push_back(formatted("{}", value));
     return texts;
 }
 
@@ -47,7 +47,7 @@ public:
 
 private:
     void refuse(std::string_view kind, std::string_view complaint) {
-        std::string message = aboutNode(*entry_.node, std::format("{} {}", target_.name, complaint));
+        std::string message = aboutNode(*entry_.node, formatted("{} {}", target_.name, complaint));
         if (!std::ranges::contains(problems_, message, &Problem::message))
             problems_.push_back({kind, std::move(message), ref_});
     }
@@ -56,12 +56,12 @@ private:
                       const OperandInfo* formal, ValueRef value, std::string_view side) {
         if (value == kNone) return;
         const std::string role =
-            std::format("the {} {}", side, formal ? quote(formal->name) : std::to_string(slot));
+            formatted("the {} {}", side, formal ? quote(formal->name) : std::to_string(slot));
         const TypeNames* types = target_.types ? &*target_.types : nullptr;
         for (const auto& [key, rule] : rules) {
             if (key != std::to_string(slot) && !(formal && key == formal->name)) continue;
             if (rule.types) types = &*rule.types;
-            if (rule.mustBeAbsent) refuse("target_operand", std::format("does not support {}.", role));
+            if (rule.mustBeAbsent) refuse("target_operand", formatted("does not support {}.", role));
             for (const ValueRef origin : calls_.origins(value)) {
                 checkShape(rule, shapes_.fact(origin), role);
                 checkValues(rule, origin, role);
@@ -84,12 +84,12 @@ private:
         const size_t before = problems_.size();
         if (target_.boundaryTypes.contains(type) && !isAtBoundary) {
             refuse("target_type",
-                   std::format("takes {} only for the model's inputs and outputs, and {} is neither.", type,
-                               quote(value.name)));
+                   formatted("takes {} only for the model's inputs and outputs, and {} is neither.", type,
+                             quote(value.name)));
         } else if (allowed && !allowed->contains(type)) {
             refuse("target_type",
-                   std::format("does not take {} for {}. It takes {}.", type, role,
-                               join(std::vector<std::string>(allowed->begin(), allowed->end()), ", ")));
+                   formatted("does not take {} for {}. It takes {}.", type, role,
+                             join(std::vector<std::string>(allowed->begin(), allowed->end()), ", ")));
         }
         hasTypeProblem_ = problems_.size() > before;
     }
@@ -97,14 +97,14 @@ private:
     void checkShape(const OperandRule& rule, const Fact& fact, const std::string& role) {
         if (!fact.dims) return;
         if (rule.rank && !rule.rank->contain(static_cast<double>(fact.dims->size())))
-            refuse("target_operand", std::format("needs rank {} for {}, which has rank {}.",
-                                                 toString(*rule.rank), role, fact.dims->size()));
+            refuse("target_operand", formatted("needs rank {} for {}, which has rank {}.",
+                                               toString(*rule.rank), role, fact.dims->size()));
         for (const int64_t axis : rule.fixedAxes) {
             const auto position = normaliseAxis(axis, fact.dims->size());
             // An unknown may only be beyond our inference, but a symbol is known to vary.
             if (position && !(*fact.dims)[*position].number() && !(*fact.dims)[*position].hasUnknowns())
-                refuse("target_operand", std::format("needs a fixed size on axis {} of {}, which has {}.",
-                                                     axis, role, printable((*fact.dims)[*position].text())));
+                refuse("target_operand", formatted("needs a fixed size on axis {} of {}, which has {}.", axis,
+                                                   role, printable((*fact.dims)[*position].text())));
         }
     }
 
@@ -115,9 +115,9 @@ private:
         const auto followed = shapes_.fact(ref).staticValues();
         const bool folds = followed || shapes_.fact(ref).constant;
         if (!isStored && (rule.mustBeStored || (rule.mustBeConstant && !folds)))
-            refuse("target_operand", std::format("needs a constant for {}, and {} is computed.{}", role,
-                                                 quote(index_.value(ref).name),
-                                                 folds ? " Folding constants makes it one." : ""));
+            refuse("target_operand",
+                   formatted("needs a constant for {}, and {} is computed.{}", role,
+                             quote(index_.value(ref).name), folds ? " Folding constants makes it one." : ""));
         if (!rule.values) return;
         std::vector<Number> values =
             stored ? readLeadingNumbers(*stored, kMostCheckedValues) : std::vector<Number>();
@@ -125,23 +125,23 @@ private:
         const auto outside = std::ranges::find_if_not(
             values, [&](Number value) { return rule.values->contain(static_cast<double>(value)); });
         if (outside != values.end())
-            refuse("target_operand", std::format("takes only {} in {}, which has {}.", toString(*rule.values),
-                                                 role, formatNumber(*outside, shapes_.fact(ref).element)));
+            refuse("target_operand", formatted("takes only {} in {}, which has {}.", toString(*rule.values),
+                                               role, formatNumber(*outside, shapes_.fact(ref).element)));
     }
 
     void checkAttribute(const std::string& name, const std::vector<std::string>& allowed) {
         const auto formal = std::ranges::find(schema_->attributes, name, &AttributeInfo::name);
         for (const Attribute* attribute : calls_.attributes(ref_, name)) {
             if (attribute && allowed.empty())
-                refuse("target_attribute", std::format("does not support the attribute {}.", quote(name)));
+                refuse("target_attribute", formatted("does not support the attribute {}.", quote(name)));
             if (!attribute && formal != schema_->attributes.end() && formal->preset)
                 attribute = &*formal->preset;
             if (!attribute || allowed.empty()) continue;
             for (const std::string& value : valuesAsText(*attribute)) {
                 if (!std::ranges::contains(allowed, value))
                     refuse("target_attribute",
-                           std::format("does not take {} = {}. It takes {}.", printable(name),
-                                       printable(value), printable(join(allowed, ", "))));
+                           formatted("does not take {} = {}. It takes {}.", printable(name), printable(value),
+                                     printable(join(allowed, ", "))));
             }
         }
     }
@@ -156,8 +156,8 @@ private:
             const auto& b = shapes_.fact(second[i]).dims;
             if (a && b && a->size() != b->size())
                 refuse("target_operand",
-                       std::format("needs one rank in both branches, and output {} has {} and {}.", i,
-                                   a->size(), b->size()));
+                       formatted("needs one rank in both branches, and output {} has {} and {}.", i,
+                                 a->size(), b->size()));
         }
     }
 
@@ -181,15 +181,15 @@ std::string typeNameOf(const Fact& fact) {
 }
 
 std::string toString(const Limits& limits) {
-    return limits.lowest == limits.highest ? std::format("{}", limits.lowest)
-                                           : std::format("{} to {}", limits.lowest, limits.highest);
+    return limits.lowest == limits.highest ? formatted("{}", limits.lowest)
+                                           : formatted("{} to {}", limits.lowest, limits.highest);
 }
 
 Problems judgeNode(const Shapes& shapes, const Calls& calls, const Target& target, NodeRef ref) {
     const IndexedNode& entry = shapes.index->node(ref);
     const Node& node = *entry.node;
     const auto refusal = [&](std::string_view kind, const std::string& complaint) {
-        return Problems{{kind, aboutNode(node, std::format("{} {}", target.name, complaint)), ref}};
+        return Problems{{kind, aboutNode(node, formatted("{} {}", target.name, complaint)), ref}};
     };
     const auto forms = target.operators.find(qualifiedOperator(node));
     if (forms == target.operators.end()) {
@@ -197,7 +197,7 @@ Problems judgeNode(const Shapes& shapes, const Calls& calls, const Target& targe
         return refusal("target_operator",
                        entry.callee != kNone
                            ? "does not support functions."
-                           : std::format("has no operator {}.", printable(qualifiedOperator(node))));
+                           : formatted("has no operator {}.", printable(qualifiedOperator(node))));
     }
     const int64_t opset = opsetVersion(shapes.index->opsets(entry.scope), node.domain);
     const auto range = target.opsets.find(node.isStandard() ? "" : node.domain);
@@ -216,10 +216,9 @@ Problems judgeNode(const Shapes& shapes, const Calls& calls, const Target& targe
         if (!nearest || problems.size() < nearest->size()) nearest = std::move(problems);
     }
     if (nearest || isOpsetRefused) return nearest.value_or(Problems());
-    return refusal(
-        "target_opset",
-        std::format("does not have it at opset {}{}.", opset,
-                    known.contain(static_cast<double>(opset)) ? "" : ", but at " + toString(known)));
+    return refusal("target_opset",
+                   formatted("does not have it at opset {}{}.", opset,
+                             known.contain(static_cast<double>(opset)) ? "" : ", but at " + toString(known)));
 }
 
 }  // namespace scalpel

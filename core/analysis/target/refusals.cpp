@@ -12,8 +12,8 @@ using Severity = Problem::Severity;
 void checkVersions(const ModelIndex& index, const Calls& calls, const Target& target, Problems& problems) {
     if (target.newestIrVersion && index.model()->irVersion > *target.newestIrVersion)
         problems.push_back(
-            {"target_opset", std::format("{} reads IR versions up to {}, and the model has {}.", target.name,
-                                         *target.newestIrVersion, index.model()->irVersion)});
+            {"target_opset", formatted("{} reads IR versions up to {}, and the model has {}.", target.name,
+                                       *target.newestIrVersion, index.model()->irVersion)});
     std::set<std::pair<std::string, int64_t>> used;
     for (const IndexedNode& entry : index.nodes()) {
         const std::string domain = entry.node->isStandard() ? "" : entry.node->domain;
@@ -25,8 +25,8 @@ void checkVersions(const ModelIndex& index, const Calls& calls, const Target& ta
         if (range == target.opsets.end() || range->second.contain(static_cast<double>(version))) continue;
         problems.push_back(
             {"target_opset",
-             std::format("{} takes opset {}{}, and the model has {}.", target.name, toString(range->second),
-                         domain.empty() ? "" : " of " + quote(domain), version)});
+             formatted("{} takes opset {}{}, and the model has {}.", target.name, toString(range->second),
+                       domain.empty() ? "" : " of " + quote(domain), version)});
     }
 }
 
@@ -40,8 +40,8 @@ void checkNarrowing(const Shapes& shapes, const Calls& calls, const Target& targ
         if (found.empty()) continue;
         problems.push_back(
             {"target_narrowed",
-             std::format("{} computes {} as {}, which changes {}, first {}.", target.name, wide, narrow,
-                         counted(found.size(), "tensor"), quote(shapes.index->value(found[0]).name)),
+             formatted("{} computes {} as {}, which changes {}, first {}.", target.name, wide, narrow,
+                       counted(found.size(), "tensor"), quote(shapes.index->value(found[0]).name)),
              kNone, found[0], Problem::Fix::None, Severity::Warning});
     }
 }
@@ -51,10 +51,10 @@ void checkBounds(const ModelIndex& index, const Sizes& sizes, const Target& targ
         const Value& value = index.value(size.tensor);
         const bool isFed = value.scope == kMainScope && value.input;
         problems.push_back({"target_unbounded",
-                            std::format("{} sets the size of {} and has no upper bound, which {} needs. {}",
-                                        quote(value.name), describeReaders(index, size.readers), target.name,
-                                        isFed ? "Bound it, or give its range in the optimisation profile."
-                                              : "Give it a bound."),
+                            formatted("{} sets the size of {} and has no upper bound, which {} needs. {}",
+                                      quote(value.name), describeReaders(index, size.readers), target.name,
+                                      isFed ? "Bound it, or give its range in the optimisation profile."
+                                            : "Give it a bound."),
                             kNone, size.tensor, Problem::Fix::None,
                             isFed ? Severity::Warning : Severity::Error});
     }
@@ -66,8 +66,8 @@ void checkStaticShapes(const Shapes& shapes, const Target& target, Problems& pro
     const auto varies = [&](ValueRef value) { return value != kNone && !shapes.fact(value).staticDims(); };
     const auto refuse = [&](NodeRef node, ValueRef value) {
         problems.push_back({"target_shape",
-                            std::format("{} needs fixed shapes, and {} is {}.", target.name,
-                                        quote(index.value(value).name), toString(shapes.type(value))),
+                            formatted("{} needs fixed shapes, and {} is {}.", target.name,
+                                      quote(index.value(value).name), toString(shapes.type(value))),
                             node, value});
     };
     const std::vector<ValueRef> inputs = index.requiredInputs();

@@ -30,7 +30,7 @@ bool parseSwitch(const Json& owner, const char* key, const std::string& place, b
 }
 
 std::string asText(const Json& json) {
-    if (json.is_number_float()) return std::format("{}", json.get<float>());
+    if (json.is_number_float()) return formatted("{}", json.get<float>());
     return json.is_string() ? json.get<std::string>() : json.dump();
 }
 
@@ -129,14 +129,14 @@ private:
         if (json.contains("types"))
             rule.inputs.emplace_back("0", OperandRule{parseTypes(json["types"], place + ".types")});
         for (const auto& [key, operand] : section(json, "inputs", place + ".").items())
-            rule.inputs.emplace_back(key, parseOperand(operand, std::format("{}.inputs.{}", place, key)));
+            rule.inputs.emplace_back(key, parseOperand(operand, formatted("{}.inputs.{}", place, key)));
         for (const auto& [key, operand] : section(json, "outputs", place + ".").items())
-            rule.outputs.emplace_back(key, parseOperand(operand, std::format("{}.outputs.{}", place, key)));
+            rule.outputs.emplace_back(key, parseOperand(operand, formatted("{}.outputs.{}", place, key)));
         for (const auto& [name, values] : section(json, "attributes", place + ".").items()) {
             std::vector<std::string>& allowed = rule.attributes[name];
             for (const Json& value : values.is_array() ? values : Json::array({values})) {
                 if (!value.is_number() && !value.is_string())
-                    failExpecting(values, std::format("{}.attributes.{}", place, name),
+                    failExpecting(values, formatted("{}.attributes.{}", place, name),
                                   "a list of numbers or texts");
                 allowed.push_back(asText(value));
             }
@@ -165,8 +165,8 @@ Target readTarget(const Path& path) {
 
 std::string describeBasis(const Target& target) {
     const std::string title(trim(target.name + ' ' + target.version));
-    return target.isOwnRuntime ? std::format("Checked on {}, with its CPU provider.", title)
-                               : std::format("Checked against a table of {}, without running it.", title);
+    return target.isOwnRuntime ? formatted("Checked on {}, with its CPU provider.", title)
+                               : formatted("Checked against a table of {}, without running it.", title);
 }
 
 std::string qualifiedOperator(const Node& node) {

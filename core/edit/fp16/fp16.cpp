@@ -49,11 +49,11 @@ void excludeAsked(Draft& draft, PrecisionPlan& plan, const Arguments& arguments)
         std::ranges::sort(ops);
         ops.erase(std::ranges::unique(ops).begin(), ops.end());
         draft.report.warnings.push_back(
-            std::format("The model has no {} to exclude.{}", quote(op), suggestNearest(op, ops)));
+            formatted("The model has no {} to exclude.{}", quote(op), suggestNearest(op, ops)));
     }
     for (const std::string& pattern : arguments.words("exclude_nodes")) {
         if (excludeWhere([&](const Node& node) { return matches(pattern, node); })) continue;
-        draft.report.warnings.push_back(std::format(
+        draft.report.warnings.push_back(formatted(
             "No node matches {}. A pattern covers a whole name, and * stands for any text.", quote(pattern)));
     }
     for (const std::string& word : arguments.words("exclude_tensors")) {
@@ -68,7 +68,7 @@ void reportInterface(Draft& draft, const PrecisionPlan& plan, bool convertsInter
     const auto overridable = std::ranges::count_if(
         main.inputs, [&](ValueRef v) { return index.isOverridable(v) && plan.isSingle(v); });
     if (overridable > 0) {
-        draft.report.notes.push_back(std::format(
+        draft.report.notes.push_back(formatted(
             "Left {} in FP32: the caller may override them. Freeze initializers first to convert them.",
             counted(overridable, "weight")));
     }
@@ -80,7 +80,7 @@ void reportInterface(Draft& draft, const PrecisionPlan& plan, bool convertsInter
     }
     if (convertsInterface && !kept.empty())
         draft.report.warnings.push_back(
-            std::format("Left {} in FP32: FP16 cannot hold the values.", quoteSome(kept)));
+            formatted("Left {} in FP32: FP16 cannot hold the values.", quoteSome(kept)));
 }
 
 }  // namespace

@@ -77,10 +77,10 @@ void setBatch(Draft& draft, const Arguments& arguments) {
     requireFittingShapes(draft, *before, "");
     draft.report.notes.insert(
         draft.report.notes.begin(),
-        std::format("The batch of {} is now {}.{}", quoteSome(inputs), printable(arguments.word("size")),
-                    repaired > 0 ? std::format(" Repaired {} that had the old one built in.",
-                                               counted(repaired, "node"))
-                                 : ""));
+        formatted("The batch of {} is now {}.{}", quoteSome(inputs), printable(arguments.word("size")),
+                  repaired > 0
+                      ? formatted(" Repaired {} that had the old one built in.", counted(repaired, "node"))
+                      : ""));
 }
 
 }  // namespace scalpel

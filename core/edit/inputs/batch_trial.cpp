@@ -75,7 +75,7 @@ void tryBatch(Draft& draft, const Snapshot& before, std::span<const std::string>
     }
     if (std::ranges::any_of(draft.index().nodes(),
                             [&](const IndexedNode& entry) { return isRandom(draft.shapes(), entry); })) {
-        return draft.report.notes.push_back(std::format(
+        return draft.report.notes.push_back(formatted(
             "It runs at a batch of {}. Its results are random, and were not compared.", 2 * oldSize));
     }
     std::vector<std::string> differing;
@@ -86,12 +86,12 @@ void tryBatch(Draft& draft, const Snapshot& before, std::span<const std::string>
     }
     if (differing.empty())
         return draft.report.notes.push_back(
-            std::format("At a batch of {}, each sample gets the same results as before.", 2 * oldSize));
+            formatted("At a batch of {}, each sample gets the same results as before.", 2 * oldSize));
     draft.skip(
-        std::format("At a batch of {} the model runs, but {} is not the two old results side by side. Unless "
-                    "the model is meant to mix "
-                    "its samples, it still has the old batch built in.",
-                    2 * oldSize, quoteSome(differing)));
+        formatted("At a batch of {} the model runs, but {} is not the two old results side by side. Unless "
+                  "the model is meant to mix "
+                  "its samples, it still has the old batch built in.",
+                  2 * oldSize, quoteSome(differing)));
 }
 
 }  // namespace scalpel

@@ -19,7 +19,7 @@ void castForReaders(Draft& draft, const Value& input) {
     for (const Use& use : input.uses) {
         if (draft.index().node(use.reader).node->isOneOf({"Cast", "Shape", "Size"})) continue;
         if (name.empty())
-            name = draft.freshName(std::format("{}_{}", input.name, toString(input.input->type.element)));
+            name = draft.freshName(formatted("{}_{}", input.name, toString(input.input->type.element)));
         draft.node(use.reader).inputs[use.slot] = name;
     }
     if (name.empty()) return;
@@ -40,8 +40,8 @@ void warnOfFixedReshapes(Draft& draft, const Snapshot& before) {
         if (earlier[entry.input(0)] != kNone && old.fact(earlier[entry.input(0)]).staticDims() &&
             !shapes.fact(entry.input(0)).staticDims() && shapes.fact(entry.output(0)).staticDims()) {
             return draft.skip(
-                std::format("{} has the old size built in, so the model runs only at that size.{}",
-                            describe(*entry.node), kBatchAdvice));
+                formatted("{} has the old size built in, so the model runs only at that size.{}",
+                          describe(*entry.node), kBatchAdvice));
         }
     }
 }
@@ -76,8 +76,7 @@ void overrideInputs(Draft& draft, const Arguments& arguments) {
                  toString((*value.initializer)->type()));
         draft.graph(kMainScope).inputs[position - main.inputs.begin()].type = type;
         if (type.element != value.input->type.element) castForReaders(draft, value);
-        draft.report.notes.push_back(
-            std::format("The input {} is now {}.", quote(value.name), toString(type)));
+        draft.report.notes.push_back(formatted("The input {} is now {}.", quote(value.name), toString(type)));
     }
     requireFittingShapes(draft, *before, kBatchAdvice);
     warnOfFixedReshapes(draft, *before);
@@ -94,7 +93,7 @@ void pinDimensions(Draft& draft, const Arguments& arguments) {
         const std::string symbol(trim(word.substr(0, equals)));
         requireSymbol(before->index(), symbol);
         replaceSymbol(draft, symbol, {.value = size});
-        draft.report.notes.push_back(std::format("The dimension {} is now {}.", quote(symbol), size));
+        draft.report.notes.push_back(formatted("The dimension {} is now {}.", quote(symbol), size));
     }
     requireFittingShapes(draft, *before, "");
 }

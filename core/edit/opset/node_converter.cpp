@@ -51,8 +51,7 @@ void NodeConverter::splice(NodeRef ref, const Graph& converted) {
         renames[isolatedOutput(slot)] = original.outputs[slot];
     const auto define = [&](const std::string& name) {
         const bool isNew = !name.empty() && !renames.contains(name);
-        if (isNew)
-            renames[name] = draft_.freshName(std::format("{}_opset{}", nodeAddress(original), target_));
+        if (isNew) renames[name] = draft_.freshName(formatted("{}_opset{}", nodeAddress(original), target_));
         return isNew;
     };
     for (const TensorPtr& tensor : converted.initializers) {

@@ -22,7 +22,7 @@ void raiseIrVersion(Draft& draft, int64_t wanted) {
     const ModelIndex& index = draft.index();
     if (index.model()->irVersion >= wanted) return;
     draft.model().irVersion = wanted;
-    draft.report.notes.push_back(std::format("The IR version is now {}, which that opset needs.", wanted));
+    draft.report.notes.push_back(formatted("The IR version is now {}, which that opset needs.", wanted));
     // From IR version 4 on, being an input too would let the caller override a weight.
     for (ScopeRef scope = 0; index.model()->irVersion < 4 && scope < std::ssize(index.scopes()); ++scope) {
         std::erase_if(draft.graph(scope).inputs, [&](const ValueInfo& input) {
@@ -57,13 +57,12 @@ void convertNodes(Draft& draft, int64_t target) {
         draft.progress().throwIfCancelled();
         const IndexedNode& entry = index.node(ref);
         const std::string place = entry.scope == kMainScope ? "" : " in " + describeScope(index, entry.scope);
-        blocking.try_emplace(entry.node->op, std::format("\n{}{}: {}", describe(*entry.node), place,
-                                                         converted.error().message));
+        blocking.try_emplace(
+            entry.node->op, formatted("\n{}{}: {}", describe(*entry.node), place, converted.error().message));
         ++blocked;
     }
     if (blocked == 0) return;
-    std::string message =
-        std::format("{} cannot be converted to opset {}.", counted(blocked, "node"), target);
+    std::string message = formatted("{} cannot be converted to opset {}.", counted(blocked, "node"), target);
     if (blocked > blocking.size()) message += " The first of each operator:";
     for (const auto& [op, line] : blocking) message += line;
     throw Failure(message);
@@ -78,7 +77,7 @@ void convertStandard(Draft& draft, int64_t target) {
     convertNodes(draft, target);
     setVersion(draft, "", target);
     removeOrphans(draft, before->index());
-    reportChange(draft, std::format("Converted to opset {}", target), before->index());
+    reportChange(draft, formatted("Converted to opset {}", target), before->index());
     raiseIrVersion(draft, irVersionFor(target));
     draft.commit();
 }
@@ -93,12 +92,12 @@ void setOpsets(Draft& draft, const Arguments& arguments) {
         const int64_t version = parseInteger(word.substr(separator + 1)).value_or(0);
         if (version < 1) fail("{} is not an opset. Write it like 17, or like com.microsoft:1.", quote(word));
         if (opsetVersion(draft.index().model()->opsets, domain) == version) {
-            draft.report.notes.push_back(std::format("The opset is {} already.", printable(word)));
+            draft.report.notes.push_back(formatted("The opset is {} already.", printable(word)));
         } else if (isStandardDomain(domain)) {
             convertStandard(draft, version);
         } else {
             setVersion(draft, domain, version);
-            draft.report.notes.push_back(std::format(
+            draft.report.notes.push_back(formatted(
                 "The domain {} is now at opset {}. Its nodes are as they were.", quote(domain), version));
         }
     }

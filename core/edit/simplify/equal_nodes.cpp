@@ -10,8 +10,8 @@ namespace {
 
 // The same operator on the same inputs.
 std::string computationKey(const Rewriter& at) {
-    std::string key = std::format("{} {}(", at.entry().scope, at.node().op);
-    for (const ValueRef input : at.entry().inputs) key += std::format("{},", at.resolve(input));
+    std::string key = formatted("{} {}(", at.entry().scope, at.node().op);
+    for (const ValueRef input : at.entry().inputs) key += formatted("{},", at.resolve(input));
     for (const ValueRef output : at.entry().outputs) key += output == kNone ? '-' : '+';
     std::vector<Attribute> attributes = at.node().attributes;
     std::ranges::sort(attributes, {}, &Attribute::name);
@@ -23,7 +23,7 @@ std::string computationKey(const Rewriter& at) {
 std::string valueKey(const Rewriter& at) {
     const Fact& fact = at.fact(at.entry().output(0));
     if (!fact.values || at.entry().outputs.size() != 1 || fact.staticValues()) return {};
-    std::string key = std::format("{} {}", at.entry().scope, toString(fact.type()));
+    std::string key = formatted("{} {}", at.entry().scope, toString(fact.type()));
     for (const Expr& value : *fact.values) key += '\0' + value.text();
     return key;
 }

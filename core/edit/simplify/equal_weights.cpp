@@ -34,8 +34,8 @@ size_t mergeEqualWeights(Rewriter& rewriter) {
         const BlobPtr raw = rawData(*tensor);
         // Initializers come first among a graph's values, so the one that stays is defined earlier.
         std::vector<Weight>& earlier =
-            alike[std::format("{} {} {}", index.value(ref).scope, toString(tensor->type()),
-                              raw->bytes(0, std::min(kLeadingBytes, raw->size())))];
+            alike[formatted("{} {} {}", index.value(ref).scope, toString(tensor->type()),
+                            raw->bytes(0, std::min(kLeadingBytes, raw->size())))];
         const auto same = std::ranges::find_if(
             earlier, [&](const Weight& other) { return haveSameBytes(*other.raw, *raw); });
         if (same == earlier.end()) {

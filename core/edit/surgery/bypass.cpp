@@ -36,8 +36,8 @@ void bypass(Draft& draft, NodeRef ref, const Arguments& arguments) {
     const Type from = draft.shapes().type(source);
     const Type to = draft.shapes().type(result);
     if (from != to && from.isKnown() && to.isKnown())
-        draft.report.warnings.push_back(std::format("The readers of {} now get {} in place of {}.",
-                                                    describe(*entry.node), toString(from), toString(to)));
+        draft.report.warnings.push_back(formatted("The readers of {} now get {} in place of {}.",
+                                                  describe(*entry.node), toString(from), toString(to)));
 
     draft.remove(ref);
     const Value& value = index.value(result);
@@ -68,7 +68,7 @@ void bypassNodes(Draft& draft, const Arguments& arguments) {
     }
     removeOrphans(draft, before->index());
     draft.title = "Bypass " + describeNodes(before->index(), nodes);
-    draft.report.notes.push_back(std::format("Bypassed {}.", describeNodes(before->index(), nodes)));
+    draft.report.notes.push_back(formatted("Bypassed {}.", describeNodes(before->index(), nodes)));
 }
 
 }  // namespace scalpel

@@ -43,10 +43,10 @@ void connectInput(Draft& draft, const Arguments& arguments) {
     while (name.empty() && !inputs.empty() && inputs.back().empty()) inputs.pop_back();
     if (inputs == entry.node->inputs) return;
     draft.node(ref).inputs = inputs;
-    const std::string place = std::format("{} of {}", info->inputName(slot), describe(*entry.node));
-    draft.title = name.empty() ? "Disconnect " + place : std::format("Connect {} to {}", quote(word), place);
-    draft.report.notes.push_back(name.empty() ? std::format("Disconnected {}.", place)
-                                              : std::format("Connected {} to {}.", quote(word), place));
+    const std::string place = formatted("{} of {}", info->inputName(slot), describe(*entry.node));
+    draft.title = name.empty() ? "Disconnect " + place : formatted("Connect {} to {}", quote(word), place);
+    draft.report.notes.push_back(name.empty() ? formatted("Disconnected {}.", place)
+                                              : formatted("Connected {} to {}.", quote(word), place));
     restoreOrder(draft, index);
     removeOrphanedConstants(draft, index);
 }
@@ -69,9 +69,9 @@ void connectOutput(Draft& draft, const Arguments& arguments) {
         std::ranges::replace(draft.node(value.producer).outputs, std::string(value.name), name);
         for (const Use& use : value.uses) draft.node(use.reader).inputs[use.slot] = name;
     }
-    draft.title = std::format("Return {} as {}", quote(index.value(tensor).name), quote(value.name));
+    draft.title = formatted("Return {} as {}", quote(index.value(tensor).name), quote(value.name));
     draft.report.notes.push_back(
-        std::format("The output {} now returns {}.", quote(value.name), quote(index.value(tensor).name)));
+        formatted("The output {} now returns {}.", quote(value.name), quote(index.value(tensor).name)));
     restoreOrder(draft, index);
 }
 

@@ -38,7 +38,7 @@ void replaceOutputs(Draft& draft, const std::vector<bool>& isDeleted) {
     if (outputs.empty()) fail("That would leave the model without an output. Mark another tensor first.");
     if (!added.empty())
         draft.report.notes.back() +=
-            std::format(" Marked {} in place of the outputs that went.", quoteSome(added));
+            formatted(" Marked {} in place of the outputs that went.", quoteSome(added));
 }
 
 }  // namespace
@@ -73,10 +73,10 @@ void deleteNodes(Draft& draft, const Arguments& arguments) {
     std::erase_if(draft.graph(scope).valueInfos,
                   [&](const ValueInfo& info) { return gone.contains(info.name); });
     draft.title = "Delete " + describeNodes(index, deleted);
-    draft.report.notes.push_back(std::format("Deleted {}.", describeNodes(index, deleted)));
+    draft.report.notes.push_back(formatted("Deleted {}.", describeNodes(index, deleted)));
     if (scope == kMainScope) replaceOutputs(draft, isDeleted);
     if (!dangling.empty()) {
-        draft.report.warnings.push_back(std::format(
+        draft.report.warnings.push_back(formatted(
             "Nothing makes {} any more. Connect the readers to another tensor, or undo and bypass instead.",
             quoteSome(dangling)));
     }

@@ -79,9 +79,9 @@ public:
         model.training.clear();
         if (unranked_.empty()) return;
         draft_.report.warnings.push_back(
-            std::format("The rank of {} is unknown. ONNX Runtime accepts that, but ONNX's checker wants a "
-                        "shape: give it as NAME:[DIMS].",
-                        quoteSome(unranked_)));
+            formatted("The rank of {} is unknown. ONNX Runtime accepts that, but ONNX's checker wants a "
+                      "shape: give it as NAME:[DIMS].",
+                      quoteSome(unranked_)));
     }
 
 private:
@@ -103,7 +103,7 @@ private:
             if (read.erase(input.tensor) == 0) idle.push_back(name(input.tensor));
         }
         if (!idle.empty())
-            draft_.report.warnings.push_back(std::format("No output depends on {}.", quoteSome(idle)));
+            draft_.report.warnings.push_back(formatted("No output depends on {}.", quoteSome(idle)));
         for (const ValueRef ref : read) {
             const Value& value = index_.value(ref);
             if (value.scope != scope_ || (value.producer == kNone && !value.sparse)) sources_.push_back(ref);
@@ -120,7 +120,7 @@ private:
             if (std::ranges::none_of(all[i]->outputs, isGiven)) continue;
             auto node = std::make_shared<Node>(*all[i]);
             for (std::string& output : node->outputs)
-                if (isGiven(output)) output = draft_.freshName(std::format("{}_unused", output));
+                if (isGiven(output)) output = draft_.freshName(formatted("{}_unused", output));
             part.nodes.back() = node;
         }
     }

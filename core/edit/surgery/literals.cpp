@@ -50,7 +50,7 @@ int64_t parseIntAttribute(const std::string& name, const std::string& text) {
 template <class Values>
 std::string listLiteral(const Values& values) {
     Words items;
-    for (const auto& value : values) items.push_back(std::format("{}", value));
+    for (const auto& value : values) items.push_back(formatted("{}", value));
     return "[" + join(items, ", ") + "]";
 }
 
@@ -101,7 +101,7 @@ std::string tensorLiteral(const Tensor& tensor) {
     if (!values) return {};
     Words items;
     for (const Number value : *values) items.push_back(formatNumber(value, tensor.element));
-    return std::format("{}{} {{{}}}", toString(tensor.element), listLiteral(tensor.dims), join(items, ", "));
+    return formatted("{}{} {{{}}}", toString(tensor.element), listLiteral(tensor.dims), join(items, ", "));
 }
 
 Attribute parseAttribute(const std::string& name, Kind kind, std::string_view text) {
@@ -130,7 +130,7 @@ std::optional<std::string> attributeLiteral(const Attribute& attribute) {
     const auto isPlain = [](const std::string& text) { return printable(text) == text; };
     switch (attribute.kind) {
         case Kind::Int: return std::to_string(attribute.integer.value_or(0));
-        case Kind::Float: return std::format("{}", attribute.real.value_or(0));
+        case Kind::Float: return formatted("{}", attribute.real.value_or(0));
         case Kind::Ints: return listLiteral(attribute.integers);
         case Kind::Floats: return listLiteral(attribute.reals);
         case Kind::String:

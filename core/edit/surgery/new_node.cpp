@@ -140,8 +140,8 @@ void insertNode(Draft& draft, const Arguments& arguments) {
         for (const Use& use : uses) draft.node(use.reader).inputs[use.slot] = node.outputs[0];
     }
     addRequiredOutputs(draft, scope, node);
-    draft.title = std::format("Insert {} after {}", printable(node.op), quote(name));
-    draft.report.notes.push_back(std::format("Inserted {} after {}.", describe(node), quote(name)));
+    draft.title = formatted("Insert {} after {}", printable(node.op), quote(name));
+    draft.report.notes.push_back(formatted("Inserted {} after {}.", describe(node), quote(name)));
     const bool isStandard = node.isStandard();
     insertAfterInputs(draft, scope, read, std::move(node));
     restoreOrder(draft, index);
@@ -181,9 +181,9 @@ void replaceNodes(Draft& draft, const Arguments& arguments) {
             infos.push_back({name, type});
     }
     addRequiredOutputs(draft, scope, node);
-    draft.title = std::format("Replace {} by {}", describeNodes(index, nodes), printable(node.op));
+    draft.title = formatted("Replace {} by {}", describeNodes(index, nodes), printable(node.op));
     draft.report.notes.push_back(
-        std::format("Replaced {} by {}.", describeNodes(index, nodes), describe(node)));
+        formatted("Replaced {} by {}.", describeNodes(index, nodes), describe(node)));
     const bool isStandard = node.isStandard();
     draft.insertAfter(nodes.back(), std::move(node));
     restoreOrder(draft, index);
@@ -202,7 +202,7 @@ void editAttributes(Draft& draft, const Arguments& arguments) {
     }
     setAttributes(node, draft.index().opsets(entry.scope), arguments.words("set"));
     draft.title = "Edit " + describe(node);
-    draft.report.notes.push_back(std::format("Changed the attributes of {}.", describe(node)));
+    draft.report.notes.push_back(formatted("Changed the attributes of {}.", describe(node)));
 }
 
 }  // namespace scalpel

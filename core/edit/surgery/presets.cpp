@@ -37,7 +37,7 @@ public:
         Words outputs;
         for (int64_t i = 0; i < count; ++i)
             outputs.push_back(draft_.freshName(
-                std::format("{}_{}{}", names[0], lowercase(op), count > 1 ? std::format("_{}", i) : "")));
+                formatted("{}_{}{}", names[0], lowercase(op), count > 1 ? formatted("_{}", i) : "")));
         insertAfterInputs(draft_, scope, tensors,
                           {op, std::move(inputs), outputs, std::move(attributes), draft_.freshName(op)});
         return outputs;
@@ -54,7 +54,7 @@ public:
             if (type.isKnown()) draft_.graph(kMainScope).outputs.push_back({name, type});
         }
         draft_.title = std::move(title);
-        draft_.report.notes.push_back(std::format("Added {}.", quoteSome(results)));
+        draft_.report.notes.push_back(formatted("Added {}.", quoteSome(results)));
     }
 
     ScopeRef scope = kMainScope;
@@ -101,7 +101,7 @@ void splitEvenly(Draft& draft, const Arguments& arguments) {
         inputs[1] = appender.add("Div", {appender.add("Add", {dim, inputs[1]})[0], divisor})[0];
     }
     appender.finish(appender.add("Split", inputs, attributes, parts),
-                    std::format("Split {} into {}", quote(appender.names[0]), parts));
+                    formatted("Split {} into {}", quote(appender.names[0]), parts));
 }
 
 void cloneTensor(Draft& draft, const Arguments& arguments) {

@@ -89,7 +89,7 @@ public:
 
 private:
     void note(std::string_view from, std::string_view to) {
-        notes_.push_back(std::format("{} to {}", from.empty() ? "a node" : quote(from), quote(to)));
+        notes_.push_back(formatted("{} to {}", from.empty() ? "a node" : quote(from), quote(to)));
     }
 
     Draft& draft_;

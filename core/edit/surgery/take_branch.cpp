@@ -18,9 +18,9 @@ void takeBranch(Draft& draft, const Arguments& arguments) {
         fail("A branch with sparse initializers cannot take its If's place.");
     inlineBranches(draft, std::array{branch});
     removeOrphans(draft, index);
-    draft.title = std::format("Keep the {} of {}", index.scope(branch).attribute->name, describe(node));
+    draft.title = formatted("Keep the {} of {}", index.scope(branch).attribute->name, describe(node));
     draft.report.notes.push_back(
-        std::format("Replaced {} by its {}.", describe(node), index.scope(branch).attribute->name));
+        formatted("Replaced {} by its {}.", describe(node), index.scope(branch).attribute->name));
 }
 
 }  // namespace scalpel

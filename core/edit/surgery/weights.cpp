@@ -66,14 +66,14 @@ void setWeight(Draft& draft, const Arguments& arguments) {
         auto replaced = std::make_shared<Tensor>(*withData(*tensor, read->element, read->dims, read->data));
         replaced->strings = read->strings;
         if (read->dims != tensor->dims)
-            draft.report.warnings.push_back(std::format("{} was {}, and is now {}.", quote(value.name),
-                                                        toString(tensor->type()), toString(read->type())));
+            draft.report.warnings.push_back(formatted("{} was {}, and is now {}.", quote(value.name),
+                                                      toString(tensor->type()), toString(read->type())));
         tensor = replaced;
     }
     if (arguments.has("values")) tensor = withElements(*tensor, arguments.words("values"));
     store(draft, value, tensor);
     draft.title = "Change " + quote(value.name);
-    draft.report.notes.push_back(std::format("Changed the values of {}.", quote(value.name)));
+    draft.report.notes.push_back(formatted("Changed the values of {}.", quote(value.name)));
 }
 
 void makeInput(Draft& draft, const Arguments& arguments) {
@@ -99,9 +99,9 @@ void makeInput(Draft& draft, const Arguments& arguments) {
     std::erase_if(home.valueInfos, [&](const ValueInfo& info) { return info.name == old; });
     if (!value.input) draft.graph(kMainScope).inputs.push_back({name, weight->type()});
     if (keepsDefault) draft.graph(kMainScope).initializers.push_back(withName(weight, name));
-    draft.title = std::format("Make {} an input", quote(name));
-    draft.report.notes.push_back(std::format("{} is now an input{}.", quote(name),
-                                             keepsDefault ? ", with its values as the default" : ""));
+    draft.title = formatted("Make {} an input", quote(name));
+    draft.report.notes.push_back(formatted("{} is now an input{}.", quote(name),
+                                           keepsDefault ? ", with its values as the default" : ""));
 }
 
 void makeWeight(Draft& draft, const Arguments& arguments) {
@@ -124,8 +124,8 @@ void makeWeight(Draft& draft, const Arguments& arguments) {
     std::erase_if(graph.inputs, [&](const ValueInfo& input) { return input.name == value.name; });
     std::erase_if(graph.initializers, [&](const TensorPtr& old) { return old->name == value.name; });
     addInitializer(draft, kMainScope, withName(tensor, std::string(value.name)));
-    draft.title = std::format("Make {} a weight", quote(value.name));
-    draft.report.notes.push_back(std::format("{} is now a weight.", quote(value.name)));
+    draft.title = formatted("Make {} a weight", quote(value.name));
+    draft.report.notes.push_back(formatted("{} is now a weight.", quote(value.name)));
 }
 
 }  // namespace scalpel

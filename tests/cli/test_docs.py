@@ -1,0 +1,68 @@
+"""The commands that the manual shows work, and its links lead somewhere."""
+
+import json
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+from program import ROOT, SAMPLES, scalpel
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def commands(page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    return [line for line in lines if line.startswith(("onnx-scalpel ", "./run "))]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
+def test_the_commands_of_a_page_work_in_order(page):
+    shutil.copytree(SAMPLES, "resources/samples")
+    for line in commands(page):
+        words = shlex.split(line, comments=True)[1:]
+        if words[0].endswith(".onnx"):
+            scalpel(*words, "--screenshot", "window.png", env={"QT_QPA_PLATFORM": "offscreen"})
+        elif page.stem == "importing":
+            # These need a framework's files, which tests/importers has. Here only their flags are checked.
+            assert re.search("There is no '|no such file", scalpel(*words, status=2).stderr)
+        else:
+            scalpel(*words, status=1 if "# exits with 1" in line else 0)
+
+
+def test_the_json_examples_are_accepted():
+    [recipe], [table] = (blocks(ROOT / f"docs/{name}.md", "json") for name in ["recipes", "targets"])
+    Path("recipe.json").write_text(recipe)
+    Path("table.json").write_text(table)
+    scalpel("edit", SAMPLES / "speech.onnx", "-o", "out.onnx", "--recipe", "recipe.json")
+    assert (
+        json.loads(table)["name"] in scalpel("check", "out.onnx", "--target", "table.json", status=1).stdout
+    )
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+            file = page.parent / target if target else page
+            assert file.exists(), (page, target)
+            if anchor:
+                headings = re.findall("^#+ (.*)", file.read_text(), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings], page
+
+
+def test_every_flag_is_in_the_manual_page_the_completions_and_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    forms = [scalpel("--describe", form).stdout.replace("\\-", "-") for form in ["man", "bash", "zsh"]]
+    names = re.findall(r"^  ([a-z-]+) ", scalpel("--help").stdout.partition("Commands,")[2], re.MULTILINE)
+    assert len(names) == 12
+    for name in names:
+        for flag in set(re.findall(r"--[a-z][\w-]+", scalpel(name, "--help").stdout)) - {
+            "--help",
+            "--output",
+        }:
+            assert all(flag in text for text in [manual, *forms]), flag
