@@ -111,6 +111,9 @@ QWidget* DocumentView::makeCentre() {
     layout->addWidget(banner_);
     layout->addWidget(cutBar_);
     connect(canvas_, &Canvas::escaped, cutBar_, &CutBar::cancel);
+    connect(canvas_, &Canvas::escaped, banner_, [this] {
+        if (!document_.isFocused()) banner_->hide();
+    });
     return centre;
 }
 
@@ -132,6 +135,16 @@ void DocumentView::onChanged(Document::Changes changes) {
 
 void DocumentView::showBanner(const Notice& notice) {
     if (notice.level == Notice::Level::Note) return;
+    // A long report would leave a small window no room for the graph.
+    const QStringList lines = notice.text.split('\n');
+    if (notice.level == Notice::Level::Report && notice.offer.isEmpty() && lines.size() > 3) {
+        showBanner({notice.level, lines.front(), tr("Details"), [this, text = notice.text] {
+                        bannerText_->setText(text);
+                        offer_->hide();
+                        banner_->show();
+                    }});
+        return;
+    }
     setRole(banner_, notice.level == Notice::Level::Error     ? "error"
                      : notice.level == Notice::Level::Warning ? "warning"
                                                               : "report");

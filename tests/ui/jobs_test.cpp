@@ -167,6 +167,18 @@ private slots:
         QVERIFY2(unnamed.empty(), qPrintable(unnamed.join("; ")));
     }
 
+    void aLongReportIsFoldedAndEscapeDismissesIt() {
+        openSample("classifier.onnx");
+        user_->document().tell(Report{.notes = {"a", "b", "c", "d"}});
+        QCOMPARE(banner(), "a");
+        Driver::clickButton(&user_->window, "Details");
+        QCOMPARE(banner(), "a\nb\nc\nd");
+        const QLabel* message = Driver::find<QLabel>(&user_->window, "Message");
+        user_->canvas().setFocus();
+        user_->press(Qt::Key_Escape);
+        QVERIFY(!message->isVisible());
+    }
+
     void findStaysInANarrowWindow() {
         openSample("classifier.onnx");
         for (int width = 1280; width >= 760; width -= 40) {

@@ -47,7 +47,9 @@ ReadField addField(QFormLayout& form, const Parameter& parameter, const Argument
     }
     field->setAccessibleName(label);
     form.addRow(label, field);
-    form.addRow("", wrappingLabel(help, "faint"));
+    QLabel* hint = wrappingLabel(help, "faint");
+    hint->setAlignment(Qt::AlignTop);
+    form.addRow("", hint);
     return [field, property] {
         const Words words = nonEmptyLines(field->property(property).toString());
         return words.empty() ? std::nullopt : std::optional(words);

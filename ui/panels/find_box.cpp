@@ -35,7 +35,7 @@ void describeMatch(const Snapshot& snapshot, const Match& match, QListWidgetItem
 
 FindBox::FindBox(QWidget* window) : QLineEdit(window), list_(new QListWidget(window)) {
     setAccessibleName(tr("Find"));
-    setPlaceholderText(tr("Find a name, operator or shape"));
+    setPlaceholderText(tr("Find a name, op or shape"));
     addAction(themedIcon("find", &Theme::faintText), LeadingPosition);
     setMinimumWidth(150);
     setRole(list_, "popup");

@@ -59,6 +59,7 @@ Outline::Section Outline::addSection(const QString& name, QWidget* button) {
     section.list->setAccessibleName(name);
     section.list->setItemDelegate(new TwoLineDelegate(this));
     section.list->setUniformItemSizes(true);
+    section.list->setMinimumHeight(40);
     section.list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     const auto reveal = [this](const QListWidgetItem* item) { document_.reveal({.value = tensorOf(item)}); };
     connect(section.list, &QListWidget::itemClicked, this, reveal);

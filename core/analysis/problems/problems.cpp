@@ -99,7 +99,8 @@ void addMisfits(const Shapes& shapes, bool passesFullCheck, Problems& problems) 
 void loadWhole(const Snapshot& snapshot, Problems& problems, const Progress& progress) {
     constexpr uint64_t kBytesInASecond = 20 << 20;
     const Model& model = *snapshot.model();
-    const std::chrono::seconds limit(10 + weightBytes(model) / kBytesInASecond);
+    const std::chrono::seconds limit(10 + std::min<size_t>(snapshot.index().nodes().size() / 250, 50) +
+                                     weightBytes(model) / kBytesInASecond);
     const auto loaded =
         attempt([&] { return runModel(model, {}, snapshot.workers(), progress.within(limit)); });
     progress.throwIfCancelled();
