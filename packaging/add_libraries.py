@@ -23,7 +23,8 @@ PLUGINS = [
     "imageformats/libqjpeg.so",
 ]
 FONTS = ["Inter-Regular.ttf", "Inter-SemiBold.ttf"]
-COMPILED_IN = {"cli11", "nlohmann_json"}
+# Two are compiled in, and the third has the licence of libfreetype6.
+ALSO_NAMED = {"cli11", "nlohmann_json", "freetype"}
 
 
 def libraries_of(binaries: list[Path]) -> set[Path]:
@@ -61,7 +62,7 @@ def add_notices(taken: set[Path], folder: Path) -> None:
     lines = ["Scalpel comes with these conda-forge packages. Each folder here has the licence of one.\n"]
     for record in sorted(PREFIX.glob("conda-meta/*.json")):
         package = json.loads(record.read_text())
-        if package["name"] not in COMPILED_IN and names.isdisjoint(package["files"]):
+        if package["name"] not in ALSO_NAMED and names.isdisjoint(package["files"]):
             continue
         unpacked = Path(package["extracted_package_dir"])
         if not (unpacked / "info").exists():

@@ -9,6 +9,7 @@
 #include <QFontDatabase>
 #include <QTimer>
 
+#include "core/os/process.h"
 #include "ui/canvas/export.h"
 #include "ui/document_view.h"
 #include "ui/foreign/tensorflow_page.h"
@@ -18,9 +19,10 @@
 namespace scalpel {
 namespace {
 
-// Qt would take flags such as -style for itself, so it gets none.
+// Qt would take flags such as -style for itself, so it gets none. From the name it learns the program's
+// folder.
 struct NoArguments {
-    std::string name = "onnx-scalpel";
+    std::string name = QFileInfo(ownProgram()).canonicalFilePath().toStdString();
     std::array<char*, 2> values = {name.data(), nullptr};
     int count = 1;
 };

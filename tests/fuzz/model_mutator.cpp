@@ -3,6 +3,7 @@
 #include <random>
 
 #include "core/analysis/catalogue.h"
+#include "core/base/format.h"
 #include "core/model/tensor_values.h"
 
 namespace scalpel::test {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Tries a packaged program in a real window: marks, bounds, folds and saves a model, and judges the file.
 # The program gets an empty environment, and can reach neither the checkout nor the build environment.
-# Usage: drive.sh PROGRAM, with the program outside the checkout. Needs xvfb-run, xdotool and unshare.
+# Usage: drive.sh PROGRAM, with the program outside the checkout. Needs xvfb-run, openbox, xdotool and unshare.
 set -euo pipefail
 source "$(dirname "$(readlink -f "$0")")/../../packaging/environment.sh"
 
@@ -14,10 +14,11 @@ session() {
     set -eu
     local program=$1 hidden
     for hidden in "${@:2}"; do mount -t tmpfs none "$hidden"; done
+    openbox &
+    trap "kill $!" EXIT
     env -i "$program" edit model.onnxtxt -o model.onnx
     env -i DISPLAY="$DISPLAY" XAUTHORITY="$XAUTHORITY" HOME="$PWD" "$program" model.onnx 2>messages &
-    timeout 60 xdotool search --sync --onlyvisible --name 'model.onnx' mousemove --window %1 600 300 >/dev/null
-    # There is no window manager to give the keys back after a dialog, so the pointer stays over the window.
+    timeout 60 xdotool search --sync --onlyvisible --name 'model.onnx' >/dev/null
     press() { xdotool key "$@" sleep 2; }
     enter() { xdotool type --delay 30 "$1" && sleep 1 && press Return; }
     sleep 3
@@ -32,8 +33,7 @@ session() {
     timeout 20 tail --pid=$! -f /dev/null
     wait $!
 }
-export -f session
 (cd "$work" && xvfb-run --auto-servernum --server-args="-screen 0 1280x720x24" \
-    unshare --mount --map-root-user bash -c 'session "$@"' - "$(readlink -f "$1")" "$root" "$cache")
+    unshare --mount --map-root-user bash -c "$(declare -f session)"'; session "$@"' - "$(readlink -f "$1")" "$root" "$cache")
 cat "$work/messages"
 in_environment python -B tests/packages/judge.py "$work/model.onnx"
