@@ -30,7 +30,8 @@ include_directories(${PROJECT_SOURCE_DIR})
 option(SCALPEL_SANITIZE "Build with ASan, UBSan and the fuzzer. Needs Clang" OFF)
 if(SCALPEL_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all
-                        "SHELL:-Xclang -fno-pch-timestamp" -Wno-missing-designated-field-initializers)
+                        "SHELL:-Xclang -fno-pch-timestamp" -Wno-missing-designated-field-initializers
+                        -Wreserved-identifier)
     add_link_options(-fsanitize=address,undefined)
     # Without the second, Abseil's containers would change their layout, and protobuf is built without it.
     add_compile_definitions(_GLIBCXX_ASSERTIONS NDEBUG_SANITIZER)

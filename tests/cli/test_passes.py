@@ -11,7 +11,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx.reference import ReferenceEvaluator
-from program import backend_sweep, edit, run, scalpel
+from program import IS_SANITIZED, backend_sweep, edit, run, scalpel
 from random_models import random_model
 
 PASSES = [
@@ -31,7 +31,7 @@ PASSES = [
 ]
 
 
-@pytest.mark.parametrize("seed", range(400 if "THOROUGH" in os.environ else 50))
+@pytest.mark.parametrize("seed", range(400 if "THOROUGH" in os.environ else 8 if IS_SANITIZED else 50))
 def test_random_passes_keep_results_and_settle(seed):
     original = random_model(seed)
     onnx.save(original, "in.onnx")
