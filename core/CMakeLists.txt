@@ -28,7 +28,7 @@ scalpel_core_part(analysis PRECOMPILE analysis/snapshot.h PUBLIC scalpel_model s
                   PRIVATE scalpel_io scalpel_runtime ${onnx} ${json})
 scalpel_core_part(edit PRECOMPILE edit/edit.h PUBLIC scalpel_analysis PRIVATE scalpel_runtime ${json})
 scalpel_core_part(layout LIKE base PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
-scalpel_core_part(display LIKE analysis PUBLIC scalpel_analysis scalpel_layout)
+scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)
 scalpel_core_part(proof LIKE edit PUBLIC scalpel_edit scalpel_runtime scalpel_foreign
                   PRIVATE scalpel_display ${json} absl::strings)
 scalpel_core_part(gradient LIKE edit PUBLIC scalpel_proof)
