@@ -97,6 +97,7 @@ def main():
             "-timeout=60",
             "-malloc_limit_mb=1024",
             "-verbosity=0",
+            "-print_funcs=0",
             "-print_final_stats=1",
         ]
         print(name, flush=True)
