@@ -41,7 +41,7 @@ void requireShallow(std::string_view text) {
     for (size_t at = 0; at < text.size(); ++at) {
         if (text[at] == '#') at = std::min(text.find('\n', at), text.size() - 1);
         if (text[at] == '"') {
-            while (++at < text.size() && text[at] != '"') at += text[at] == '\\' ? 1 : 0;
+            for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1 : 0;
         } else if (std::string_view(")]}>").contains(text[at])) {
             if (text[at] != '>' || at == 0 || text[at - 1] != '=') depth = std::max(depth - 1, 0);
         } else if (std::string_view("([{<").contains(text[at]) && ++depth > kDeepestBrackets) {
