@@ -24,7 +24,7 @@ requirements:
     - libonnx 1.22.*
     - libprotobuf 7.35.*
     - libabseil
-    - onnxruntime-cpp 1.24.2 *cpu
+    - onnxruntime-cpp ==1.24.2 *cpu
     - qt6-main 6.12.*
     - libgl-devel
     - graphviz 14.1.*
@@ -36,7 +36,7 @@ requirements:
     - zlib
   run:
     - libonnx 1.22.*
-    - onnxruntime-cpp 1.24.2 *cpu
+    - onnxruntime-cpp ==1.24.2 *cpu
     - font-inter 4.*
 
 tests:

@@ -67,6 +67,15 @@ def test_a_shape_operand_of_absurd_length(operator):
     assert "Neg" in Path("graph.svg").read_text()
 
 
+def test_no_operator_gets_an_absurd_rank():
+    text = (
+        "g (float[1,n,12] x, int64[100000] s, int64[?] b) => (float[?] y) { c = Col2Im(x, s, b) y = Neg(c) }"
+    )
+    write(text, opset=18)
+    nodes = ask("info", "in.onnx", "--nodes")["graphs"][0]["nodes"]
+    assert not nodes[0]["output_types"][0]["shape"]
+
+
 def test_random_inputs_that_would_fill_memory():
     write("g (float[100000,100000] x) => (float[100000,100000] y) { y = Neg(x) }")
     assert "'x'" in refusal("run", "in.onnx", preexec_fn=cap)

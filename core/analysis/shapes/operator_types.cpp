@@ -135,14 +135,17 @@ OperatorTypes::Reply OperatorTypes::ask(Model question, const Progress& progress
 
 OperatorTypes::Answer OperatorTypes::infer(const Operands& in, std::span<const Opset> opsets,
                                            const Progress& progress) {
+    const auto tooManyDimensions = [&] {
+        return Answer{std::vector<Type>(in.node.outputs.size()),
+                      {},
+                      formatted("Its shape has over {} dimensions.", kHighestRank)};
+    };
     // ONNX would make that many dimensions, one by one.
     const Exprs* shape =
         in.node.isOneOf({"ConstantOfShape", "Expand", "Reshape"}) ? in.dims(in.facts.size() - 1) : nullptr;
     if (shape && in.facts.size() > (in.node.is("ConstantOfShape") ? 0 : 1) && !shape->empty() &&
         shape->front().number() > kHighestRank)
-        return {std::vector<Type>(in.node.outputs.size()),
-                {},
-                formatted("Its shape has over {} dimensions.", kHighestRank)};
+        return tooManyDimensions();
     Answer answer;
     std::vector<std::optional<Operand>> operands;
     std::string key = in.node.op + '\0' + in.node.domain + '\0';
@@ -164,6 +167,10 @@ OperatorTypes::Answer OperatorTypes::infer(const Operands& in, std::span<const O
         known =
             replies_.emplace(std::move(key), ask(makeQuestion(in.node, operands, opsets), progress)).first;
     }
+    const auto isAbsurd = [](const Type& type) {
+        return type.shape && std::ssize(*type.shape) > kHighestRank;
+    };
+    if (std::ranges::any_of(known->second.types, isAbsurd)) return tooManyDimensions();
     answer.types = known->second.types;
     answer.problem = known->second.problem;
     return answer;
