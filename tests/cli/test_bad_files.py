@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from program import SAMPLES, refusal
+from program import SAMPLES, refusal, scalpel, write
 
 SPEECH = SAMPLES / "speech.onnx"
 
@@ -97,3 +97,12 @@ def test_the_window_without_a_display_names_the_commands():
 )
 def test_bad_usage(args, message):
     assert message in refusal(*args)
+
+
+@pytest.mark.parametrize("count", [-(2**63), 2**63 - 1])
+def test_a_scan_with_an_absurd_number_of_scanned_inputs(count):
+    model = write("""g (float[2] x) => (float[2] y) {
+        y = Scan(x) <num_scan_inputs = 1, body = b (float v) => (float w) { w = Neg(v) }> }""")
+    model.graph.node[0].attribute[0].i = count
+    Path("in.onnx").write_bytes(model.SerializeToString())
+    assert "Saved" in scalpel("edit", "in.onnx", "-o", "out.onnx", "--fp-to-fp16").stderr
