@@ -31,13 +31,13 @@ private:
 };
 
 void writeFiles(const StoragePlan& plan, const wire::Rope& modelFile, const Path& target,
-                const Progress& progress) {
+                Durability durability, const Progress& progress) {
     uint64_t total = modelFile.size();
     for (const auto& file : plan.newFiles) total += file.contents.size();
     uint64_t done = 0;
     const auto write = [&](const wire::Rope& contents, const Path& path) {
         prepareTarget(path);
-        OutputFile file(path);
+        OutputFile file(path, durability);
         contents.writeTo(file, [&](uint64_t bytes) { progress.report(done += bytes, total); });
         file.commit();
     };
@@ -48,10 +48,11 @@ void writeFiles(const StoragePlan& plan, const wire::Rope& modelFile, const Path
         write(file.contents, folder / file.name);
         rollback.add(folder / file.name);
     }
-    if (!plan.newFiles.empty()) syncFolder(folderOf(folder / plan.newFiles.front().name));
+    const bool lasts = durability == Durability::Lasting;
+    if (lasts && !plan.newFiles.empty()) syncFolder(folderOf(folder / plan.newFiles.front().name));
     write(modelFile, target);
     rollback.dismiss();
-    syncFolder(folder);
+    if (lasts) syncFolder(folder);
 }
 
 std::string describeFiles(const StoragePlan& plan, const Path& target, uint64_t modelSize) {
@@ -89,7 +90,7 @@ SavedModel save(const Model& model, const Path& target, const SaveOptions& optio
         saved.report.notes.push_back(formatted(
             "{} was a link. It is now a file, and what it led to is unchanged.", quote(target.string())));
     }
-    writeFiles(plan, modelFile, target, progress);
+    writeFiles(plan, modelFile, target, options.durability, progress);
     saved.report.notes.push_back(describeFiles(plan, target, modelFile.size()));
 
     for (const auto& [blob, external] : plan.placed) {

@@ -31,6 +31,7 @@ struct SaveOptions {
     uint64_t largestModelFile = 2'000'000'000;  // Protobuf stops at 2 GiB.
     StoredWeights earlier;
     Path source;  // Unless the save replaces this file, the data that the model was read from must stay.
+    Durability durability = Durability::Lasting;
 };
 
 struct SavedModel {

@@ -49,6 +49,27 @@ std::string safeFileName(std::string_view name) {
     return safe.empty() ? "tensor" : safe;
 }
 
+bool isShortVector(const Tensor& tensor) {
+    return tensor.dims.size() <= 1 && elementCount(tensor.dims).value_or(0) <= 16;
+}
+
+// Checkers and runtimes read shapes, axes, scales and the sizes of a Split, and cannot do so from outside.
+std::set<const Tensor*> findReadWhileLoading(const Model& model) {
+    const ModelIndex index(std::make_shared<Model>(model));
+    std::set<const Tensor*> read = sparseIndices(model);
+    for (const IndexedNode& entry : index.nodes()) {
+        const bool readsFloats = entry.node->isOneOf({"Resize", "Upsample", "Range", "OneHot"});
+        const ValueRef parts = entry.node->isOneOf({"Split", "SplitToSequence"}) ? entry.input(1) : kNone;
+        for (const ValueRef input : entry.inputs) {
+            const TensorPtr tensor = index.storedValue(input);
+            if (tensor &&
+                (input == parts || (isShortVector(*tensor) && (readsFloats || isInteger(tensor->element)))))
+                read.insert(tensor.get());
+        }
+    }
+    return read;
+}
+
 class Planner {
 public:
     Planner(const Model& model, const Path& target, const SaveOptions& options, DataFolder& folder,
@@ -138,13 +159,13 @@ private:
         return locations.size() > 1;
     }
 
-    bool goesOutside(const Tensor& tensor) const {
+    bool goesOutside(const Tensor& tensor) {
         if (!tensor.data || !tensor.isReadable() || tensor.element == ElementType::String) return false;
         if (storage_ == Storage::Keep && !tensor.prefersExternal) return tensor.external.has_value();
-        // Runtimes must read shapes, axes and scales while they load, and cannot do so from outside.
-        const bool mayGiveShape = tensor.dims.size() <= 1 && elementCount(tensor.dims).value_or(0) <= 16 &&
-                                  operands_.contains(&tensor);
-        return !mayGiveShape && rawSize(tensor).value_or(0) >= std::max<uint64_t>(options_.threshold, 1);
+        if (rawSize(tensor).value_or(0) < std::max<uint64_t>(options_.threshold, 1)) return false;
+        if (!isInteger(tensor.element) && !isShortVector(tensor)) return true;
+        if (!readWhileLoading_) readWhileLoading_ = findReadWhileLoading(model_);
+        return !readWhileLoading_->contains(&tensor);
     }
 
     // The entries that lead to this tensor's bytes, if the model at the target has them already.
@@ -203,29 +224,13 @@ private:
         return entries;
     }
 
-    // The stored tensors that some node reads as an operand that ONNX's inference may need the values of.
-    static std::set<const Tensor*> shapeOperands(const Model& model) {
-        const ModelIndex index(std::make_shared<Model>(model));
-        std::set<const Tensor*> operands;
-        for (const IndexedNode& entry : index.nodes()) {
-            const bool readsFloats = entry.node->is("Resize") || entry.node->is("Upsample") ||
-                                     entry.node->is("Range") || entry.node->is("OneHot");
-            for (const ValueRef input : entry.inputs) {
-                const TensorPtr tensor = index.storedValue(input);
-                if (tensor && (readsFloats || isInteger(tensor->element))) operands.insert(tensor.get());
-            }
-        }
-        return operands;
-    }
-
     const Model& model_;
     std::vector<TensorPtr> tensors_;
     const Path& target_;
     const SaveOptions& options_;
     DataFolder& folder_;
     Report& report_;
-    std::set<const Tensor*> operands_ =
-        options_.threshold <= 128 ? shapeOperands(model_) : std::set<const Tensor*>();
+    std::optional<std::set<const Tensor*>> readWhileLoading_;
 
     Storage storage_ = Storage::Keep;
     bool oneFile_ = true;

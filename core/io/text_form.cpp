@@ -136,11 +136,18 @@ void checkRoundTrip(const Model& model, const std::string& text, Report& report)
     const auto losesNotes = [](const IndexedNode& entry) {
         return !entry.node->doc.empty() || entry.node->other.size() > 6;
     };
-    if (std::ranges::any_of(before.nodes(), losesNotes) || model.graph->other.size() > 4 ||
+    const auto hasNotes = [](const Value& value) {
+        return (value.input && value.input->other.size() > 2) ||
+               (value.stored && value.stored->other.size() > 2) ||
+               (value.initializer && (*value.initializer)->other.size() > 4);
+    };
+    if (std::ranges::any_of(before.nodes(), losesNotes) || std::ranges::any_of(before.values(), hasNotes) ||
+        std::ranges::any_of(before.scopes(),
+                            [](const Scope& scope) { return scope.graph->other.size() > 4; }) ||
         model.other.size() > 8) {
         report.warnings.emplace_back(
-            "The text form leaves out doc strings and the metadata of nodes and graphs. A bound still works, "
-            "but is no longer listed as one.");
+            "The text form leaves out doc strings and the metadata of tensors, nodes and graphs. "
+            "A bound still works, but is no longer listed as one.");
     }
 }
 

@@ -68,11 +68,15 @@ void Rope::appendVarint(uint64_t value) {
 
 // Other fields with the same number go first, because the last value of a field is the one that counts.
 void Writer::begin(uint64_t number, Kind kind) {
-    if (!other_.empty() && (static_cast<uint8_t>(other_[0]) & 0x7FU) >> 3 <= number) {
+    if (!other_.empty() && nextOther_ <= number && (static_cast<uint8_t>(other_[0]) & 0x7FU) >> 3 <= number) {
         Reader reader(ownedBlob(std::string(other_)));
         Span rest = reader.all();
         uint64_t due = 0;
-        while (rest.size() > 0 && reader.next(rest).number() <= number) due = rest.begin;
+        while (rest.size() > 0) {
+            nextOther_ = reader.next(rest).number();
+            if (nextOther_ > number) break;
+            due = rest.begin;
+        }
         rope_.append(other_.substr(0, due));
         other_.remove_prefix(due);
     }

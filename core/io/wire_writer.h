@@ -51,6 +51,7 @@ private:
     void begin(uint64_t number, Kind kind);
 
     std::string_view other_;
+    uint64_t nextOther_ = 0;  // The number of the first of those, once it has been read.
     Rope rope_;
 };
 

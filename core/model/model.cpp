@@ -111,6 +111,10 @@ TensorPtr constantValue(const Node& node) {
     return nullptr;
 }
 
+size_t scannedInputCount(const Node& scan) {
+    return std::clamp<int64_t>(scan.integer("num_scan_inputs", 0), 0, std::ssize(scan.inputs));
+}
+
 std::string describe(const Node& node) {
     if (!node.name.empty()) return printable(node.op) + " " + quote(node.name);
     const auto output = std::ranges::find_if_not(node.outputs, &std::string::empty);

@@ -76,6 +76,9 @@ using NodePtr = std::shared_ptr<const Node>;
 // The value of a Constant node, in whichever attribute it is written. Null for other nodes and sparse values.
 TensorPtr constantValue(const Node& node);
 
+// How many of a Scan's inputs, from the last, are scanned. Never more than it has.
+size_t scannedInputCount(const Node& scan);
+
 // "Conv '/conv1/Conv'", or "the Conv that makes 'x'" if it has no name.
 std::string describe(const Node& node);
 

@@ -21,8 +21,7 @@ public:
             if (entry.node->is("Loop")) addLoop(ref, 2, count, 1);
             // At opset 8 a Scan's first input is not passed on.
             if (entry.node->is("Scan") && index_.standardOpset(entry.scope) > 8)
-                addLoop(ref, 0,
-                        count - std::clamp<int64_t>(entry.node->integer("num_scan_inputs", 0), 0, count), 0);
+                addLoop(ref, 0, count - static_cast<int64_t>(scannedInputCount(*entry.node)), 0);
         }
         for (const auto& [function, callers] : calls) addCalls(function, callers);
         return std::move(passages_);

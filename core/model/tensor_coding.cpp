@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/base/error.h"
 
@@ -12,6 +13,17 @@ std::vector<Number> decode(ElementType element, std::string raw) {
     const auto count = static_cast<int64_t>(raw.size() * 8 / traits(element).bits);
     return readLeadingNumbers({.element = element, .dims = {count}, .data = ownedBlob(std::move(raw))},
                               count);
+}
+
+// As ONNX's Cast rounds: a tie goes to the even code, and what the type cannot reach to its largest number.
+size_t nearestCode(std::span<const Number> all, Number value, Number largest) {
+    const Number reachable = std::clamp(value, -2 * largest, largest);
+    const auto distance = [&](size_t code) -> std::pair<Number, size_t> {
+        if (all[code] == value || (std::isnan(all[code]) && std::isnan(value))) return {-1, 0};
+        const Number gap = std::abs(all[code] - reachable);
+        return {std::isnan(gap) ? INFINITY : gap, code % 2};
+    };
+    return std::ranges::min(std::views::iota(size_t{0}, all.size()), {}, distance);
 }
 
 ElementType realType(ElementType element) {
@@ -33,11 +45,7 @@ std::string encodeNumbers(ElementType element, std::span<const Number> values) {
         all[code] = decode(element, {static_cast<char>(code)}).front();
     std::string raw((values.size() * type.bits + 7) / 8, '\0');
     for (size_t i = 0; i < values.size(); ++i) {
-        const auto distance = [&](Number other) -> Number {
-            if (other == values[i] || (std::isnan(other) && std::isnan(values[i]))) return 0;
-            return std::isfinite(other - values[i]) ? std::abs(other - values[i]) : INFINITY;
-        };
-        const auto code = std::ranges::min_element(all, {}, distance) - all.begin();
+        const size_t code = nearestCode(all, values[i], type.largest);
         raw[i * type.bits / 8] = static_cast<char>(raw[i * type.bits / 8] | code << (i * type.bits % 8));
     }
     return raw;

@@ -64,7 +64,10 @@ private:
 
 // The same walk, without the copies that a change needs.
 struct Collector {
+    explicit Collector(const Model& model) { addAll(model.graph, model.training, model.functions); }
+
     std::vector<TensorPtr> tensors;
+    std::set<const Tensor*> indices;
 
     template <class... Parts>
     void addAll(const Parts&... parts) {
@@ -86,7 +89,10 @@ struct Collector {
     }
 
     void add(const Node& node) { add(node.attributes); }
-    void add(const SparseTensor& sparse) { addAll(sparse.values, sparse.indices); }
+    void add(const SparseTensor& sparse) {
+        addAll(sparse.values, sparse.indices);
+        indices.insert(sparse.indices.get());
+    }
     void add(const Attribute& a) { addAll(a.tensor, a.graph, a.sparse, a.tensors, a.graphs, a.sparses); }
     void add(const Graph& graph) { addAll(graph.nodes, graph.initializers, graph.sparseInitializers); }
     void add(const Function& function) { addAll(function.body, function.defaults); }
@@ -102,9 +108,11 @@ Model mapTensors(const Model& model, const TensorMap& replace) {
 }
 
 std::vector<TensorPtr> allTensors(const Model& model) {
-    Collector collector;
-    collector.addAll(model.graph, model.training, model.functions);
-    return std::move(collector.tensors);
+    return Collector(model).tensors;
+}
+
+std::set<const Tensor*> sparseIndices(const Model& model) {
+    return Collector(model).indices;
 }
 
 uint64_t weightBytes(const Model& model) {

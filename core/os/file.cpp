@@ -93,8 +93,9 @@ void InputFile::read(uint64_t offset, std::span<char> out) const {
     requireUnchanged();
 }
 
-OutputFile::OutputFile(Path target)
+OutputFile::OutputFile(Path target, Durability durability)
     : target_(std::move(target)),
+      durability_(durability),
       // A file without a name leaves nothing behind if the program is killed.
       descriptor_(open(folderOf(target_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666)) {
     if (descriptor_ < 0) {
@@ -134,7 +135,7 @@ void OutputFile::flush() {
 // Lets the disk work while we copy, instead of leaving it all to the final sync.
 void OutputFile::advance(uint64_t bytes) {
     written_ += bytes;
-    if (written_ - sentToDisk_ < kWritebackStep) return;
+    if (durability_ == Durability::Scratch || written_ - sentToDisk_ < kWritebackStep) return;
     sync_file_range(descriptor_, static_cast<off_t>(sentToDisk_), static_cast<off_t>(written_ - sentToDisk_),
                     SYNC_FILE_RANGE_WRITE);
     sentToDisk_ = written_;
@@ -161,7 +162,7 @@ void OutputFile::copy(const InputFile& source, uint64_t offset, uint64_t length)
 
 void OutputFile::commit() {
     flush();
-    if (fsync(descriptor_) != 0) failWith(errno);
+    if (durability_ == Durability::Lasting && fsync(descriptor_) != 0) failWith(errno);
     if (temporary_.empty()) {
         const Path name = temporaryNameBeside(target_);
         const std::string self = formatted("/proc/self/fd/{}", descriptor_);
@@ -199,7 +200,9 @@ void writeWholeFile(const Path& target, std::string_view bytes) {
 
 std::shared_ptr<const InputFile> spill(std::string_view bytes) {
     const Path name = temporaryNameBeside(std::filesystem::temp_directory_path() / "spill");
-    writeWholeFile(name, bytes);
+    OutputFile output(name, Durability::Scratch);
+    for (size_t at = 0; at < bytes.size(); at += kBufferSize) output.write(bytes.substr(at, kBufferSize));
+    output.commit();
     auto file = std::make_shared<const InputFile>(name);
     unlink(name.c_str());
     return file;

@@ -47,10 +47,13 @@ private:
     FileStamp stamp_;
 };
 
+// A scratch file need not survive a power cut, so nobody waits for the disk.
+enum class Durability : uint8_t { Lasting, Scratch };
+
 // A file that appears under its name whole, at commit(), or not at all.
 class OutputFile {
 public:
-    explicit OutputFile(Path target);
+    explicit OutputFile(Path target, Durability durability = Durability::Lasting);
     ~OutputFile();
     OutputFile(const OutputFile&) = delete;
     OutputFile& operator=(const OutputFile&) = delete;
@@ -67,6 +70,7 @@ private:
     [[noreturn]] void failWith(int error) const;
 
     Path target_;
+    Durability durability_;
     Path temporary_;  // Empty while the file has no name at all.
     int descriptor_ = -1;
     std::string pending_;

@@ -142,8 +142,7 @@ void prepareProcess() {
     std::ignore = std::signal(SIGXFSZ, SIG_IGN);
     setenv("ORT_DISABLE_TELEMETRY", "1", 1);
 #ifdef __GLIBC__
-    // Snapshots are many small blocks that come and go together, and glibc's fast bins only delay merging
-    // them.
+    // Snapshots are many small blocks that come and go together, and fast bins only delay merging them.
     mallopt(M_MXFAST, 0);
 #endif
 }

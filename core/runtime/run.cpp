@@ -106,8 +106,10 @@ Model ask(const Model& model, Model request, Workers& workers, const Progress& p
         request.doc = encodeModel(withInlineData(model)).flatten();
     } else {
         request.producer = folder.emplace().path() / "model.onnx";
-        orThrow(saveModel(model, request.producer, {.storage = Storage::External, .oneDataFile = true},
-                          progress));
+        orThrow(
+            saveModel(model, request.producer,
+                      {.storage = Storage::External, .oneDataFile = true, .durability = Durability::Scratch},
+                      progress));
     }
     std::string reply = workers.call(kRun, encodeModel(withInlineData(request)).flatten(), progress);
     if (reply.size() > kLargestReplyInMemory) return decodeModel(fileBlob({spill(reply)}, reply.size()));

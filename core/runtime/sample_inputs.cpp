@@ -63,7 +63,13 @@ public:
         const std::string& symbol = shape[axis].symbol;
         if (sizes_.contains(symbol)) return sizes_[symbol];
         // The mask of a language model covers its cache and its new tokens: "past + sequence", or "total".
-        if (symbol.starts_with("total")) return 2 * kLength;
+        if (symbol.starts_with("total")) {
+            const std::string part = symbol.substr(symbol.find('_') + 1);
+            const auto lengthOf = [&](const std::string& name) {
+                return sizes_.contains(name) ? sizes_[name] : kLength;
+            };
+            return lengthOf("past_" + part) + lengthOf(part);
+        }
         int64_t sum = 0;
         for (const std::string& term : split(symbol, '+')) {
             const std::string name(trim(term));

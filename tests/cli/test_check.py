@@ -49,6 +49,13 @@ def test_the_fixes_make_a_valid_model():
     assert problems("out.onnx", status=0) == []
 
 
+def test_a_misfit_in_one_call_is_not_hidden_by_the_next():
+    write("""<ir_version: 8, opset_import: ["" : 17, "l" : 1]>
+             g (float[2] x, float[3] z) => (float[2] a, float[2] b) { a = l.F(x, z) b = l.F(x, x) }
+             <domain: "l", opset_import: ["" : 17]> F (p, q) => (r) { r = Add(p, q) }""")
+    assert any("the Add that makes 'r'" in problem["message"].replace("The", "the") for problem in problems())
+
+
 def test_a_cycle_and_branches_that_disagree():
     write("""g (float x, bool c) => (float y) { a = Add(x, b) b = Neg(a)
              y = If(c) <then_branch = p () => (float t) { t = Abs(x) },

@@ -109,6 +109,23 @@ def test_names_do_not_choose_files_and_shapes_stay_inline():
     assert run("b/n.onnx", x=np.zeros(4, "f"))["y"].tolist() == [[5, 12], [21, 32]]
 
 
+def test_the_sizes_of_a_long_split_stay_inline():
+    parts = ", ".join(f"p{i}" for i in range(200))
+    write(f"""g (float[200] x) => (float[1] p7) <int64[200] sizes = {{{", ".join("1" * 200)}}}>
+              {{ {parts} = Split(x, sizes) }}""")
+    edit("--save-external-data")
+    assert run("out.onnx", x=np.arange(200, dtype="f"))["p7"] == [7]
+
+
+def test_sparse_indices_stay_inline():
+    model = write("g (float[20000] x) => (float[20000] y) { w = Constant() y = Add(x, w) }")
+    parts = numpy_helper.from_array(np.ones(10000, "f")), numpy_helper.from_array(np.arange(10000))
+    sparse = onnx.helper.make_sparse_tensor(*parts, [20000])
+    model.graph.node[0].attribute.append(onnx.helper.make_attribute("sparse_value", sparse))
+    onnx.save(model, "in.onnx")
+    assert "checker" not in edit("--save-external-data")[1]
+
+
 def test_weights_in_constants_subgraphs_and_functions():
     write("""<ir_version: 8, opset_import: ["" : 17, "l" : 1]>
         g (bool c) => (float[2] y) {

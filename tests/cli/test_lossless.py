@@ -76,6 +76,14 @@ def test_flawed_models_open_draw_and_save(body, opset, complaint):
     scalpel("render", "in.onnx", "-o", "out.svg")
 
 
+def test_the_text_form_says_that_it_drops_a_tensors_doc_string():
+    model = write("g (float x) => (float y) { y = Neg(x) }")
+    assert "doc strings" not in scalpel("edit", "in.onnx", "-o", "out.onnxtxt").stderr
+    model.graph.input[0].doc_string = "metres"
+    onnx.save(model, "in.onnx")
+    assert "doc strings" in scalpel("edit", "in.onnx", "-o", "out.onnxtxt").stderr
+
+
 def test_the_text_form_keeps_every_weight():
     model = onnx.load(SAMPLES / "speech.onnx")
     for dtype in ("f2", "f8", "i1", "u2", "u8", "?"):

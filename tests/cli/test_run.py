@@ -54,6 +54,12 @@ def test_a_wrong_array_is_explained(arrays, message):
     assert message in refusal("run", "in.onnx", "--load-inputs", "a.npz")
 
 
+def test_a_total_length_follows_its_parts():
+    write("""g (float[past_length] p, float[length] n, float[total_length] mask) => (float[?] y)
+             { all = Concat<axis=0>(p, n) y = Mul(all, mask) }""")
+    assert outputs("--sample-dim", "past_length=3")["y"].shape == (11,)
+
+
 def test_random_inputs():
     write(ECHO)
     flags = ("--sample-dim", "N=500", "--val-range", "n:[3,5]", "--distribution", "normal")

@@ -135,7 +135,7 @@ def test_subgraphs_and_called_functions_are_checked():
 
 def test_a_table_of_ones_own():
     write("g (float[n,2] x) => (float[n,2] y) { r = Relu(x) s = Softmax(r) y = Tanh(s) }")
-    [problem] = problems(own_table(operators=["Relu", "Softmax"]))
+    [problem] = problems(own_table(name=None, operators=["Relu", "Softmax"]))
     assert "npu has no operator Tanh" in problem["message"]
     table = own_table(
         name="Chip",

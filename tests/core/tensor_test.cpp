@@ -45,6 +45,15 @@ private slots:
                  tensor->data->bytes());
     }
 
+    void smallFloatsRoundAsCastDoes() {
+        const auto stored = [](ElementType element, const Numbers& values) {
+            return NumberReader(*tensorOf(element, values)).read(0, values.size());
+        };
+        QVERIFY(stored(ElementType::Float8E4M3FN, {INFINITY, -1e30L, 17, 19}) ==
+                Numbers({448, -448, 16, 20}));
+        QVERIFY(stored(ElementType::Float8E5M2, {-INFINITY, 1e30L}) == Numbers({-INFINITY, 57344}));
+    }
+
     void nansAreCountedApartAcrossPieces() {
         Numbers values(200'000, 2);
         values[5] = NAN;

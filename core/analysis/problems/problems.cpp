@@ -193,11 +193,15 @@ Problems ProblemFinder::find(const Snapshot& snapshot, uint64_t mostLoadedBytes,
     checkNodes(snapshot, problems, progress);
     checkPassages(shapes, problems);
 
-    const auto complaint = findInvalidity(model, snapshot.workers(), progress);
-    addMisfits(shapes, !complaint, problems);
+    const auto verdict = findInvalidity(model, snapshot.workers(), progress);
+    const std::optional<std::string> complaint = verdict.value_or(std::nullopt);
+    const bool isAccepted = verdict && !complaint;
+    addMisfits(shapes, isAccepted, problems);
     for (Problem& problem : problems) {
-        if (!complaint && problem.kind == "stale_type") problem.severity = Severity::Warning;
+        if (isAccepted && problem.kind == "stale_type") problem.severity = Severity::Warning;
     }
+    if (!verdict)
+        problems.push_back({"checker", "The model could not be checked. " + verdict.error().message});
     const auto concernsOnnx = [](const Problem& problem) {
         return problem.severity == Severity::Error && problem.kind != "runtime";
     };

@@ -98,9 +98,7 @@ struct ControlFlow {
     }
 
     std::vector<Fact> scan(ScopeRef body) const {
-        const size_t scanned =
-            std::clamp<int64_t>(in.node.integer("num_scan_inputs", 0), 0, std::ssize(in.facts));
-        const size_t carried = in.facts.size() - scanned;
+        const size_t carried = in.facts.size() - scannedInputCount(in.node);
         Expr count = Expr::unknownSize(id + ".count");
         std::vector<Fact> arguments;
         for (size_t slot = 0; slot < in.facts.size(); ++slot) {

@@ -146,6 +146,10 @@ OperatorTypes::Answer OperatorTypes::infer(const Operands& in, std::span<const O
     if (shape && in.facts.size() > (in.node.is("ConstantOfShape") ? 0 : 1) && !shape->empty() &&
         shape->front().number() > kHighestRank)
         return tooManyDimensions();
+    const auto isTooDeep = [](const FactPtr& fact) {
+        return fact && fact->dims && std::ssize(*fact->dims) > kHighestRank;
+    };
+    if (std::ranges::any_of(in.facts, isTooDeep)) return tooManyDimensions();
     Answer answer;
     std::vector<std::optional<Operand>> operands;
     std::string key = in.node.op + '\0' + in.node.domain + '\0';

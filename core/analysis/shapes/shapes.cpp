@@ -213,7 +213,8 @@ private:
         } else {
             result = inferNode(in, index_.opsets(entry.scope), id, types_, progress_);
         }
-        shapes_.problems.erase(ref);
+        // A later round of a loop knows better, but a later call says nothing about this one.
+        if (calls_.empty()) shapes_.problems.erase(ref);
         if (!result.problem.empty()) shapes_.problems[ref] = result.problem;
         result.outputs.resize(entry.outputs.size());
         for (size_t i = 0; i < entry.outputs.size(); ++i) {

@@ -164,11 +164,8 @@ private:
         if (node.is("Loop") && fitsBody && arguments.size() >= 2)
             return iterate(entry, body, arguments, 2, arguments.size() - 2);
         for (Intervals& argument : arguments) argument = {hull(argument)};
-        if (node.is("Scan") && fitsBody) {
-            const size_t scanned =
-                std::clamp<int64_t>(node.integer("num_scan_inputs", 0), 0, std::ssize(arguments));
-            return iterate(entry, body, arguments, 0, arguments.size() - scanned);
-        }
+        if (node.is("Scan") && fitsBody)
+            return iterate(entry, body, arguments, 0, arguments.size() - scannedInputCount(node));
         Arguments outputs;
         for (const ScopeRef branch : entry.bodies) {
             Arguments results = traceBody(branch, node.is("SequenceMap") ? arguments : Arguments());

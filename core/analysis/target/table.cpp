@@ -43,9 +43,12 @@ public:
              "narrowed_types", "needs_bounds", "needs_static_shapes", "takes_functions", "operators"});
         for (const auto& [name, types] : section(root, "type_sets", "").items())
             typeSets_[name] = parseTypes(types, "type_sets." + name);
-        Target target{.name = printable(asText(root.value("name", Json("")))),
-                      .version = printable(asText(root.value("version", Json("")))),
-                      .source = asText(root.value("source", Json(""))),
+        const auto label = [&](const char* key) {
+            return root.value(key, Json()).is_null() ? "" : asText(root[key]);
+        };
+        Target target{.name = printable(label("name")),
+                      .version = printable(label("version")),
+                      .source = label("source"),
                       .needsBounds = parseSwitch(root, "needs_bounds", ""),
                       .needsStaticShapes = parseSwitch(root, "needs_static_shapes", ""),
                       .takesFunctions = parseSwitch(root, "takes_functions", "", true)};
