@@ -149,16 +149,17 @@ private:
         if (!made && !isReady) return;
         if (!made && (!entry.bodies.empty() || entry.callee != kNone))
             return leftAlone_["the size of its result is not known"].push_back(describe(*entry.node));
-        if (isReady && shareData(entry)) return folded_.push_back(ref);
+        const uint64_t growth = std::max(made.value_or(0), freed) - freed;
+        if (isReady && growth == 0 && shareData(entry)) return folded_.push_back(ref);
         if (made > settings_.largestResult.value_or(freed + kLargestDefaultGrowth)) {
             return leftAlone_["the result is too large; the size threshold sets that"].push_back(
                 describe(*entry.node));
         }
-        const uint64_t growth = std::max(made.value_or(0), freed) - freed;
         if (growth > kLargestFoldGrowth - growth_)
             return leftAlone_["the model would grow too large: one fold adds at most 2 GiB"].push_back(
                 describe(*entry.node));
         growth_ += growth;
+        if (isReady && shareData(entry)) return folded_.push_back(ref);
         tasks_.push_back({ref, read + made.value_or(read)});
         for (const ValueRef output : entry.outputs) {
             if (output != kNone && made) bytes_[output] = resultBytes(output);
@@ -248,7 +249,7 @@ void Folder::fold() {
         draft_.commit();
         inlineBranches(draft_, decidedBranches(draft_.index(), settings_));
         if (!draft_.commit() && draft_.snapshot() == start) break;
-        removeUnused(draft_);
+        settings_.only ? removeOrphans(draft_, start->index()) : removeUnused(draft_);
     }
 }
 

@@ -47,7 +47,9 @@ public:
             failAt(-1, "format",
                    formatted("its format is {}, and this version of Scalpel reads format {}",
                              elide(root["format"].dump(), 20), kFormat));
-        requireKnownKeys(root, -1, {"format", "steps", "source", "source_stamp"}, "a recipe");
+        requireKnownKeys(root, -1,
+                         {"format", "steps", "source", "source_stamp", "source_data", "source_data_ignored"},
+                         "a recipe");
         if (!root.contains("steps") || !root["steps"].is_array())
             failAt(-1, "steps", R"(it needs a list called "steps")");
         Recipe recipe;
@@ -56,6 +58,8 @@ public:
         };
         recipe.source = read("source");
         recipe.sourceStamp = read("source_stamp");
+        recipe.dataFolder = read("source_data");
+        recipe.ignoresData = root.contains("source_data_ignored") && root["source_data_ignored"] == true;
         for (const Json& step : root["steps"])
             recipe.steps.push_back(parseStep(step, std::ssize(recipe.steps)));
         return recipe;
@@ -129,6 +133,8 @@ std::string formatRecipe(const Recipe& recipe) {
     Json root = {{"format", kFormat}};
     if (!recipe.source.empty()) root["source"] = wordToJson(recipe.source);
     if (!recipe.sourceStamp.empty()) root["source_stamp"] = recipe.sourceStamp;
+    if (!recipe.dataFolder.empty()) root["source_data"] = wordToJson(recipe.dataFolder);
+    if (recipe.ignoresData) root["source_data_ignored"] = true;
     Json& steps = root["steps"] = Json::array();
     for (const Edit& edit : recipe.steps) {
         Json& step = steps.emplace_back(Json{{"edit", edit.id}});

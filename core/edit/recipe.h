@@ -10,6 +10,9 @@ struct Recipe {
     std::vector<Edit> steps;
     std::string source;       // The model that it was made on. A replay does not need it.
     std::string sourceStamp;  // In a journal: which state of that file.
+    // In a journal: how that file was opened.
+    std::string dataFolder;
+    bool ignoresData = false;
 };
 
 std::string formatRecipe(const Recipe& recipe);

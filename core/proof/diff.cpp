@@ -27,6 +27,15 @@ std::string describeChange(const Tensor& a, const Tensor& b) {
                                      : "its values differ";
 }
 
+std::string describeChange(const SparseTensor& a, const SparseTensor& b) {
+    if (a.denseType() != b.denseType())
+        return formatted("{} to {}", toString(a.denseType()), toString(b.denseType()));
+    const auto isSame = [](const TensorPtr& x, const TensorPtr& y) {
+        return x && y ? describeChange(*x, *y).empty() : x == y;
+    };
+    return isSame(a.values, b.values) && isSame(a.indices, b.indices) ? "" : "its values differ";
+}
+
 bool areEqual(Attribute a, Attribute b) {
     if (a.tensor && b.tensor) return describeChange(*a.tensor, *b.tensor).empty();
     a.other = b.other = {};
@@ -65,6 +74,7 @@ public:
                 changes_.push_back(
                     {Removed, "node", std::string(nodeLabel(entry)), locate(a_, node), neighbourOf(node)});
         }
+        compareFunctions();
         compareUnreadWeights(a_, b_, Removed);
         compareUnreadWeights(b_, a_, Added);
         return std::move(changes_);
@@ -105,7 +115,35 @@ private:
     }
 
     bool isSameValue(ValueRef first, ValueRef second) const {
-        return first == kNone || second == kNone ? first == second : matching_.values[second] == first;
+        if (first == kNone || second == kNone) return first == second;
+        if (!a_.value(first).isDefined() && !b_.value(second).isDefined())
+            return a_.value(first).name == b_.value(second).name;
+        return matching_.values[second] == first;
+    }
+
+    bool returnSame(ScopeRef first, ScopeRef second, NodeRef owner = kNone) {
+        return std::ranges::equal(
+            a_.scope(first).outputs, b_.scope(second).outputs,
+            [&](ValueRef p, ValueRef q) { return compareWeights(p, q, owner) || isSameValue(p, q); });
+    }
+
+    // Their nodes are compared with all the others.
+    void compareFunctions() {
+        for (ScopeRef ref = 1; ref < std::ssize(b_.scopes()); ++ref) {
+            const Scope& scope = b_.scope(ref);
+            const ScopeRef old = scope.owner == kNone ? findScope(a_, scope.address) : kNone;
+            if (old == kNone || !a_.scope(old).function) continue;
+            Words parts;
+            compareAttributes({.attributes = a_.scope(old).function->defaults},
+                              {.attributes = scope.function->defaults}, parts);
+            const auto placeOf = [&](ValueRef input) { return matching_.values[input]; };
+            if (!std::ranges::equal(a_.scope(old).inputs, scope.inputs, {}, {}, placeOf))
+                parts.emplace_back("it takes other inputs");
+            if (!returnSame(old, ref)) parts.emplace_back("it returns other tensors");
+            if (!parts.empty())
+                changes_.push_back(
+                    {Changed, "model", scope.address, describeScope(b_, ref) + ": " + join(parts, "; ")});
+        }
     }
 
     void compareInterface(std::string_view subject, std::vector<ValueInfo> Graph::* list) {
@@ -113,13 +151,15 @@ private:
         const std::vector<ValueInfo>& second = b_.model()->graph.get()->*list;
         std::vector<bool> isKept(first.size());
         std::vector<ptrdiff_t> order;
+        const auto valueOf = [&](const ValueInfo& other) { return a_.lookUp(kMainScope, other.name); };
+        std::vector listed(a_.values().size(), first.end());
+        for (ptrdiff_t i = std::ssize(first) - 1; i >= 0; --i) listed[valueOf(first[i])] = first.begin() + i;
+        const auto entryOf = [&](ValueRef value) { return value == kNone ? first.end() : listed[value]; };
         for (const ValueInfo& info : second) {
             const ValueRef value = b_.lookUp(kMainScope, info.name);
             if (list == &Graph::inputs && b_.constant(value)) continue;
-            auto old = std::ranges::find(first, info.name, &ValueInfo::name);
-            const auto valueOf = [&](const ValueInfo& other) { return a_.lookUp(kMainScope, other.name); };
-            if (old == first.end() && matching_.values[value] != kNone)
-                old = std::ranges::find(first, matching_.values[value], valueOf);
+            auto old = entryOf(valueOf(info));
+            if (old == first.end()) old = entryOf(matching_.values[value]);
             if (old != first.end() && old->name != info.name &&
                 std::ranges::contains(second, old->name, &ValueInfo::name))
                 old = first.end();
@@ -154,8 +194,13 @@ private:
     bool compareWeights(ValueRef first, ValueRef second, NodeRef reader = kNone) {
         const TensorPtr before = a_.storedValue(first);
         const TensorPtr after = b_.storedValue(second);
-        if (!before || !after || !comparedWeights_.emplace(first, second).second) return before && after;
-        const std::string change = describeChange(*before, *after);
+        const bool areSparse =
+            first != kNone && second != kNone && a_.value(first).sparse && b_.value(second).sparse;
+        if (!areSparse && (!before || !after)) return false;
+        if (!comparedWeights_.emplace(first, second).second) return true;
+        const std::string change = areSparse
+                                       ? describeChange(*a_.value(first).sparse, *b_.value(second).sparse)
+                                       : describeChange(*before, *after);
         const std::string name(b_.value(second).name);
         if (!change.empty())
             changes_.push_back({Changed, "weight", name, formatted("the weight {}: {}", quote(name), change),
@@ -203,10 +248,7 @@ private:
                                       toString(shapesB_.fact(y.output(0)).element)));
         for (const ScopeRef body : y.bodies) {
             const ScopeRef old = a_.body(first, b_.scope(body).attribute->name);
-            const auto isSame = [&](ValueRef p, ValueRef q) {
-                return compareWeights(p, q, second) || isSameValue(p, q);
-            };
-            if (old != kNone && !std::ranges::equal(a_.scope(old).outputs, b_.scope(body).outputs, isSame))
+            if (old != kNone && !returnSame(old, body, second))
                 parts.push_back(
                     formatted("its {} returns other tensors", printable(b_.scope(body).attribute->name)));
         }

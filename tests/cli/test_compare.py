@@ -142,6 +142,38 @@ def test_an_overflow_of_only_some_values_is_no_rounding():
     assert "The first tensor that diverges is 'square'" in failed.stderr
 
 
+def with_sparse_weight(name, value):
+    model = write("g (float[4] x) => (float[4] y) { a = Add(x, w) y = Mul(a, undefined) }")
+    parts = (
+        onnx.numpy_helper.from_array(np.float32([value]), "w"),
+        onnx.numpy_helper.from_array(np.int64([2])),
+    )
+    model.graph.sparse_initializer.append(onnx.helper.make_sparse_tensor(*parts, [4]))
+    onnx.save(model, name)
+
+
+def test_diff_compares_sparse_weights():
+    with_sparse_weight("out.onnx", 1)
+    with_sparse_weight("in.onnx", 1)
+    assert answer("diff", 0)["changes"] == []
+    with_sparse_weight("in.onnx", 2)
+    assert [(c["subject"], c["name"]) for c in answer("diff", 1)["changes"]] == [("weight", "w")]
+
+
+@pytest.mark.parametrize(("old", "new", "words"), [("(p, q)", "(q, p)", "returns"), ("0.5", "0.7", "slope")])
+def test_diff_looks_at_a_functions_header(old, new, words):
+    text = """<ir_version: 9, opset_import: ["" : 17, "l" : 1]>
+              g (float x) => (float y, float z) { y, z = l.F(x) }
+              <domain: "l", opset_import: ["" : 17]> F <slope: float = 0.5> (a) => (p, q)
+              { p = Neg(a) q = LeakyRelu<alpha: float = @slope>(a) }"""
+    write(text)
+    write(text, "out.onnx")
+    assert answer("diff", 0)["changes"] == []
+    write(text.replace(old, new), "out.onnx")
+    [change] = answer("diff", 1)["changes"]
+    assert words in change["message"]
+
+
 def test_diff_lists_each_kind_of_change():
     write("g (float[N,2] x) => (float[N,2] y) { a = Elu(x) b = Neg(a) c = Abs(b) y = Sub(c, x) }")
     write(

@@ -51,6 +51,21 @@ def test_a_large_result_needs_the_threshold():
     assert_same()
 
 
+def test_a_large_shared_weight_is_not_stored_twice():
+    model = write("g (float x) => (float[N] y, float[N] z) { v = Identity(w) y = Mul(x, v) z = Add(x, w) }")
+    model.graph.initializer.append(onnx.numpy_helper.from_array(np.ones(2 << 20, "f"), "w"))
+    onnx.save(model, "in.onnx")
+    edit(FOLD)
+    assert Path("out.onnx").stat().st_size < Path("in.onnx").stat().st_size + 100
+
+
+def test_folding_some_nodes_leaves_the_unused_ones():
+    write("g (float x) => (float y) <float w = {2}> { idle = Exp(x) n = Neg(w) y = Mul(x, n) }")
+    model, _ = edit(FOLD, "--fold-only", "n")
+    assert operators() == {"Exp": 1, "Mul": 1}
+    assert [tensor.name for tensor in model.graph.initializer] == ["n"]
+
+
 def test_a_failure_stays_local():
     write("""g () => (float[1] bad, float[2] good) <float[2] w = {1, 2}, int64[1] far = {9}>
              { a = Neg(w) b = Gather(a, far) bad = Abs(b) good = Exp(a) }""")

@@ -35,6 +35,23 @@ def test_a_batch_is_repaired(body, batch):
     np.testing.assert_allclose(run("out.onnx", x=x)["y"], np.concatenate(rows), rtol=1e-5)
 
 
+def test_a_resize_is_repaired_at_opset_11():
+    write(
+        """g (float[1,1,2,2] x) => (float[1,1,4,4] y) <float[0] none = {}, int64[4] sizes = {1, 1, 4, 4}>
+           { y = Resize(x, none, none, sizes) }""",
+        opset=11,
+    )
+    edit("--batch", "n", "--strict")
+    assert run("out.onnx", x=np.ones((3, 1, 2, 2), "f"))["y"].shape == (3, 1, 4, 4)
+
+
+def test_a_batch_of_strings():
+    write("g (string[1,2] x) => (string[1,2] y) { y = Identity(x) }")
+    assert "same results" in edit("--batch", "n", "--strict")[1]
+    write("g (string[1,2] x) => (string[2] y) <int64 zero = {0}> { y = Gather(x, zero) }")
+    assert "side by side" in edit("--batch", "n")[1]
+
+
 def test_what_cannot_be_repaired_is_not_saved_silently():
     write("g (float[1,4] x) => (float[4] y) <int64[1] zero = {0}> { y = Squeeze(x, zero) }")
     assert "Squeeze" in refusal(*EDIT, "--batch", "n")

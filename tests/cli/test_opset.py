@@ -11,6 +11,7 @@ IMAGE = "g (float[N,2,3,4] x) => (float[?,?,?,?] y)"
     ("body", "source", "target"),
     [
         ("{ y = Softmax<axis=1>(x) }", 11, 18),
+        ("{ y = Hardmax<axis=1>(x) }", 11, 13),
         ("{ y = Softmax(x) }", 17, 11),
         ("<float[4] s = {1, 1, 1.7, 2.5}> { y = Resize(x, s) }", 10, 19),
         ("<float[4] s = {1, 1, 0.7, 0.6}> { y = Resize(x, s) }", 10, 13),
@@ -25,6 +26,14 @@ def test_results_stay(body, source, target):
     model, _ = edit("--opset", target)
     assert model.opset_import[0].version == target
     assert_same(x=X)
+
+
+def test_a_resize_that_might_shrink_draws_a_warning():
+    write("g (float[N,2,3,4] x, float[4] s) => (float[?,?,?,?] y) { y = Resize(x, s) }", opset=10)
+    assert "taken to be 1 or more" in edit("--opset", 13)[1]
+    assert_same(x=X, s=np.float32([1, 1, 2, 1.5]))
+    write(IMAGE + "<float[4] s = {1, 1, 2, 2}> { y = Resize(x, s) }", opset=10)
+    assert "warning" not in edit("--opset", 13)[1]
 
 
 def test_all_that_blocks_is_named():

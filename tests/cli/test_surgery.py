@@ -58,6 +58,26 @@ def test_an_edit_gives_the_expected_result(model, step, want):
     assert results() == {"y": [want]}
 
 
+def test_an_identity_before_an_output_is_bypassed():
+    write("g (float[N,4] x) => (float[N,4] y) <float[N,4] y, float[N,4] a> { a = Neg(x) y = Identity(a) }")
+    model = apply({"edit": "bypass", "nodes": "y"})
+    assert [(node.op_type, node.output) for node in model.graph.node] == [("Neg", ["y"])]
+    assert not model.graph.value_info
+
+
+def test_a_branch_declares_what_it_returns_now():
+    write("""g (float[1,4] x, bool c) => (float[?,?] y) { y = If(c) <
+             then_branch = a () => (float[4,1] p) { n = Neg(x) p = Transpose(n) },
+             else_branch = b () => (float[1,4] q) { q = Abs(x) }> }""")
+    apply({"edit": "bypass", "nodes": "p"})
+    assert results(x=X, c=True) == {"y": (-X).tolist()}
+
+
+def test_two_nodes_cannot_get_one_name():
+    write(CHAIN)
+    assert "Another node" in refused({"edit": "rename", "nodes": ["a=same", "b=same"]})
+
+
 def test_declarations_follow_an_insertion():
     write(CHAIN)
     edit("--shape-inference", target="in.onnx")

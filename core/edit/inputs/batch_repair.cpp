@@ -131,7 +131,7 @@ private:
         const std::string rest =
             add(ref, {.op = "Mul", .inputs = {entry.node->inputs[3], add(ref, makeInt64s(others))}});
         draft_.node(ref).inputs[3] =
-            add(ref, {.op = "Max", .inputs = {rest, batchShape(ref, entry.input(0), 0)}});
+            add(ref, {.op = "Add", .inputs = {rest, batchAlone(ref, entry.input(0), 0)}});
         return true;
     }
 
@@ -156,16 +156,21 @@ private:
         return changed;
     }
 
-    // The shape of `source`, with 1 on every other axis.
-    std::string batchShape(NodeRef reader, ValueRef source, size_t axis) {
+    // The shape of `source`, with 0 on every other axis. Mul and Add take integers at every opset.
+    std::string batchAlone(NodeRef reader, ValueRef source, size_t axis) {
         Integers keep(fact(source).dims.value_or(Exprs()).size(), 0);
-        Integers ones(keep.size(), 1);
         keep[axis] = 1;
-        ones[axis] = 0;
         const std::string shape =
             add(reader, {.op = "Shape", .inputs = {std::string(draft_.index().value(source).name)}});
-        const std::string kept = add(reader, {.op = "Mul", .inputs = {shape, add(reader, makeInt64s(keep))}});
-        return add(reader, {.op = "Add", .inputs = {kept, add(reader, makeInt64s(ones))}});
+        return add(reader, {.op = "Mul", .inputs = {shape, add(reader, makeInt64s(keep))}});
+    }
+
+    // The same with 1 there.
+    std::string batchShape(NodeRef reader, ValueRef source, size_t axis) {
+        Integers ones(fact(source).dims.value_or(Exprs()).size(), 1);
+        ones[axis] = 0;
+        return add(reader, {.op = "Add",
+                            .inputs = {batchAlone(reader, source, axis), add(reader, makeInt64s(ones))}});
     }
 
     std::string add(NodeRef reader, Node node) {

@@ -12,15 +12,26 @@ namespace {
 TensorPtr stacked(const Tensor& first, const Tensor& second) {
     std::vector<int64_t> dims = first.dims;
     dims[0] *= 2;
-    return withData(first, first.element, dims, ownedBlob(first.data->bytes() + second.data->bytes()));
+    if (first.data)
+        return withData(first, first.element, dims, ownedBlob(first.data->bytes() + second.data->bytes()));
+    Tensor texts{.element = first.element, .dims = dims, .strings = first.strings};
+    texts.strings.append_range(second.strings);
+    return std::make_shared<Tensor>(std::move(texts));
+}
+
+// A string counts as its hash.
+std::vector<Number> numbersOf(const Tensor& tensor) {
+    std::vector<Number> numbers = readLeadingNumbers(tensor, UINT64_MAX);
+    for (const std::string& text : tensor.strings) numbers.push_back(std::hash<std::string>()(text));
+    return numbers;
 }
 
 // Whether `both` is the two others joined along some axis, but for rounding.
 bool isJoined(const Tensor& both, const Tensor& first, const Tensor& second) {
     const auto axis = std::ranges::mismatch(both.dims, first.dims).in1 - both.dims.begin();
     if (both.dims.size() != first.dims.size() || first.dims != second.dims) return false;
-    const auto all = readLeadingNumbers(both, UINT64_MAX);
-    const std::array parts = {readLeadingNumbers(first, UINT64_MAX), readLeadingNumbers(second, UINT64_MAX)};
+    const std::vector<Number> all = numbersOf(both);
+    const std::array parts = {numbersOf(first), numbersOf(second)};
     // A result that has no batch must not depend on it.
     const bool isShared = axis == std::ssize(both.dims);
     if (all.size() != parts[0].size() * (isShared ? 1 : 2)) return false;

@@ -99,9 +99,20 @@ Model restamped(const Model& model, int64_t from, int64_t to) {
     return result;
 }
 
+Model withOperator(const Model& model, std::string_view from, std::string_view to) {
+    return withNodes(model, [&](Node& node) {
+        if (node.is(from)) node.op = to;
+    });
+}
+
 Model step(const Model& model, int64_t to, Workers& workers, const Progress& progress) {
     const int64_t from = model.opsets[0].version;
     const auto& nodes = model.graph->nodes;
+    // Hardmax changed as Softmax did, but ONNX's converter adapts only the latter.
+    if (from == 12 && to == 13 &&
+        std::ranges::any_of(nodes, [](const NodePtr& node) { return node->is("Hardmax"); }))
+        return withOperator(step(withOperator(model, "Hardmax", "Softmax"), to, workers, progress), "Softmax",
+                            "Hardmax");
     if (std::ranges::all_of(nodes, [&](const NodePtr& node) {
             return schemaAt(*node, from)->since == schemaAt(*node, to)->since;
         }))

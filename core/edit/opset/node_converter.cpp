@@ -34,6 +34,10 @@ void NodeConverter::convert(NodeRef ref) {
         fail("its form differs there, and it has a subgraph or an attribute from its function's caller");
     }
     const Model question = isolateNode(draft_.shapes(), ref);
+    if (node.is("Resize") && from->since == 10 && target_ > 10 && node.text("mode", "nearest") == "nearest" &&
+        !std::ranges::contains(question.graph->initializers, isolatedInput(1), &Tensor::name)) {
+        assumedToEnlarge.push_back(describe(node));
+    }
     const auto [answer, isNew] = answers_.try_emplace(encodeModel(question).flatten());
     if (isNew)
         answer->second = attempt([&] {

@@ -13,6 +13,9 @@ public:
     // Fails with a clause such as "opset 13 has no such operator".
     void convert(NodeRef ref);
 
+    // A nearest Resize of opset 10 rounds one way when it enlarges, and the other when it shrinks.
+    std::vector<std::string> assumedToEnlarge;
+
 private:
     void splice(NodeRef ref, const Graph& converted);
 

@@ -61,6 +61,14 @@ void convertNodes(Draft& draft, int64_t target) {
             entry.node->op, formatted("\n{}{}: {}", describe(*entry.node), place, converted.error().message));
         ++blocked;
     }
+    if (!converter.assumedToEnlarge.empty()) {
+        draft.report.warnings.push_back(
+            formatted("The scales of {} are not constant, and were taken to be 1 or more. Below 1, other "
+                      "pixels would be chosen than before. Fold the constants first, or compare the results.",
+                      converter.assumedToEnlarge.size() == 1
+                          ? converter.assumedToEnlarge.front()
+                          : counted(converter.assumedToEnlarge.size(), "Resize node")));
+    }
     if (blocked == 0) return;
     std::string message = formatted("{} cannot be converted to opset {}.", counted(blocked, "node"), target);
     if (blocked > blocking.size()) message += " The first of each operator:";
@@ -102,8 +110,11 @@ void setOpsets(Draft& draft, const Arguments& arguments) {
         }
     }
     Workers& workers = draft.snapshot()->workers();
-    const auto complaint = findInvalidity(*draft.index().model(), workers, draft.progress());
-    if (complaint && !findInvalidity(*before, workers, draft.progress()))
+    const auto complaintAbout = [&](const Model& model) {
+        return findInvalidity(model, workers, draft.progress()).value_or(std::nullopt);
+    };
+    const auto complaint = complaintAbout(*draft.index().model());
+    if (complaint && !complaintAbout(*before))
         fail("The model would not be valid at that opset: {}", *complaint);
 }
 

@@ -42,16 +42,18 @@ void bypass(Draft& draft, NodeRef ref, const Arguments& arguments) {
     draft.remove(ref);
     const Value& value = index.value(result);
     const Value& given = index.value(source);
-    std::erase_if(draft.graph(entry.scope).valueInfos, [&](const ValueInfo& info) {
-        return std::ranges::contains(entry.node->outputs, info.name);
-    });
     // An Identity in the place of an Identity would be no bypass.
     if (entry.node->is("Identity") && value.isOutput && entry.scope == kMainScope) {
         if (given.producer == kNone || given.isOutput || isDefinedInside(index, kMainScope, value.name))
             fail("{} is needed to give the output {} its name.", describe(*entry.node), quote(value.name));
-        return renameValue(draft, source, std::string(value.name));
+        renameValue(draft, source, std::string(value.name));
+    } else {
+        joinReaders(draft, result, source);
     }
-    joinReaders(draft, result, source);
+    // Last, because renaming goes by position.
+    std::erase_if(draft.graph(entry.scope).valueInfos, [&](const ValueInfo& info) {
+        return std::ranges::contains(entry.node->outputs, info.name);
+    });
 }
 
 }  // namespace

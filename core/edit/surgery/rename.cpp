@@ -50,7 +50,7 @@ public:
     void node(const Pair& pair) {
         const NodeRef ref = requireNode(index_, pair.first);
         if (index_.node(ref).node->name == pair.second) return;
-        if (isNode(pair.second))
+        if (isNode(pair.second) || (!pair.second.empty() && !nodeNames_.insert(pair.second).second))
             fail("Another node is called {}, and ONNX Runtime refuses two of one name.", quote(pair.second));
         draft_.node(ref).name = pair.second;
         note(index_.node(ref).node->name, pair.second);
@@ -95,6 +95,7 @@ private:
     Draft& draft_;
     const ModelIndex& index_;
     std::map<ValueRef, std::string> tensors_;
+    std::set<std::string> nodeNames_;
     Words notes_;
 };
 

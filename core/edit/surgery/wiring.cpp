@@ -75,7 +75,12 @@ void setGraphOutput(Draft& draft, ScopeRef scope, size_t position, ValueRef valu
     } else if (source.scope != scope || source.producer == kNone || source.isOutput) {
         name = draft.freshName(name + "_result");  // A subgraph may return only what its own nodes make.
     }
-    draft.graph(scope).outputs[position].name = name;
+    ValueInfo& output = draft.graph(scope).outputs[position];
+    output.name = name;
+    // Under another name, the declaration would not be known for a stale one.
+    if (scope != kMainScope && output.type.isKnown() && draft.shapes().type(value).isKnown() &&
+        draft.shapes().type(value) != draft.shapes().type(index.scope(scope).outputs[position]))
+        output.type = draft.shapes().type(value);
     if (name != source.name)
         insertAfterInputs(draft, scope, std::array{value},
                           {.op = "Identity", .inputs = {std::string(source.name)}, .outputs = {name}});
@@ -117,6 +122,7 @@ void removeOrphanedConstants(Draft& draft, const ModelIndex& before) {
     draft.commit();
     const ModelIndex& index = draft.index();
     const std::vector<ValueRef> earlier = matchValues(index, before);
+    std::map<ScopeRef, std::set<std::string_view>> orphans;
     for (ValueRef ref = 0; ref < std::ssize(earlier); ++ref) {
         const Value& value = index.value(ref);
         if (!value.uses.empty() || value.isOutput || !index.constant(ref) ||
@@ -126,12 +132,15 @@ void removeOrphanedConstants(Draft& draft, const ModelIndex& before) {
             !index.model()->training.empty())
             continue;
         if (value.producer != kNone) draft.remove(value.producer);
-        Graph& graph = draft.graph(value.scope);
-        const auto isIt = [&](const ValueInfo& info) { return info.name == value.name; };
+        orphans[value.scope].insert(value.name);
+    }
+    for (const auto& [scope, names] : orphans) {
+        Graph& graph = draft.graph(scope);
+        const auto isOrphan = [&](const ValueInfo& info) { return names.contains(info.name); };
         std::erase_if(graph.initializers,
-                      [&](const TensorPtr& tensor) { return tensor->name == value.name; });
-        std::erase_if(graph.inputs, isIt);
-        std::erase_if(graph.valueInfos, isIt);
+                      [&](const TensorPtr& tensor) { return names.contains(tensor->name); });
+        std::erase_if(graph.inputs, isOrphan);
+        std::erase_if(graph.valueInfos, isOrphan);
     }
     draft.commit();
 }
