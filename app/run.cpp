@@ -3,7 +3,6 @@
 #include "app/proving.h"
 #include "core/base/text.h"
 #include "core/display/labels.h"
-#include "core/gradient/gradients.h"
 #include "core/io/npz.h"
 #include "core/proof/test_case.h"
 
@@ -54,19 +53,6 @@ int run(const Invocation& invocation) {
     return 0;
 }
 
-int exportTestCase(const Invocation& invocation) {
-    const InputSpec spec = inputSpec(invocation);
-    const SnapshotPtr snapshot = invocation.load();
-    Report report;
-    const std::vector<Data> feeds = makeInputs(snapshot->index(), spec, report);
-    std::vector<Data> gradients;
-    for (const Data& feed : invocation.has("--gradients") ? std::span(feeds) : std::span<const Data>())
-        gradients.push_back(computeGradients(snapshot, feed, report, {}));
-    printReport(report);
-    printReport(writeTestCase(*snapshot, feeds, gradients, invocation.word("--output"), {}));
-    return 0;
-}
-
 }  // namespace
 
 Command runCommand() {
@@ -75,17 +61,6 @@ Command runCommand() {
                     .options = inputFlags(),
                     .run = run};
     command.options.push_back({"--save-outputs", Parameter::Kind::Word, "F.npz", "Save the outputs"});
-    return command;
-}
-
-Command testCaseCommand() {
-    Command command{.name = "testcase",
-                    .help = "Write a folder with the model, inputs and outputs, for ONNX's test runners",
-                    .options = inputFlags(),
-                    .writesOutput = true,
-                    .run = exportTestCase};
-    command.options.push_back({"--gradients", Parameter::Kind::Switch, "",
-                               "Also write each weight's gradient of the sum of all outputs"});
     return command;
 }
 
