@@ -65,10 +65,12 @@ void Document::enqueue(std::function<void()> task) {
 }
 
 void Document::startNextTask() {
-    if (taskJob_.isRunning() || tasks_.empty()) return;
-    const std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
-    task();
+    // A task may end without starting a job.
+    while (!taskJob_.isRunning() && !tasks_.empty()) {
+        const std::function<void()> task = std::move(tasks_.front());
+        tasks_.pop_front();
+        task();
+    }
 }
 
 const Job* Document::runningJob() const {
@@ -95,15 +97,36 @@ void Document::tell(const Error& error) {
          toQt(error.message));
 }
 
-void Document::load(const Path& path, const ExternalDataOptions& options, const Done& done,
-                    const std::vector<Edit>& replayed) {
+void Document::load(const Path& path, const ExternalDataOptions& options, const Done& done) {
+    if (!model_) path_ = path;
+    enqueue([=, this] { startLoading(path, options, {}, done); });
+}
+
+void Document::replay(const Done& done) {
+    enqueue([=, this] {
+        // A new export in the original's place lacks every edit, and a file that was saved here only some.
+        if (path_ == openedPath_ && stampOf(path_) != stamp_)
+            return startLoading(path_, externalData_, edits(), done);
+        const std::optional<Unsaved> rest =
+            isModified() ? unsaved() : Unsaved{path_, stamp_, {}, savedExternalData()};
+        if (rest) return startLoading(rest->base, rest->externalData, rest->edits, done);
+        done(std::unexpected(Error{"The history stands before the last save, and no file leads there."}));
+    });
+}
+
+// A save puts the weights beside the model.
+ExternalDataOptions Document::savedExternalData() const {
+    return stamp_ == openedStamp_ ? externalData_ : ExternalDataOptions{.ignore = externalData_.ignore};
+}
+
+void Document::startLoading(const Path& path, const ExternalDataOptions& options,
+                            const std::vector<Edit>& replayed, const Done& done) {
     struct Opened {
         std::optional<FileStamp> stamp;
         SnapshotPtr snapshot;
         Report report;
         std::vector<EditOutcome> outcomes;
     };
-    if (!model_) path_ = path;
     const auto work = [path, options, replayed, &workers = workers_](const Progress& progress) {
         Opened opened{stampOf(path)};
         LoadedModel loaded = orThrow(loadModel(path, options));
@@ -129,7 +152,7 @@ void Document::load(const Path& path, const ExternalDataOptions& options, const 
         tell(opened->report);
         done({});
     };
-    enqueue([=, this] { taskJob_.start(tr("Opening"), work, finish); });
+    taskJob_.start(tr("Opening"), work, finish);
 }
 
 void Document::save(const Path& path, SaveOptions options, const Done& done) {
@@ -191,6 +214,11 @@ void Document::apply(std::vector<Edit> edits, const Done& done) {
     });
 }
 
+void Document::rewrite(int step, std::span<const Edit> edits, std::span<const EditOutcome> outcomes) {
+    history_.setIndex(step);
+    record(edits, outcomes);
+}
+
 void Document::record(std::span<const Edit> edits, std::span<const EditOutcome> outcomes) {
     Report report;
     for (size_t i = 0; i < edits.size(); ++i) {
@@ -222,11 +250,13 @@ const Document::Command& Document::commandAt(int step) const {
 std::optional<Document::Unsaved> Document::unsaved() const {
     if (!isModified()) return std::nullopt;
     for (int step = history_.index() - 1; step >= 0; --step) {
-        if (commandAt(step).before() == savedModel_) return Unsaved{path_, stamp_, edits(step)};
+        if (commandAt(step).before() == savedModel_)
+            return Unsaved{path_, stamp_, edits(step), savedExternalData()};
     }
     // The history has gone back past the save.
-    return stampOf(openedPath_) == openedStamp_ ? std::optional(Unsaved{openedPath_, openedStamp_, edits()})
-                                                : std::nullopt;
+    return stampOf(openedPath_) == openedStamp_
+               ? std::optional(Unsaved{openedPath_, openedStamp_, edits(), externalData_})
+               : std::nullopt;
 }
 
 Document::FindProblems Document::problemFinder() const {
@@ -237,11 +267,8 @@ Document::FindProblems Document::problemFinder() const {
 }
 
 void Document::runTask(const QString& title, const std::function<Report(const Progress&)>& work) {
-    enqueue([=, this] {
-        taskJob_.start(title, work, [this](const Result<Report>& report) {
-            report ? tell(*report) : tell(report.error());
-        });
-    });
+    enqueue(
+        [=, this] { taskJob_.start(title, work, [this](const Result<Report>& report) { tell(report); }); });
 }
 
 // Indexing a large model takes a moment, so it is left to the thread that needs it.

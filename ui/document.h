@@ -43,13 +43,15 @@ public:
     ~Document() override;
 
     using Done = std::function<void(const Result<void>&)>;
-    // If a replayed edit fails, the document stays as it was.
-    void load(const Path& path, const ExternalDataOptions& options, const Done& done,
-              const std::vector<Edit>& replayed = {});
+    void load(const Path& path, const ExternalDataOptions& options, const Done& done);
+    // Reads the file again, and makes the edits that it lacks. If one fails, the document stays as it was.
+    void replay(const Done& done);
     void save(const Path& path, SaveOptions options, const Done& done);
     void apply(Edit edit);
     // All or nothing, as one step of the history each. An error goes to `done` if there is one.
     void apply(std::vector<Edit> edits, const Done& done);
+    // Puts edits that have been worked out in the place of the history's steps from `step` on.
+    void rewrite(int step, std::span<const Edit> edits, std::span<const EditOutcome> outcomes);
     void runTask(const QString& title, const std::function<Report(const Progress&)>& work);
 
     // Queues `work`, which gets the snapshot that is current when its turn comes, and a Progress.
@@ -77,6 +79,7 @@ public:
         Path base;
         std::optional<FileStamp> stamp;
         std::vector<Edit> edits;
+        ExternalDataOptions externalData;
     };
     std::optional<Unsaved> unsaved() const;
 
@@ -130,6 +133,7 @@ public:
 
     void tell(const Report& report);
     void tell(const Error& error);
+    void tell(const Result<Report>& outcome) { outcome ? tell(*outcome) : tell(outcome.error()); }
 
 signals:
     void changed(scalpel::Document::Changes changes);
@@ -145,6 +149,9 @@ private:
         std::vector<std::string> tensors;
     };
 
+    void startLoading(const Path& path, const ExternalDataOptions& options, const std::vector<Edit>& replayed,
+                      const Done& done);
+    ExternalDataOptions savedExternalData() const;
     Place place() const;
     const Command& commandAt(int step) const;
     void record(std::span<const Edit> edits, std::span<const EditOutcome> outcomes);

@@ -123,7 +123,8 @@ void DocumentView::onChanged(Document::Changes changes) {
     const size_t unbounded = document_.picture()->snapshot()->sizes().unbounded.size();
     panels_->setTabText(0, tr("Unbounded (%1)").arg(unbounded));
     if (!std::exchange(hasShownPicture_, true) && unbounded > 0) showPanel(bounds_);
-    if (document_.isFocused()) {
+    const bool showsTrouble = !banner_->isHidden() && banner_->property("role") != "report";
+    if (document_.isFocused() && !showsTrouble) {
         showBanner({Notice::Level::Report, tr("Only what feeds or follows the focus is shown."),
                     tr("Show all"), [this] {
                         if (document_.isFocused()) document_.toggleFocus();

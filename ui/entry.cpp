@@ -9,12 +9,14 @@
 #include <QFontDatabase>
 #include <QTimer>
 
+#include "core/base/text.h"
+#include "core/foreign/format.h"
 #include "core/os/process.h"
 #include "ui/canvas/export.h"
 #include "ui/document_view.h"
 #include "ui/foreign/tensorflow_page.h"
-#include "ui/journal.h"
 #include "ui/main_window.h"
+#include "ui/recovery.h"
 
 namespace scalpel {
 namespace {
@@ -86,6 +88,9 @@ void runWindow(const WindowRequest& request, Workers& workers) {
     if (request.isDark) preferences.theme = *request.isDark ? ThemeChoice::Dark : ThemeChoice::Light;
     MainWindow window(workers, preferences);
     for (const Path& model : request.models) {
+        // Its dialog would wait for an answer.
+        if (request.screenshot && recogniseForeignModel(model) > ForeignFormat::GraphDef)
+            fail("{} must be imported before it can be drawn.", quote(model.string()));
         window.open(model, request.externalData);
         if (request.expandsAll && window.currentView()) window.currentView()->document().resetLayers(true);
     }

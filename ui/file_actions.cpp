@@ -104,6 +104,13 @@ std::vector<Path> askForModels(QWidget* parent) {
 }
 
 bool saveDocument(Document& document, QWidget* parent) {
+    const std::optional<FileStamp> onDisk = stampOf(document.path());
+    if (!document.isSaving() && onDisk && onDisk != document.stamp() &&
+        ask(parent, tr("Replace the file?"),
+            tr("Another program has changed %1. Saving replaces its version.")
+                .arg(toQt(quote(document.path().filename().string()))),
+            QMessageBox::Save | QMessageBox::Cancel, tr("Replace")) != QMessageBox::Save)
+        return false;
     return saveTo(document, document.path(), {}, parent);
 }
 
@@ -130,8 +137,7 @@ bool confirmDiscarding(Document& document, QWidget* parent) {
 void reloadDocument(Document& document, const ExternalDataOptions& options, QWidget* parent) {
     if (!confirmDiscarding(document, parent)) return;
     document.load(document.path(), options, [&document](const Result<void>& loaded) {
-        document.tell(loaded ? Notice::Level::Note : Notice::Level::Error,
-                      loaded ? tr("Reloaded.") : toQt(loaded.error().message));
+        loaded ? document.tell(Notice::Level::Note, tr("Reloaded.")) : document.tell(loaded.error());
     });
 }
 
@@ -157,9 +163,8 @@ void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* p
                                  tr("Each half needs a file of its own, which is not the open model's."));
         paths[half] = *path;
     }
-    document.runTask(tr("Saving the halves"), [halves, paths, source = document.path(),
-                                               snapshot =
-                                                   document.picture()->snapshot()](const Progress& progress) {
+    const auto work = [halves, paths, source = document.path()](const SnapshotPtr& snapshot,
+                                                                const Progress& progress) {
         const std::array parts = {orThrow(applyEdit(snapshot, halves[0], progress)),
                                   orThrow(applyEdit(snapshot, halves[1], progress))};
         Report report;
@@ -170,7 +175,9 @@ void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* p
             report.warnings.append_range(parts[half].report.warnings);
         }
         return report;
-    });
+    };
+    document.study(tr("Saving the halves"), work,
+                   [&document](const Result<Report>& report) { document.tell(report); });
 }
 
 void saveRecipe(Document& document, QWidget* parent) {
@@ -192,8 +199,7 @@ void applyRecipe(Document& document, QWidget* parent) {
                                      tr("Recipes (*.json);;All files (*)"));
     if (file.isEmpty()) return;
     const Result<Recipe> recipe = attempt([&] { return readRecipe(toPath(file)); });
-    recipe ? document.apply(recipe->steps, nullptr)
-           : document.tell(Notice::Level::Error, toQt(recipe.error().message));
+    recipe ? document.apply(recipe->steps, nullptr) : document.tell(recipe.error());
 }
 
 void exportDocument(Document& document, QWidget* parent) {

@@ -44,12 +44,11 @@ void FileWatcher::look() {
 }
 
 void reloadAndReplay(Document& document) {
-    const auto done = [&document](const Result<void>& loaded) {
+    document.replay([&document](const Result<void>& loaded) {
         if (!loaded)
-            document.tell(Notice::Level::Error,
-                          toQt(loaded.error().message) + FileWatcher::tr(" The open model is as it was."));
-    };
-    document.load(document.path(), document.externalData(), done, document.edits());
+            document.tell(
+                Error{loaded.error().message + " The open model is as it was.", loaded.error().kind});
+    });
 }
 
 }  // namespace scalpel

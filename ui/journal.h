@@ -7,7 +7,10 @@
 
 namespace scalpel {
 
-class MainWindow;
+Path journalFolder();
+std::unique_ptr<QLockFile> lockJournal(const Path& journal);  // Null if a running program has it.
+void discardJournal(const Path& journal);
+std::string stampText(const std::optional<FileStamp>& stamp);
 
 // Keeps a document's unsaved edits on disk as a recipe, for as long as it is open. A lock tells the journal
 // of a running program from one that a crash left behind.
@@ -28,8 +31,5 @@ private:
     bool isOutOfDate_ = false;
     bool hasWarned_ = false;
 };
-
-// Asks about each journal that was left behind.
-void offerRecovery(MainWindow& window);
 
 }  // namespace scalpel

@@ -184,8 +184,11 @@ void MainWindow::closeCurrentTab() {
 }
 
 void MainWindow::setPreferences(const ViewPreferences& preferences) {
-    if (std::exchange(preferences_, preferences).theme != preferences.theme) applyTheme(preferences.theme);
-    storeViewPreferences(preferences);
+    const bool choosesTheme = std::exchange(preferences_, preferences).theme != preferences.theme;
+    if (choosesTheme) applyTheme(preferences.theme);
+    // A theme from the command line is for this run only.
+    storeViewPreferences({preferences.display, preferences.showsMinimap,
+                          choosesTheme ? preferences.theme : loadViewPreferences().theme});
     for (DocumentView* view : findChildren<DocumentView*>()) {
         view->document().setDisplayOptions(preferences.display);
         view->minimap().setWanted(preferences.showsMinimap);

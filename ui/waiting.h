@@ -11,8 +11,9 @@ namespace scalpel {
 // meanwhile, so the document may be gone afterwards; the result is then an error of kind Cancelled.
 template <class Value, class Start>
 Result<Value> waitFor(Document& document, const Start& start) {
-    const auto result =
-        std::make_shared<Result<Value>>(std::unexpect, Error{"The model was closed.", ErrorKind::Cancelled});
+    const Result<Value> closed(std::unexpect, Error{"The model was closed.", ErrorKind::Cancelled});
+    const auto result = std::make_shared<Result<Value>>(closed);
+    const QPointer stillOpen(&document);
     QEventLoop loop;
     QObject::connect(&document, &QObject::destroyed, &loop, &QEventLoop::quit);
     start([result, waiting = QPointer(&loop)](const Result<Value>& finished) {
@@ -20,7 +21,7 @@ Result<Value> waitFor(Document& document, const Start& start) {
         if (waiting) QMetaObject::invokeMethod(waiting, &QEventLoop::quit, Qt::QueuedConnection);
     });
     loop.exec();
-    return *result;
+    return stillOpen ? *result : closed;
 }
 
 }  // namespace scalpel

@@ -61,4 +61,6 @@ def test_the_screenshot_waits_for_the_graph(tmp_path):
     onnx.save(onnx.ModelProto(), "empty.onnx")
     assert Path("drawn.png").read_bytes().startswith(b"\x89PNG")
     assert "empty" in scalpel("empty.onnx", "--screenshot", "none.png", env=env, status=2).stderr
+    Path("net.tflite").write_bytes(b"\x1c\0\0\0TFL3" + bytes(32))
+    assert "imported" in scalpel("net.tflite", "--screenshot", "none.png", env=env, status=2).stderr
     assert not Path("none.png").exists()

@@ -74,6 +74,7 @@ private slots:
             SCALPEL_SAMPLES));
         QString ends;
         user_->onDialog([&](QDialog& dialog) {
+            QTRY_VERIFY(!Driver::find<QLineEdit>(&dialog, "Inputs")->text().isEmpty());
             ends = Driver::find<QLineEdit>(&dialog, "Inputs")->text() +
                    Driver::find<QLineEdit>(&dialog, "Outputs")->text();
         });

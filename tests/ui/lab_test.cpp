@@ -115,6 +115,14 @@ private slots:
         QCOMPARE(user.outputs(), QStringList({"y", "a"}));
     }
 
+    void anExportWaitsForTheEditBeforeIt() {
+        openText("g (float[3] x) => (float[3] y) { t = Neg(x) y = Exp(t) }");
+        user_->document().apply({"outputs", {{"add", {"t"}}}});
+        user_->window.currentView()->lab().exportTestCase(at("case"));
+        user_->settle();
+        QVERIFY(std::filesystem::exists(at("case/test_data_set_0/output_1.pb")));
+    }
+
     void resultsMayComeBeforeTheFirstPicture() {
         openText("g (float[3] x) => (float[3] y) { y = Exp(x) }");
         Canvas blank(user_->document(), nullptr);

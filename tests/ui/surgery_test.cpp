@@ -12,6 +12,7 @@
 #include "tests/ui/desk.h"
 #include "ui/journal.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/recovery.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -195,6 +196,48 @@ private slots:
         offer(QString(kChain).replace("Sin", "Cos"));
         QCOMPARE(user.nodeMaking("b").op, "Cos");
         QCOMPARE(user.nodeMaking("y").inputs, Words{"b"});
+    }
+
+    void aReplayLeavesOutWhatWasSaved() {
+        Driver& user = *user_;
+        openText(kChain);
+        const Edit negate{"insert", {{"tensor", {"a"}}, {"op", {"Neg"}}}};
+        user.document().apply(negate);
+        user.press(Qt::Key_S, Qt::ControlModifier);
+        user.document().apply(negate);  // Still running when the replay is asked for.
+        user.press(Qt::Key_F5, Qt::ShiftModifier);
+        QCOMPARE(user.picture().index().nodes().size(), 6);
+        QCOMPARE(user.document().history().count(), 1);
+    }
+
+    void aSaveAsksBeforeItReplacesAnotherProgramsFile() {
+        Driver& user = *user_;
+        openText(kChain);
+        user.click(user.producer("c"));
+        user.press(Qt::Key_B);
+        writeWholeFile(at("model.onnx"), "theirs");
+        user.onDialog([](QDialog& dialog) { Driver::clickButton(&dialog, "Cancel"); });
+        user.press(Qt::Key_S, Qt::ControlModifier);
+        QCOMPARE(std::filesystem::file_size(at("model.onnx")), 6);
+        user.onDialog([](QDialog& dialog) { Driver::clickButton(&dialog, "Replace"); });
+        user.press(Qt::Key_S, Qt::ControlModifier);
+        QCOMPARE(orThrow(loadModel(at("model.onnx"))).model->graph->nodes.size(), 3);
+    }
+
+    void aFileIsRecoveredOnceAndAsItWasOpened() {
+        Driver& user = *user_;
+        orThrow(saveModel(*parse(kChain)->model(), at("data/model.onnx"),
+                          {.storage = Storage::External, .threshold = 1}));
+        std::filesystem::rename(at("data/model.onnx"), at("model.onnx"));
+        const Recipe recipe{
+            {{"insert", {{"tensor", {"a"}}, {"op", {"Neg"}}}}}, at("model.onnx"), "", at("data")};
+        for (const char* name : {"1.json", "2.json"}) writeRecipe(recipe, journalFolder() / name);
+        for (int i = 0; i < 2; ++i)
+            user.onDialog([](QDialog& dialog) { Driver::clickButton(&dialog, "Recover"); });
+        offerRecovery(user.window);
+        user.settle();
+        QCOMPARE(user.document().history().count(), 1);
+        QVERIFY(user.picture().index().storedValue(user.tensor("w"))->isReadable());
     }
 
     // The victim is this test itself, in a second process.

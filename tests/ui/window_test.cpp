@@ -225,6 +225,23 @@ private slots:
         QTRY_VERIFY(user_->window.currentView());
     }
 
+    void aThemeForOneRunIsNotStored() {
+        MainWindow dark(workers(), {.theme = ThemeChoice::Dark});
+        dark.setPreferences({.showsMinimap = false, .theme = ThemeChoice::Dark});
+        QVERIFY(!loadViewPreferences().showsMinimap);
+        QCOMPARE(loadViewPreferences().theme, ThemeChoice::System);
+    }
+
+    void aFocusDoesNotHideAWarning() {
+        openText("g (float[3] x) => (float[3] y) { t = Neg(x) y = Exp(t) }");
+        user_->document().select({{.value = user_->tensor("t")}});
+        user_->document().toggleFocus();
+        user_->settle();
+        user_->document().apply({"bound", {{"bounds", {"t:4"}}}});
+        user_->settle();
+        QVERIFY2(banner().contains("needs no bound"), qPrintable(banner()));
+    }
+
     void aFailedSaveKeepsTheEdits() {
         openSample("classifier.onnx");
         user_->click(user_->edge("stem"));

@@ -31,8 +31,7 @@ void exportTensor(Document& document, const TensorPtr& tensor, std::string_view 
     });
 }
 
-void replaceWeight(Document& document, ValueRef weight, QWidget* parent) {
-    const std::string address = addressOf(document.index(), weight);
+void replaceWeight(Document& document, const std::string& address, QWidget* parent) {
     const QString file =
         QFileDialog::getOpenFileName(parent, QObject::tr("Replace the values"),
                                      fromPath(folderOf(document.path())), QObject::tr("NumPy array (*.npy)"));
@@ -69,7 +68,7 @@ void showWeight(Document& document, ValueRef weight, QWidget* parent) {
     QObject::connect(buttons->addButton(QObject::tr("&Replace…"), QDialogButtonBox::ResetRole),
                      &QPushButton::clicked, &dialog, [&] {
                          dialog.reject();
-                         replaceWeight(document, requireValue(document.index(), address), parent);
+                         replaceWeight(document, address, parent);
                      });
     runUntilValid(dialog, *form, [&] {
         Words values;

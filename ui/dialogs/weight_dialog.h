@@ -10,6 +10,6 @@ namespace scalpel {
 void showWeight(Document& document, ValueRef weight, QWidget* parent);
 
 void exportTensor(Document& document, const TensorPtr& tensor, std::string_view name, QWidget* parent);
-void replaceWeight(Document& document, ValueRef weight, QWidget* parent);
+void replaceWeight(Document& document, const std::string& address, QWidget* parent);
 
 }  // namespace scalpel

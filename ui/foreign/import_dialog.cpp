@@ -12,6 +12,7 @@
 #include "ui/built_in.h"
 #include "ui/fields.h"
 #include "ui/foreign/import_log.h"
+#include "ui/job.h"
 #include "ui/preferences.h"
 #include "ui/qt_text.h"
 #include "ui/widgets.h"
@@ -102,11 +103,17 @@ private:
         if (recognised == ForeignFormat::SavedModel) source = folderOf(savedModelFile(source));
         if (!target_->isModified()) target_->setText(fromPath(source.replace_extension("onnx")));
         if (recognised != ForeignFormat::GraphDef) return;
-        const TfEnds ends = attempt([&] {
-                                return findEnds(readTfModel(toPath(source_->text().trimmed())));
-                            }).value_or(TfEnds());
-        inputs_->setText(toQt(join(ends.inputs, ", ")));
-        outputs_->setText(toQt(join(ends.outputs, ", ")));
+        inputs_->clear();
+        outputs_->clear();
+        reader_.start(
+            {},
+            [path = toPath(source_->text().trimmed())](const Progress&) {
+                return findEnds(readTfModel(path));
+            },
+            [this](const Result<TfEnds>& ends) {
+                if (ends && inputs_->text().isEmpty()) inputs_->setText(toQt(join(ends->inputs, ", ")));
+                if (ends && outputs_->text().isEmpty()) outputs_->setText(toQt(join(ends->outputs, ", ")));
+            });
     }
 
     ImportRequest read() const {
@@ -171,6 +178,7 @@ private:
     QLineEdit* target_ = lineOf(tr("Save as"), {}, "model.onnx");
     std::vector<std::pair<ForeignFormat, QWidget*>> particular_;
     Path trusted_;
+    Job reader_;
 };
 
 }  // namespace

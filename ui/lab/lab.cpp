@@ -4,7 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/display/labels.h"
-#include "core/gradient/gradients.h"
+#include "core/gradient/export.h"
 #include "core/io/load.h"
 #include "core/model/address.h"
 #include "core/proof/calibrate.h"
@@ -18,6 +18,18 @@ Trial runOnFirstInputs(const SnapshotPtr& snapshot, const InputSpec& inputs, con
                        Report& report, const Progress& progress) {
     return runTrial(snapshot, makeInputs(snapshot->index(), inputs, report).front(), watch, progress);
 }
+
+SnapshotPtr snapshotOf(const Lab::Reference& reference, const Snapshot& current) {
+    const auto* path = std::get_if<Path>(&reference);
+    return path ? std::make_shared<Snapshot>(orThrow(loadModel(*path)).model, current.workers())
+                : std::make_shared<Snapshot>(std::get<ModelPtr>(reference), current);
+}
+
+struct Calibration {
+    std::vector<Edit> edits;
+    std::vector<EditOutcome> outcomes;
+    Report report;
+};
 
 struct Sizing {
     std::map<std::string, Number> largest;
@@ -114,36 +126,24 @@ void Lab::measureSizes() {
         });
 }
 
-std::function<SnapshotPtr(const Snapshot&)> Lab::loaderOf(const Reference& reference) const {
-    if (const auto* path = std::get_if<Path>(&reference)) {
-        return [path = *path](const Snapshot& current) {
-            return std::make_shared<Snapshot>(orThrow(loadModel(path)).model, current.workers());
-        };
-    }
-    return [model = document_.modelAt(std::get<int>(reference))](const Snapshot& current) {
-        return std::make_shared<Snapshot>(model, current);
-    };
-}
-
 void Lab::compare(const Reference& reference, std::optional<Tolerance> tolerance) {
     tolerance_ = tolerance.value_or(kHalfTolerance);
-    start(tr("Comparing"),
-          [spec = inputs, load = loaderOf(reference), tolerance, wasConverted = halfStep() >= 0](
-              const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
-              const SnapshotPtr earlier = load(*snapshot);
-              const Tolerance used = tolerance.value_or(usualTolerance(*earlier, *snapshot, progress));
-              const Comparison comparison = compareModels(earlier, snapshot, {spec, used}, progress);
-              Findings findings = findingsOf(snapshot, comparison, used);
-              findings.offersCalibration = wasConverted && comparison.differs();
-              return findings;
-          });
+    start(tr("Comparing"), [spec = inputs, reference, tolerance, wasConverted = halfStep() >= 0](
+                               const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
+        const SnapshotPtr earlier = snapshotOf(reference, *snapshot);
+        const Tolerance used = tolerance.value_or(usualTolerance(*earlier, *snapshot, progress));
+        const Comparison comparison = compareModels(earlier, snapshot, {spec, used}, progress);
+        Findings findings = findingsOf(snapshot, comparison, used);
+        findings.offersCalibration = wasConverted && comparison.differs();
+        return findings;
+    });
 }
 
 void Lab::diff(const Reference& reference) {
-    start(tr("Finding differences"), [load = loaderOf(reference)](const SnapshotPtr& snapshot, Trial&,
-                                                                  Report&, const Progress& progress) {
-        return findingsOf(snapshot, diffModels(*load(*snapshot), *snapshot, progress));
-    });
+    start(tr("Finding differences"),
+          [reference](const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
+              return findingsOf(snapshot, diffModels(*snapshotOf(reference, *snapshot), *snapshot, progress));
+          });
 }
 
 void Lab::checkTestCase(const Path& folder) {
@@ -157,18 +157,12 @@ void Lab::checkTestCase(const Path& folder) {
 }
 
 void Lab::exportTestCase(const Path& folder, bool withGradients) {
-    document_.runTask(tr("Exporting the test case"), [spec = inputs, folder, withGradients,
-                                                      snapshot = document_.picture()->snapshot()](
-                                                         const Progress& progress) {
-        Report inputsReport;
-        const std::vector<Data> feeds = makeInputs(snapshot->index(), spec, inputsReport);
-        std::vector<Data> gradients;
-        for (size_t i = 0; withGradients && i < feeds.size(); ++i)
-            gradients.push_back(computeGradients(snapshot, feeds[i], inputsReport, progress));
-        Report report = writeTestCase(*snapshot, feeds, gradients, folder, progress);
-        report.warnings.append_range(inputsReport.warnings);
-        return report;
-    });
+    const auto work = [spec = inputs, folder, withGradients](const SnapshotPtr& snapshot,
+                                                             const Progress& progress) {
+        return scalpel::exportTestCase(snapshot, spec, folder, withGradients, progress);
+    };
+    document_.study(tr("Exporting the test case"), work,
+                    [this](const Result<Report>& report) { document_.tell(report); });
 }
 
 int Lab::halfStep() const {
@@ -182,29 +176,26 @@ void Lab::calibrate() {
     const int step = halfStep() < 0 ? cursor : halfStep();
     std::vector<Edit> edits = document_.edits(step);
     if (edits.empty()) edits.push_back({"fp16"});
-    const auto work = [edits, load = loaderOf(step), options = CompareOptions{inputs, tolerance_}](
+    const ModelPtr single = document_.modelAt(step);
+    const auto work = [edits, single, options = CompareOptions{inputs, tolerance_}](
                           const SnapshotPtr& snapshot, const Progress& progress) {
-        std::pair outcome(edits, Report());
-        const SnapshotPtr single = load(*snapshot);
-        outcome.first[0] = calibrateHalf(single, edits[0], options, outcome.second, progress);
-        orThrow(applyEdits(single, outcome.first, progress));  // Before the history gives up its steps.
-        return outcome;
+        Calibration calibration{edits};
+        const SnapshotPtr base = snapshotOf(single, *snapshot);
+        calibration.edits[0] = calibrateHalf(base, edits[0], options, calibration.report, progress);
+        calibration.outcomes = orThrow(applyEdits(base, calibration.edits, progress));
+        return calibration;
     };
-    document_.study(tr("Calibrating"), work,
-                    [this, step, cursor](const Result<std::pair<std::vector<Edit>, Report>>& outcome) {
-                        if (!outcome) return document_.tell(outcome.error());
-                        if (document_.history().index() != cursor)
-                            return document_.tell(
-                                Notice::Level::Note,
-                                tr("The calibration was dropped, because the history moved while it ran."));
-                        document_.history().setIndex(step);
-                        document_.apply(outcome->first,
-                                        [this, step, report = outcome->second](const Result<void>& applied) {
-                                            applied ? document_.tell(report)
-                                                    : document_.tell(applied.error());
-                                            if (applied) compare(step, tolerance_);
-                                        });
-                    });
+    const auto finish = [this, step, cursor, single,
+                         last = document_.modelAt(cursor)](const Result<Calibration>& calibration) {
+        if (!calibration) return document_.tell(calibration.error());
+        if (document_.history().index() != cursor || document_.modelAt(cursor) != last)
+            return document_.tell(Notice::Level::Note,
+                                  tr("The calibration was dropped, because the history moved while it ran."));
+        document_.rewrite(step, calibration->edits, calibration->outcomes);
+        document_.tell(calibration->report);
+        compare(single, tolerance_);
+    };
+    document_.study(tr("Calibrating"), work, finish);
 }
 
 }  // namespace scalpel

@@ -16,8 +16,8 @@ public:
     InputSpec inputs;
     ImageOptions imageOptions;
 
-    // A step of the history, where 0 is the model as it was opened, or another file.
-    using Reference = std::variant<int, Path>;
+    // A model from the history, or another file.
+    using Reference = std::variant<ModelPtr, Path>;
 
     void runAll();
     void probe(const Words& addresses);
@@ -38,7 +38,6 @@ signals:
 private:
     template <class Work>
     void start(const QString& title, const Work& work);
-    std::function<SnapshotPtr(const Snapshot&)> loaderOf(const Reference& reference) const;
     int halfStep() const;
 
     Document& document_;

@@ -80,9 +80,11 @@ QComboBox* addReferences(QFormLayout& form, Document& document) {
     auto* choice = new QComboBox;
     choice->setAccessibleName(tr("Against"));
     choice->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
-    choice->addItem(tr("The model as it was opened"));
-    for (int step = 0; step < document.history().count(); ++step)
-        choice->addItem(tr("After step %1: %2").arg(step + 1).arg(document.history().text(step)));
+    // Each holds its model, because an edit that is still running may cut the history short.
+    choice->addItem(tr("The model as it was opened"), QVariant::fromValue(document.modelAt(0)));
+    for (int step = 1; step <= document.history().count(); ++step)
+        choice->addItem(tr("After step %1: %2").arg(step).arg(document.history().text(step - 1)),
+                        QVariant::fromValue(document.modelAt(step)));
     choice->addItem(tr("Another file…"));
     if (document.history().count() == 0) choice->setCurrentIndex(1);
     form.addRow(tr("&Against"), choice);
@@ -90,7 +92,7 @@ QComboBox* addReferences(QFormLayout& form, Document& document) {
 }
 
 std::optional<Lab::Reference> chosenReference(const QComboBox& choice, QWidget* parent) {
-    if (choice.currentIndex() + 1 < choice.count()) return choice.currentIndex();
+    if (choice.currentIndex() + 1 < choice.count()) return choice.currentData().value<ModelPtr>();
     const std::vector<Path> paths = askForModels(parent);
     return paths.empty() ? std::nullopt : std::optional<Lab::Reference>(paths.front());
 }
@@ -154,7 +156,7 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
             imageReader(image),
             records};
         table->readInto(spec.sample);
-        const Report report = orThrow(waitFor<Report>(document, [&](const auto& finish) {
+        const Result<Report> report = waitFor<Report>(document, [&](const auto& finish) {
             document.study(
                 tr("Reading the inputs"),
                 [spec](const SnapshotPtr& snapshot, const Progress&) {
@@ -165,10 +167,11 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
                     return read;
                 },
                 finish);
-        }));
+        });
+        if (!report && report.error().kind == ErrorKind::Cancelled) return;  // The document may be gone.
+        document.tell(orThrow(report));
         lab.inputs = spec;
         lab.imageOptions = image;
-        document.tell(report);
     });
 }
 

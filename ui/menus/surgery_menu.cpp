@@ -2,6 +2,7 @@
 
 #include "core/edit/surgery/new_node.h"
 #include "core/edit/surgery/wiring.h"
+#include "core/model/address.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/metadata_dialog.h"
 #include "ui/dialogs/node_dialogs.h"
@@ -187,7 +188,8 @@ void addWeights(const Actions& actions, QMenu& menu) {
     actions.addForSelection(
         menu, Actions::tr("Replace the values…"), {},
         [](DocumentView& view) {
-            replaceWeight(view.document(), soleTensor(view.document()), view.window());
+            replaceWeight(view.document(), addressOf(view.document().index(), soleTensor(view.document())),
+                          view.window());
         },
         isWeight);
     actions.addForSelection(menu, Actions::tr("Make the weight an input…"), {},

@@ -157,7 +157,7 @@ void CutBar::keepPart() {
     if (!inputs_.empty())
         edit.arguments = {{"inputs", inputs_}, {"outputs", keptOutputs_}, {"keep_inputs", {}}};
     document_.apply({edit}, [this](const Result<void>& applied) {
-        applied ? cancel() : document_.tell(Notice::Level::Error, toQt(applied.error().message));
+        applied ? cancel() : document_.tell(applied.error());
     });
 }
 
@@ -167,7 +167,7 @@ void CutBar::saveHalves() {
                               tr("First select where to cut the main graph in two, and press C."));
     const auto halves = attempt(
         [&] { return halvingEdits(document_.index(), resolve(inputs_.empty() ? outputs_ : inputs_)); });
-    if (!halves) return document_.tell(Notice::Level::Error, toQt(halves.error().message));
+    if (!halves) return document_.tell(halves.error());
     saveParts(document_, *halves, window());
 }
 

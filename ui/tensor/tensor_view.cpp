@@ -26,6 +26,7 @@ public:
     Histogram() {
         setFixedHeight(96);
         setAccessibleName(tr("Histogram"));
+        setToolTip(tr("A bar's height is the square root of its count."));
     }
 
     void setCounts(std::vector<uint64_t> counts, const Statistics& statistics) {
@@ -43,9 +44,11 @@ protected:
         const double step = width() / static_cast<double>(counts_.size());
         const auto tallest = static_cast<double>(std::ranges::max(counts_));
         for (size_t bin = 0; bin < counts_.size(); ++bin) {
-            // One outlier must still show.
+            // One outlier must still show, and the zeros after a Relu must not flatten the rest.
             const double tall =
-                counts_[bin] == 0 ? 0 : std::max(2.0, floor * static_cast<double>(counts_[bin]) / tallest);
+                counts_[bin] == 0
+                    ? 0
+                    : std::max(2.0, floor * std::sqrt(static_cast<double>(counts_[bin]) / tallest));
             const double left = std::round(step * static_cast<double>(bin));
             painter.fillRect(
                 QRectF(left, floor - tall, std::round(step * static_cast<double>(bin + 1)) - left - 1, tall),

@@ -73,7 +73,9 @@ QVariant ValueTable::headerData(int section, Qt::Orientation orientation, int ro
     if (orientation == Qt::Horizontal) return (isWholeAxis ? "" : "+") + QString::number(section);
     QStringList parts;
     uint64_t rest = first_ + section * columns_;
-    for (const int64_t dim : dims_ | std::views::reverse) {
+    for (const int64_t declared : dims_ | std::views::reverse) {
+        // A damaged tensor may have strings all the same.
+        const int64_t dim = std::max<int64_t>(declared, 1);
         parts.prepend(parts.empty() && isWholeAxis ? ":" : QString::number(rest % dim));
         rest /= dim;
     }
