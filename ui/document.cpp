@@ -190,7 +190,9 @@ void Document::apply(Edit edit) {
 }
 
 void Document::apply(std::vector<Edit> edits, const Done& done) {
+    ++editsUnderWay_;
     const auto finish = [this, done](const Result<void>& result) {
+        --editsUnderWay_;
         if (done) return done(result);
         if (!result) tell(result.error());
     };

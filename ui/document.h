@@ -91,6 +91,7 @@ public:
     const ExternalDataOptions& externalData() const { return externalData_; }
     bool isSaving() const { return isSaving_; }
     bool isModified() const { return model_ != savedModel_; }
+    bool hasEditsToLose() const { return isModified() || editsUnderWay_ > 0; }
     bool wasOutputWhenOpened(std::string_view name) const { return options_.originalOutputs->contains(name); }
     QUndoStack& history() { return history_; }
 
@@ -175,6 +176,7 @@ private:
     ModelPtr savedModel_;
     StoredWeights storedWeights_;
     bool isSaving_ = false;
+    int editsUnderWay_ = 0;
     SnapshotPtr latestSnapshot_;  // Of `model_`, or of a state shortly before it.
     QUndoStack history_;
 

@@ -127,7 +127,7 @@ void saveDocumentWithOptions(Document& document, QWidget* parent) {
 
 bool confirmDiscarding(Document& document, QWidget* parent) {
     if (mustWaitForSave(document)) return false;
-    if (!document.isModified()) return true;
+    if (!document.hasEditsToLose()) return true;
     const int answer = ask(parent, tr("Unsaved edits"),
                            tr("Save the edits to %1?").arg(toQt(quote(document.path().filename().string()))),
                            QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);

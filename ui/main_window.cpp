@@ -173,7 +173,7 @@ bool MainWindow::closeTab(int index) {
     const QPointer<DocumentView> view = viewAt(index);
     if (!view && tabs_->widget(index)) removeTab(tabs_->widget(index));
     if (!view) return index >= 0;
-    if (view->document().isModified()) tabs_->setCurrentIndex(index);
+    if (view->document().hasEditsToLose()) tabs_->setCurrentIndex(index);
     if (!confirmDiscarding(view->document(), this)) return false;
     if (view) removeView(view);
     return true;
@@ -235,7 +235,7 @@ void MainWindow::resizeEvent(QResizeEvent* event) {
 void MainWindow::closeEvent(QCloseEvent* event) {
     for (int index = 0; index < tabs_->count(); ++index) {
         if (!viewAt(index)) continue;
-        if (viewAt(index)->document().isModified()) tabs_->setCurrentIndex(index);
+        if (viewAt(index)->document().hasEditsToLose()) tabs_->setCurrentIndex(index);
         if (!confirmDiscarding(viewAt(index)->document(), this)) return event->ignore();
     }
     storeArrangement("window", saveGeometry());

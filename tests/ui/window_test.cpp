@@ -242,6 +242,17 @@ private slots:
         QVERIFY2(banner().contains("needs no bound"), qPrintable(banner()));
     }
 
+    void closingAsksAboutAnEditThatStillRuns() {
+        openText("g (float[3] x) => (float[3] y) { t = Neg(x) y = Exp(t) }");
+        user_->onDialog([](QDialog& dialog) { dialog.reject(); });
+        user_->document().apply({"outputs", {{"add", {"t"}}}});
+        QVERIFY(!user_->window.close());
+        user_->settle();
+        QCOMPARE(user_->outputs(), QStringList({"y", "t"}));
+        user_->document().history().undo();
+        QVERIFY(!user_->document().hasEditsToLose());
+    }
+
     void aFailedSaveKeepsTheEdits() {
         openSample("classifier.onnx");
         user_->click(user_->edge("stem"));
