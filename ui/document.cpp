@@ -190,14 +190,23 @@ void Document::apply(Edit edit) {
 }
 
 void Document::apply(std::vector<Edit> edits, const Done& done) {
+    enqueueEdits([edits = std::move(edits)] { return edits; }, done);
+}
+
+void Document::applyInTurn(const std::function<Edit(const Model&)>& makeEdit) {
+    enqueueEdits([this, makeEdit] { return std::vector{makeEdit(*model_)}; }, nullptr);
+}
+
+void Document::enqueueEdits(std::function<std::vector<Edit>()> makeEdits, const Done& done) {
     ++editsUnderWay_;
     const auto finish = [this, done](const Result<void>& result) {
         --editsUnderWay_;
         if (done) return done(result);
         if (!result) tell(result.error());
     };
-    enqueue([this, edits = std::move(edits), finish] {
+    enqueue([this, makeEdits = std::move(makeEdits), finish] {
         if (!model_) return finish(std::unexpected(Error{"The model could not be opened."}));
+        const std::vector<Edit> edits = makeEdits();
         const auto work = [edits, snapshot = snapshotMaker()](const Progress& progress) {
             return orThrow(applyEdits(snapshot(), edits, progress));
         };

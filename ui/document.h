@@ -50,6 +50,8 @@ public:
     void apply(Edit edit);
     // All or nothing, as one step of the history each. An error goes to `done` if there is one.
     void apply(std::vector<Edit> edits, const Done& done);
+    // For an edit that depends on what the edits before it leave, which the picture may not show yet.
+    void applyInTurn(const std::function<Edit(const Model&)>& makeEdit);
     // Puts edits that have been worked out in the place of the history's steps from `step` on.
     void rewrite(int step, std::span<const Edit> edits, std::span<const EditOutcome> outcomes);
     void runTask(const QString& title, const std::function<Report(const Progress&)>& work);
@@ -152,6 +154,7 @@ private:
 
     void startLoading(const Path& path, const ExternalDataOptions& options, const std::vector<Edit>& replayed,
                       const Done& done);
+    void enqueueEdits(std::function<std::vector<Edit>()> makeEdits, const Done& done);
     ExternalDataOptions savedExternalData() const;
     Place place() const;
     const Command& commandAt(int step) const;

@@ -114,6 +114,15 @@ private slots:
         QCOMPARE(user_->outputs(), QStringList({"probabilities", "stem"}));
     }
 
+    void reorderingKeepsMarksThatAreNotDrawnYet() {
+        openText(
+            "g (float x) => (float a, float b, float c) { t = Neg(x) a = Exp(t) b = Sin(t) c = Cos(t) }");
+        user_->document().apply({"outputs", {{"add", {"t"}}, {"exclude", {"b"}}}});
+        Driver::find<QListWidget>(&user_->window, "Outputs")->model()->moveRow({}, 2, {}, 0);
+        user_->settle();
+        QCOMPARE(user_->outputs(), QStringList({"c", "a", "t"}));
+    }
+
     void foldsASelectionAndThenTheRest() {
         openText("g (float x) => (float y) <float w = {2}> { a = Neg(w) b = Exp(a) y = Mul(x, b) }");
         const auto choose = [this](const QString& text) {

@@ -1,5 +1,8 @@
 #include "ui/panels/outline.h"
 
+#include <limits>
+#include <map>
+
 #include <QAction>
 #include <QBoxLayout>
 #include <QListWidget>
@@ -152,10 +155,17 @@ void Outline::moveCurrentOutput(int by) {
 }
 
 void Outline::applyOrder() {
-    Words names;
+    std::map<std::string, int> rows;
     for (int row = 0; row < outputs_.list->count(); ++row)
-        names.emplace_back(document_.index().value(tensorOf(outputs_.list->item(row))).name);
-    document_.apply({"outputs", {{"replace", names}}});
+        rows.emplace(document_.index().value(tensorOf(outputs_.list->item(row))).name, row);
+    document_.applyInTurn([rows](const Model& model) {
+        Words names;
+        for (const ValueInfo& output : model.graph->outputs) names.push_back(output.name);
+        std::ranges::stable_sort(names, {}, [&](const std::string& name) {
+            return rows.contains(name) ? rows.at(name) : std::numeric_limits<int>::max();
+        });
+        return Edit{"outputs", {{"replace", names}}};
+    });
 }
 
 }  // namespace scalpel
