@@ -1,5 +1,9 @@
 #include "core/io/decode.h"
 
+#include <algorithm>
+#include <map>
+#include <tuple>
+
 #include "core/base/error.h"
 #include "core/io/wire_reader.h"
 
@@ -16,6 +20,25 @@ using wire::Span;
 using wire::varint;
 
 constexpr int kDeepestNesting = 100;
+
+// The fields of one tensor that hold numbers. A valid tensor fills only one.
+struct ValueFields {
+    std::optional<Encoding> taken;
+    std::string joined;
+    std::map<Encoding, uint64_t> sizes;
+
+    void add(Encoding encoding, uint64_t size) {
+        sizes[encoding] = encoding == Encoding::Raw ? size : sizes[encoding] + size;
+    }
+
+    std::optional<Encoding> counting(ElementType element) const {
+        const auto best = std::ranges::max_element(sizes, {}, [&](const auto& entry) {
+            return std::tuple(entry.second > 0, entry.first == Encoding::Raw,
+                              entry.first == typedEncoding(element));
+        });
+        return best == sizes.end() ? std::nullopt : std::optional(best->first);
+    }
+};
 
 class Decoder {
 public:
@@ -150,21 +173,24 @@ private:
     }
 
     // A repeated field may come packed, value by value, or in several runs. `joined` collects the last two.
-    void values(const Field& field, Tensor& tensor, std::string& joined) {
+    void values(const Field& field, Tensor& tensor, ValueFields& fields) {
         const auto encoding = static_cast<Encoding>(field.number());
-        if (!tensor.data || (encoding == Encoding::Raw && tensor.encoding == encoding)) {
+        fields.add(encoding, field.payload.size());
+        if (!fields.taken) fields.taken = encoding;
+        if (encoding != fields.taken) {
+            keep(field, tensor.other);
+        } else if (!tensor.data || encoding == Encoding::Raw) {
             tensor.encoding = encoding;
             tensor.data = in_.blob(field.payload);
-        } else if (tensor.encoding == encoding) {
-            in_.append(field.payload, joined);
         } else {
-            keep(field, tensor.other);
+            in_.append(field.payload, fields.joined);
         }
     }
 
-    TensorPtr tensor(Span span) {
+    // Takes the values from the first of their fields, and starts over if ONNX would read another.
+    TensorPtr tensor(Span span, std::optional<Encoding> encoding = {}) {
         Tensor tensor;
-        std::string joined;
+        ValueFields fields{.taken = encoding};
         ExternalData external;
         OtherFields otherIfInline;  // Where the fields about external data mean nothing, and are only kept.
         bool isExternal = false;
@@ -186,7 +212,7 @@ private:
                 case fixed64(10):
                 case bytes(10):
                 case varint(11):
-                case bytes(11): values(field, tensor, joined); break;
+                case bytes(11): values(field, tensor, fields); break;
                 case bytes(13):
                     external.entries.push_back(keyValue(field.payload));
                     keep(field, otherIfInline);
@@ -199,7 +225,9 @@ private:
             }
             otherIfInline.append(tensor.other, keptBefore);
         });
-        if (!joined.empty()) tensor.data = ownedBlob(tensor.data->bytes() + joined);
+        if (const auto counting = fields.counting(tensor.element); counting != fields.taken)
+            return this->tensor(span, counting);
+        if (!fields.joined.empty()) tensor.data = ownedBlob(tensor.data->bytes() + fields.joined);
         if (isExternal) {
             tensor.external = std::move(external);
         } else {
@@ -331,6 +359,14 @@ Model decodeModel(const BlobPtr& source) {
 
 TensorPtr decodeTensor(const BlobPtr& source) {
     return Decoder(source).wholeTensor();
+}
+
+Encoding typedEncoding(ElementType element) {
+    using enum ElementType;
+    if (element == Float || element == Complex64) return Encoding::Floats;
+    if (element == Double || element == Complex128) return Encoding::Doubles;
+    if (element == UInt32 || element == UInt64) return Encoding::UInt64s;
+    return element == Int64 ? Encoding::Int64s : Encoding::Int32s;
 }
 
 Type decodeType(const std::string& bytes) {

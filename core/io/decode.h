@@ -11,4 +11,7 @@ Model decodeModel(const BlobPtr& source);
 TensorPtr decodeTensor(const BlobPtr& source);
 Type decodeType(const std::string& bytes);
 
+// The field in which ONNX stores numbers of this type, unless they are raw.
+Encoding typedEncoding(ElementType element);
+
 }  // namespace scalpel

@@ -56,12 +56,9 @@ TensorPtr toPrintableEncoding(const TensorPtr& source) {
     using enum ElementType;
     auto tensor = std::make_shared<Tensor>(*source);
     const ElementType element = source->element;
-    if (element == Float || element == Complex64) {
-        tensor->encoding = Encoding::Floats;
-    } else if (element == Double || element == Complex128) {
-        tensor->encoding = Encoding::Doubles;
-    } else if (element != Int32 && element != Int64) {
-        tensor->encoding = element == UInt32 || element == UInt64 ? Encoding::UInt64s : Encoding::Int32s;
+    if (element == Int32 || element == Int64) return source;
+    tensor->encoding = typedEncoding(element);
+    if (tensor->encoding == Encoding::Int32s || tensor->encoding == Encoding::UInt64s) {
         const std::string raw = source->data->bytes();
         const size_t width = std::max(1, traits(element).bits / 8);
         wire::Rope varints;

@@ -6,6 +6,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from program import SAMPLES, ask, backend_sweep, refusal, run, scalpel, write
+from wire import field
 
 UNKNOWN_FIELDS = b"\xc0\x3e\x07" + b"\xca\x3e\x03abc" + b"\xd3\x3e\x08\x01\xd4\x3e"
 
@@ -74,6 +75,26 @@ def test_flawed_models_open_draw_and_save(body, opset, complaint):
     assert Path("out.onnx").read_bytes() == Path("in.onnx").read_bytes()
     assert ask("bounds", "in.onnx")["unbounded"] == []
     scalpel("render", "in.onnx", "-o", "out.svg")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        field(7, b"\x01\x02") + field(9, np.int64([3, 4]).tobytes()),
+        field(7) + field(9, np.int64([3, 4]).tobytes()),
+        field(5, b"\x01\x02") + field(7, b"\x03\x04"),
+        field(7, b"\x03") + field(5, b"\x01") + field(5, b"\x02") + field(7, b"\x04"),
+    ],
+    ids=["raw", "empty", "typed", "runs"],
+)
+def test_of_several_value_fields_the_one_that_onnx_reads_counts(values):
+    model = write("g (float x) => (float[?, ?] y) { t = Expand(x, w) y = Neg(t) }")
+    weight = TensorProto(name="w", data_type=TensorProto.INT64, dims=[2]).SerializeToString() + values
+    Path("in.onnx").write_bytes(model.SerializeToString() + field(7, field(5, weight)))
+    assert onnx.load_from_string(copied("in.onnx")) == onnx.load("in.onnx")
+    scalpel("edit", "in.onnx", "--add-outputs", "t", "-o", "out.onnx")
+    dims = onnx.load("out.onnx").graph.output[1].type.tensor_type.shape.dim
+    assert [dim.dim_value for dim in dims] == list(numpy_helper.to_array(TensorProto.FromString(weight)))
 
 
 def test_the_text_form_says_that_it_drops_a_tensors_doc_string():
