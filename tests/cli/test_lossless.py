@@ -25,9 +25,9 @@ def test_every_backend_model_comes_back_byte_for_byte():
 
 
 def add_unknown_fields(message):
-    for field, value in message.ListFields():
-        if field.message_type:
-            for child in value if field.is_repeated else [value]:
+    for descriptor, value in message.ListFields():
+        if descriptor.message_type:
+            for child in value if descriptor.is_repeated else [value]:
                 add_unknown_fields(child)
     message.MergeFromString(UNKNOWN_FIELDS)
 
