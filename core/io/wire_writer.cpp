@@ -66,19 +66,16 @@ void Rope::appendVarint(uint64_t value) {
     append(std::string_view(bytes.data(), count));
 }
 
-// Other fields with the same number go first, because the last value of a field is the one that counts.
+// Other fields up to this number go first, wherever the file had them, because a field's last value counts.
 void Writer::begin(uint64_t number, Kind kind) {
-    if (!other_.empty() && nextOther_ <= number && (static_cast<uint8_t>(other_[0]) & 0x7FU) >> 3 <= number) {
-        Reader reader(ownedBlob(std::string(other_)));
-        Span rest = reader.all();
-        uint64_t due = 0;
-        while (rest.size() > 0) {
-            nextOther_ = reader.next(rest).number();
-            if (nextOther_ > number) break;
-            due = rest.begin;
-        }
-        rope_.append(other_.substr(0, due));
-        other_.remove_prefix(due);
+    if (!other_.empty() && lowestOther_ <= number) {
+        Reader reader(ownedBlob(std::exchange(other_, {})));
+        lowestOther_ = UINT64_MAX;
+        reader.forEach(reader.all(), [&](const Field& field) {
+            if (field.number() <= number) return rope_.append(reader.text(field.whole));
+            reader.append(field.whole, other_);
+            lowestOther_ = std::min(lowestOther_, field.number());
+        });
     }
     rope_.appendVarint(tag(number, kind));
 }

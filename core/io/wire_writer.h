@@ -50,8 +50,8 @@ public:
 private:
     void begin(uint64_t number, Kind kind);
 
-    std::string_view other_;
-    uint64_t nextOther_ = 0;  // The number of the first of those, once it has been read.
+    std::string other_;
+    uint64_t lowestOther_ = 0;  // The lowest number among those, once they have been read.
     Rope rope_;
 };
 

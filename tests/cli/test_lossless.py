@@ -97,6 +97,16 @@ def test_of_several_value_fields_the_one_that_onnx_reads_counts(values):
     assert [dim.dim_value for dim in dims] == list(numpy_helper.to_array(TensorProto.FromString(weight)))
 
 
+def test_an_empty_field_out_of_order_does_not_replace_its_later_value():
+    model = write("g (float x) => (float y) { t = Neg(x) }")
+    node = UNKNOWN_FIELDS + field(3) + helper.make_node("Abs", ["t"], ["y"], "last").SerializeToString()
+    tail = field(7, field(1, node)) + UNKNOWN_FIELDS + field(2) + field(2, "maker") + b"\x08\x00\x08\x08"
+    Path("in.onnx").write_bytes(model.SerializeToString() + tail)
+    copy = onnx.load_from_string(copied("in.onnx"))
+    assert (copy.producer_name, copy.ir_version, copy.graph.node[1].name) == ("maker", 8, "last")
+    assert copy == onnx.load("in.onnx")
+
+
 def test_the_text_form_says_that_it_drops_a_tensors_doc_string():
     model = write("g (float x) => (float y) { y = Neg(x) }")
     assert "doc strings" not in scalpel("edit", "in.onnx", "-o", "out.onnxtxt").stderr
