@@ -9,6 +9,11 @@ namespace scalpel {
 struct Report {
     std::vector<std::string> notes;
     std::vector<std::string> warnings;
+
+    void add(const Report& later) {
+        notes.append_range(later.notes);
+        warnings.append_range(later.warnings);
+    }
 };
 
 }  // namespace scalpel

@@ -124,9 +124,7 @@ Report importModel(const ImportRequest& request, const ImportScripts& scripts, c
     const LoadedModel loaded = orThrow(loadModel(folder / "model.onnx"));
     const SaveOptions options{.storage = request.savesExternalData ? Storage::External : Storage::Keep,
                               .oneDataFile = true};
-    const Report saved = orThrow(saveModel(*loaded.model, request.target, options, progress)).report;
-    report.notes.append_range(saved.notes);
-    report.warnings.append_range(saved.warnings);
+    report.add(orThrow(saveModel(*loaded.model, request.target, options, progress)).report);
     return report;
 }
 

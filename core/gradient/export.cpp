@@ -12,9 +12,7 @@ Report exportTestCase(const SnapshotPtr& snapshot, const InputSpec& inputs, cons
     std::vector<Data> gradients;
     for (size_t i = 0; withGradients && i < feeds.size(); ++i)
         gradients.push_back(computeGradients(snapshot, feeds[i], report, progress));
-    const Report written = writeTestCase(*snapshot, feeds, gradients, folder, progress);
-    report.notes.append_range(written.notes);
-    report.warnings.append_range(written.warnings);
+    report.add(writeTestCase(*snapshot, feeds, gradients, folder, progress));
     return report;
 }
 
