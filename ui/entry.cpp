@@ -89,7 +89,8 @@ void runWindow(const WindowRequest& request, Workers& workers) {
     MainWindow window(workers, preferences);
     for (const Path& model : request.models) {
         // Its dialog would wait for an answer.
-        if (request.screenshot && recogniseForeignModel(model) > ForeignFormat::GraphDef)
+        const auto format = request.screenshot ? recogniseForeignModel(model) : std::nullopt;
+        if (format && !isTensorFlowGraph(*format))
             fail("{} must be imported before it can be drawn.", quote(model.string()));
         window.open(model, request.externalData);
         if (request.expandsAll && window.currentView()) window.currentView()->document().resetLayers(true);

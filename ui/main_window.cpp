@@ -151,7 +151,7 @@ void MainWindow::open(const Path& given, const ExternalDataOptions& options) {
         if (normal(pathAt(index)) == normal(path)) return tabs_->setCurrentIndex(index);
     }
     if (const auto format = recogniseForeignModel(path)) {
-        if (format <= ForeignFormat::GraphDef) return openTensorFlow(path);
+        if (isTensorFlowGraph(*format)) return openTensorFlow(path);
         // Later, so that the window is up before its dialog.
         return QTimer::singleShot(0, this, [this, path] { importModel(path); });
     }

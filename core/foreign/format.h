@@ -10,6 +10,11 @@ namespace scalpel {
 
 enum class ForeignFormat : uint8_t { SavedModel, GraphDef, Keras, TfLite, OneFlow };
 
+// These can be read and checked without TensorFlow. The others must be imported first.
+constexpr bool isTensorFlowGraph(ForeignFormat format) {
+    return format == ForeignFormat::SavedModel || format == ForeignFormat::GraphDef;
+}
+
 struct ForeignFormatInfo {
     std::string_view id;  // As --format and the scripts spell it.
     std::string_view title;

@@ -69,7 +69,7 @@ TfModel readFile(const Path& file) {
     if (file.extension() == ".cpb") fail("it is a chunked SavedModel, which only TensorFlow itself reads");
     const BlobPtr source = wholeFile(file);
     std::optional<ForeignFormat> format = recogniseForeignModel(file);
-    if (format > ForeignFormat::GraphDef)
+    if (format && !isTensorFlowGraph(*format))
         fail("it is a {}, and only SavedModels and frozen graphs can be checked. Try the import command",
              infoOf(*format).title);
     if (format) return decodeTfModel(source, *format);
