@@ -26,6 +26,7 @@ dependencies:
   - onnxruntime=1.24.2=*cpu
   - numpy=2
   - pytest=9
+  - hypothesis=6
   # Linters
   - clang-tools=22.1
   - clang-22=22.1  # the headers that clang-tidy needs
