@@ -1,6 +1,7 @@
 #include "core/analysis/foldability.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "core/base/text.h"
@@ -90,9 +91,45 @@ std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node)
     return std::nullopt;
 }
 
+bool makesContainer(const Shapes& shapes, NodeRef node) {
+    const IndexedNode& entry = shapes.index->node(node);
+    return entry.node->isOneOf({"SequenceEmpty", "SequenceConstruct", "SplitToSequence", "SequenceInsert",
+                                "SequenceErase", "Optional", "OptionalGetElement", "Identity"}) &&
+           entry.output(0) != kNone && !shapes.fact(entry.output(0)).wrappers.empty() &&
+           !entry.node->refersToCaller() && !shapes.problems.contains(node);
+}
+
+std::vector<bool> findNodesHidingMisfits(const Shapes& shapes) {
+    const ModelIndex& index = *shapes.index;
+    const auto isInSubgraph = [&](NodeRef node) {
+        return index.scope(index.node(node).scope).owner != kNone;
+    };
+    std::vector<bool> isHiding(index.nodes().size());
+    std::vector<NodeRef> open(std::from_range,
+                              shapes.problems | std::views::keys | std::views::filter(isInSubgraph));
+    while (!open.empty()) {
+        const NodeRef node = open.back();
+        open.pop_back();
+        if (isHiding[node]) continue;
+        isHiding[node] = true;
+        const IndexedNode& entry = index.node(node);
+        for (const ScopeRef body : entry.bodies) open.append_range(index.scope(body).nodes);
+        for (const ValueRef input : entry.inputs) {
+            const NodeRef producer = input == kNone ? kNone : index.value(input).producer;
+            if (producer == kNone) continue;
+            // Outside the branch, only what decides a shape or a condition matters.
+            const bool decides = shapes.fact(input).values || !index.node(producer).bodies.empty();
+            if (isInSubgraph(producer) || decides) open.push_back(producer);
+        }
+    }
+    return isHiding;
+}
+
 std::string explainFolding(const Shapes& shapes, NodeRef node) {
     const ModelIndex& index = *shapes.index;
     const IndexedNode& entry = index.node(node);
+    if (findNodesHidingMisfits(shapes)[node])
+        return "Does not fold: it leads to a node in a subgraph that does not fit these shapes.";
     if (const auto obstacle = entry.node->is("If") ? std::nullopt : obstacleToFolding(shapes, node))
         return formatted("Never folds: {}.", *obstacle);
     if (entry.output(0) != kNone && shapes.fact(entry.output(0)).staticValues() &&

@@ -20,8 +20,6 @@ TensorPtr smallConstant(const Shapes& shapes, ValueRef value) {
                : nullptr;
 }
 
-}  // namespace
-
 std::string isolatedInput(size_t slot) {
     return formatted("input {}", slot);
 }
@@ -29,6 +27,8 @@ std::string isolatedInput(size_t slot) {
 std::string isolatedOutput(size_t slot) {
     return formatted("output {}", slot);
 }
+
+}  // namespace
 
 Model isolateNode(const Shapes& shapes, NodeRef ref) {
     const IndexedNode& entry = shapes.index->node(ref);

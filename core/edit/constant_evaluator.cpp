@@ -25,36 +25,55 @@ struct Batch {
     bool callsFunctions = false;  // Or may, from a subgraph.
 };
 
+std::vector<ValueRef> valuesReadBy(const IndexedNode& entry) {
+    std::vector<ValueRef> read = entry.inputs;
+    read.append_range(entry.captures);
+    std::erase(read, kNone);
+    return read;
+}
+
+Node withNumberedValues(const ModelIndex& index, const IndexedNode& entry) {
+    Renames captured;
+    for (const ValueRef value : entry.captures) captured.emplace(index.value(value).name, nameOf(value));
+    Node node = renamed({.op = entry.node->op,
+                         .attributes = entry.node->attributes,
+                         .domain = entry.node->domain,
+                         .overload = entry.node->overload},
+                        captured);
+    for (const ValueRef input : entry.inputs) node.inputs.push_back(nameOf(input));
+    for (const ValueRef output : entry.outputs) node.outputs.push_back(nameOf(output));
+    return node;
+}
+
 Batch assemble(const ModelIndex& index, std::span<const ConstantEvaluator::Task> tasks,
-               std::span<const TensorPtr> constants) {
+               std::span<const TensorPtr> constants, const std::unordered_set<ValueRef>& containers) {
     Batch batch;
-    std::unordered_set<ValueRef> defined = {kNone};
+    std::unordered_set<ValueRef> defined;
+    const auto isAvailable = [&](ValueRef value) {
+        return defined.contains(value) || constants[value] || containers.contains(value);
+    };
     for (const auto& task : tasks) {
-        const IndexedNode& entry = index.node(task.node);
         // What follows a node that failed is left out.
-        std::vector<ValueRef> read = entry.inputs;
-        read.append_range(entry.captures);
-        if (!std::ranges::all_of(read, [&](ValueRef v) { return defined.contains(v) || constants[v]; }))
-            continue;
-        Renames captured;
-        for (const ValueRef value : entry.captures) captured.emplace(index.value(value).name, nameOf(value));
-        Node node = renamed({.op = entry.node->op,
-                             .attributes = entry.node->attributes,
-                             .domain = entry.node->domain,
-                             .overload = entry.node->overload},
-                            captured);
-        batch.callsFunctions |= entry.callee != kNone || !entry.bodies.empty();
-        for (const ValueRef input : entry.inputs) node.inputs.push_back(nameOf(input));
-        for (const ValueRef input : read) {
-            if (!defined.insert(input).second) continue;
-            const TensorPtr tensor = withName(constants[input], nameOf(input));
-            batch.readsExternalData |= tensor->external || tensor->prefersExternal;
-            batch.graph->initializers.push_back(tensor);
-        }
-        for (const ValueRef output : entry.outputs) node.outputs.push_back(nameOf(output));
-        defined.insert_range(entry.outputs);
-        batch.graph->nodes.push_back(std::make_shared<Node>(std::move(node)));
+        if (!std::ranges::all_of(valuesReadBy(index.node(task.node)), isAvailable)) continue;
         batch.nodes.push_back(task.node);
+        // With the makers of the containers that it reads. The runtime sorts the nodes.
+        for (std::vector<NodeRef> open = {task.node}; !open.empty();) {
+            const IndexedNode& entry = index.node(open.back());
+            open.pop_back();
+            batch.callsFunctions |= entry.callee != kNone || !entry.bodies.empty();
+            for (const ValueRef input : valuesReadBy(entry)) {
+                if (!defined.insert(input).second) continue;
+                if (containers.contains(input)) {
+                    open.push_back(index.value(input).producer);
+                    continue;
+                }
+                const TensorPtr tensor = withName(constants[input], nameOf(input));
+                batch.readsExternalData |= tensor->external || tensor->prefersExternal;
+                batch.graph->initializers.push_back(tensor);
+            }
+            defined.insert_range(entry.outputs);
+            batch.graph->nodes.push_back(std::make_shared<Node>(withNumberedValues(index, entry)));
+        }
     }
     const std::unordered_set<NodeRef> members(batch.nodes.begin(), batch.nodes.end());
     for (const NodeRef node : batch.nodes) {
@@ -89,7 +108,7 @@ void ConstantEvaluator::run(std::span<const Task> tasks) {
 
 void ConstantEvaluator::runBatch(std::span<const Task> tasks) {
     const ModelIndex& index = draft_.index();
-    const Batch batch = assemble(index, tasks, constants_);
+    const Batch batch = assemble(index, tasks, constants_, containers_);
     if (batch.results.empty()) return;
     constexpr int64_t kIrVersion = 10;
     const int64_t opset = index.standardOpset(index.node(batch.nodes.front()).scope);

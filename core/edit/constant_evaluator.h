@@ -9,8 +9,10 @@ namespace scalpel {
 class ConstantEvaluator {
 public:
     // `constants` is by ValueRef, and gains the results that are read outside their batch.
-    ConstantEvaluator(const Draft& draft, std::vector<TensorPtr>& constants)
-        : draft_(draft), constants_(constants) {}
+    // `containers` are sequences and optionals of constants. A batch that reads one makes it again.
+    ConstantEvaluator(const Draft& draft, std::vector<TensorPtr>& constants,
+                      const std::unordered_set<ValueRef>& containers)
+        : draft_(draft), constants_(constants), containers_(containers) {}
 
     struct Task {
         NodeRef node = kNone;
@@ -28,6 +30,7 @@ private:
 
     const Draft& draft_;
     std::vector<TensorPtr>& constants_;
+    const std::unordered_set<ValueRef>& containers_;
     std::vector<NodeRef> computed_;
     std::map<NodeRef, std::string> failures_;
 };

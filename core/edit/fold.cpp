@@ -45,6 +45,7 @@ public:
           settings_(settings),
           failures_(failures),
           growth_(growth),
+          hidesMisfit_(findNodesHidingMisfits(shapes)),
           constants_(index_.values().size()),
           bytes_(index_.values().size()) {}
 
@@ -55,7 +56,7 @@ public:
         for (const Scope& scope : index_.scopes()) {
             for (const NodeRef node : scope.order) consider(node);
         }
-        ConstantEvaluator evaluator(draft_, constants_);
+        ConstantEvaluator evaluator(draft_, constants_, containers_);
         evaluator.run(tasks_);
         for (const auto& [node, message] : evaluator.failures()) {
             failures_[index_.node(node).node->id] =
@@ -90,7 +91,7 @@ private:
     // An operator that only gives a weight other dimensions needs no copy of it.
     bool shareData(const IndexedNode& entry) {
         if (!entry.node->isOneOf({"Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze"}) ||
-            entry.input(0) == kNone || entry.output(0) == kNone)
+            entry.input(0) == kNone || entry.output(0) == kNone || !constants_[entry.input(0)])
             return false;
         const Tensor& source = *constants_[entry.input(0)];
         const auto dims = shapes_.fact(entry.output(0)).staticDims();
@@ -118,10 +119,36 @@ private:
         const bool hasConstantInputs =
             std::ranges::all_of(entry.inputs, isConstant) && std::ranges::all_of(entry.captures, isConstant);
         if (!hasConstantInputs && (entry.output(0) == kNone || !shapes_.fact(entry.output(0)).values)) return;
+        if (hidesMisfit_[ref]) {
+            leftAlone_["it leads to a node in a subgraph that does not fit these shapes"].push_back(
+                describe(node));
+            return;
+        }
         const std::optional<std::string> obstacle = obstacleToFolding(shapes_, ref);
-        if (hasConstantInputs)
-            return obstacle ? leftAlone_[*obstacle].push_back(describe(node)) : schedule(ref);
-        if (!obstacle && entry.bodies.empty() && foldFromShapes(entry)) folded_.push_back(ref);
+        if (!hasConstantInputs) {
+            if (!obstacle && entry.bodies.empty() && foldFromShapes(entry)) folded_.push_back(ref);
+        } else if (obstacle) {
+            leftAlone_[*obstacle].push_back(describe(node));
+            if (makesContainer(shapes_, ref)) noteContainer(entry);
+        } else {
+            schedule(ref);
+        }
+    }
+
+    bool isAtHand(ValueRef value) const { return constants_[value] || containers_.contains(value); }
+
+    // The node stays, but a tensor that is taken from its result can fold.
+    void noteContainer(const IndexedNode& entry) {
+        uint64_t bytes = 0;
+        for (const ValueRef input : entry.inputs) {
+            if (input == kNone) continue;
+            const bool isWeight = constants_[input] != nullptr;
+            const bool mayChange = index_.value(input).initializer && !index_.model()->training.empty();
+            if (!isAtHand(input) || mayChange || (isWeight && !constants_[input]->isReadable())) return;
+            bytes += *bytes_[input];
+        }
+        containers_.insert(entry.output(0));
+        bytes_[entry.output(0)] = bytes;
     }
 
     void schedule(NodeRef ref) {
@@ -137,7 +164,7 @@ private:
             if (std::ranges::all_of(index_.value(input).uses,
                                     [&](const Use& use) { return use.reader == ref; }))
                 freed += *bytes_[input];
-            isReady &= constants_[input] != nullptr;
+            isReady &= isAtHand(input);
         }
         std::optional<uint64_t> made = 0;
         for (const ValueRef output : entry.outputs) {
@@ -181,7 +208,9 @@ private:
     const FoldSettings& settings_;
     std::map<NodeId, std::string>& failures_;
     uint64_t& growth_;
+    std::vector<bool> hidesMisfit_;
     std::vector<TensorPtr> constants_;
+    std::unordered_set<ValueRef> containers_;     // Sequences and optionals of constants.
     std::vector<std::optional<uint64_t>> bytes_;  // Of what is constant, or will be after this pass.
     std::vector<ConstantEvaluator::Task> tasks_;
     std::vector<NodeRef> folded_;
@@ -206,15 +235,45 @@ void makeRangeOperandsScalar(Draft& draft, const FoldSettings& settings) {
     }
 }
 
-std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSettings& settings) {
+// Pad's axes may be int32, but ONNX's checker refuses those once they are constant.
+void widenPadAxes(Draft& draft, const FoldSettings& settings) {
+    constexpr size_t kAxes = 3;
+    const ModelIndex& index = draft.index();
+    for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
+        const IndexedNode& entry = index.node(ref);
+        if (!entry.node->is("Pad") || !settings.includes(*entry.node) || entry.input(kAxes) == kNone)
+            continue;
+        const TensorPtr axes = index.constant(entry.input(kAxes));
+        if (!axes || axes->element != ElementType::Int32) continue;
+        if (const auto values = readNumbers(*axes, kMostFollowedElements)) {
+            draft.node(ref).inputs[kAxes] =
+                addOperand(draft, ref, makeTensor(ElementType::Int64, axes->dims, *values), "axes");
+        }
+    }
+}
+
+std::set<NodeId> ifsHidingMisfits(const Shapes& shapes) {
+    std::set<NodeId> ifs;
+    const std::vector<bool> hidesMisfit = findNodesHidingMisfits(shapes);
+    for (NodeRef ref = 0; ref < std::ssize(hidesMisfit); ++ref) {
+        const Node& node = *shapes.index->node(ref).node;
+        if (hidesMisfit[ref] && node.is("If")) ifs.insert(node.id);
+    }
+    return ifs;
+}
+
+// `held` are Ifs that must stay.
+std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSettings& settings,
+                                      const std::set<NodeId>& held) {
     std::vector<ScopeRef> branches;
     std::vector<bool> isInsideDecided(index.scopes().size());
     for (ScopeRef ref = 0; ref < std::ssize(index.scopes()); ++ref) {
         const Scope& scope = index.scope(ref);
         if (scope.owner == kNone) continue;
         const IndexedNode& owner = index.node(scope.owner);
-        const TensorPtr condition =
-            owner.node->is("If") && settings.includes(*owner.node) ? index.constant(owner.input(0)) : nullptr;
+        const bool mayInline =
+            owner.node->is("If") && settings.includes(*owner.node) && !held.contains(owner.node->id);
+        const TensorPtr condition = mayInline ? index.constant(owner.input(0)) : nullptr;
         const auto values = condition ? readNumbers(*condition, 1) : std::nullopt;
         const bool isDecided = values && values->size() == 1;
         isInsideDecided[ref] = isDecided || isInsideDecided[scope.parent];
@@ -243,13 +302,19 @@ void Folder::fold() {
     if (!settings_.only) removeUnused(draft_);
     for (int64_t pass = 0; pass < settings_.passes; ++pass) {
         const SnapshotPtr start = draft_.snapshot();
+        const std::set<NodeId> heldIfs = ifsHidingMisfits(*shapes());
         leftAlone_ = Pass(draft_, *shapes(), settings_, failures_, growth_).run();
         draft_.commit();
         makeRangeOperandsScalar(draft_, settings_);
+        widenPadAxes(draft_, settings_);
         draft_.commit();
-        inlineBranches(draft_, decidedBranches(draft_.index(), settings_));
+        inlineBranches(draft_, decidedBranches(draft_.index(), settings_, heldIfs));
         if (!draft_.commit() && draft_.snapshot() == start) break;
-        settings_.only ? removeOrphans(draft_, start->index()) : removeUnused(draft_);
+        if (settings_.only) {
+            removeOrphans(draft_, start->index());
+        } else {
+            removeUnused(draft_);
+        }
     }
 }
 

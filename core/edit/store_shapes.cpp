@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/edit.h"
+#include "core/model/dimension_names.h"
 
 namespace scalpel {
 namespace {
@@ -14,7 +15,7 @@ Type refine(const Type& declared, Type inferred) {
     for (size_t axis = 0; axis < declared.shape->size(); ++axis) {
         const Dim& given = (*declared.shape)[axis];
         Dim& dim = (*inferred.shape)[axis];
-        if (!dim.value && (!given.symbol.empty() || dim.symbol.empty())) dim = given;
+        if (!dim.value && (isNamed(given) || dim.symbol.empty())) dim = given;
     }
     return inferred;
 }

@@ -155,3 +155,30 @@ def test_backend_models_fold_to_their_results():
     with ThreadPoolExecutor(2) as pool:
         folded = list(pool.map(fold_with_inputs_as_weights, cases))
     assert folded.count(True) > max(1000, 10 * folded.count(False))
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        "s = SplitToSequence<keepdims=0>(w) e = SequenceAt(s, one)",
+        "f = Gather(w, one) a = SequenceConstruct(f) s = SequenceInsert(a, f) e = SequenceAt(s, one)",
+        "f = Gather(w, one) o = Optional(f) e = OptionalGetElement(o)",
+    ],
+)
+def test_an_element_of_a_constant_container_folds(nodes):
+    write(f"""g (float[2,3] x) => (float[2,3] y) <float[2,3] w = {{1, 2, 3, 4, 5, 6}}, int64 one = {{1}}>
+              {{ {nodes} y = Add(x, e) }}""")
+    edit(FOLD)
+    assert operators() == {"Add": 1}
+    assert_same(x=X)
+
+
+def test_the_axes_of_a_pad_fold_to_a_type_that_the_checker_takes():
+    write(
+        """g (float[2,3] x) => (float[?,?] y) <int64[2] pads = {1, 0}, int32[1] minus = {-1}>
+           { axes = Neg(minus) y = Pad(x, pads, , axes) }""",
+        opset=18,
+    )
+    edit(FOLD)
+    assert operators() == {"Pad": 1}
+    assert_same(x=X)

@@ -58,6 +58,12 @@ struct ControlFlow {
         return outputs;
     }
 
+    bool goesRoundOnce() const {
+        const bool hasTrips =
+            !in.has(0) || (in.values(0) && in.values(0)->size() == 1 && isAtLeast(in.values(0)->front(), 1));
+        return hasTrips && (!in.has(1) || (input(1).values == Exprs{1} && !input(1).isAssumed));
+    }
+
     // A carried value keeps the dimensions that every iteration keeps.
     std::vector<Fact> loop(ScopeRef body) const {
         constexpr size_t kFirstCarried = 2;
@@ -83,7 +89,14 @@ struct ControlFlow {
             }
         }
 
-        std::vector<Fact> outputs(arguments.begin() + kFirstCarried, arguments.end());
+        // A size that changes is another one after the last round than in it.
+        std::vector<Fact> outputs;
+        for (size_t slot = kFirstCarried; slot < arguments.size(); ++slot) {
+            const Fact& carried = arguments[slot];
+            outputs.push_back(
+                carried.dims ? commonFact(withoutValues(input(slot)), carried, idOf(outputs.size()) + ".last")
+                             : carried);
+        }
         const bool alwaysGoesOn = !in.has(1) && in.values(0) && in.values(0)->size() == 1 &&
                                   !results.empty() &&
                                   (results[0]->values == Exprs{1} || index.scope(body).inputs.size() < 2 ||
@@ -92,7 +105,8 @@ struct ControlFlow {
             alwaysGoesOn ? maximum(in.values(0)->front(), 0) : Expr::unknownSize(id + ".count");
         for (size_t i = outputs.size() + 1; i < results.size(); ++i) {
             outputs.push_back(stacked(*results[i], count, 0));
-            outputs.back().isAssumed |= input(0).isAssumed;
+            // If there is no round, ONNX Runtime gives the stack any empty shape.
+            outputs.back().isAssumed |= input(0).isAssumed || !goesRoundOnce();
         }
         return outputs;
     }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/analysis/shapes/slicing.h"
+#include "core/analysis/shapes/windows.h"
 #include "core/model/tensor_values.h"
 
 // Indexing with at() is deliberate: on an invalid node it throws, and the caller falls back to "unknown".
@@ -130,7 +131,7 @@ Dims flatten(const Operands& in, const Exprs& dims) {
 Dims slice(const Operands& in, const Exprs& source) {
     if (const auto slices = resolveSlice(in)) {
         MaybeExprs dims;
-        for (const AxisSlice& axis : *slices) dims.push_back(axis.length);
+        for (const AxisSlice& axis : *slices) dims.emplace_back(axis.length.value_or(kUncertainDim));
         return dims;
     }
     return MaybeExprs(source.size());
@@ -178,11 +179,14 @@ Dims range(const Operands& in) {
     return std::nullopt;
 }
 
-// Only scales that a float holds exactly, since the runtime multiplies in floating point.
+// The runtime multiplies in float32. So a formula holds only for a scale with few binary digits.
 std::optional<Expr> scaled(const Expr& dim, Number scale) {
     constexpr int64_t kFinest = 64;
+    if (!(scale > 0 && scale < 1e6)) return std::nullopt;
+    if (const auto size = dim.number(); size && *size <= INT32_MAX)
+        return static_cast<int64_t>(static_cast<float>(*size) * static_cast<float>(scale));
     const Number numerator = scale * kFinest;
-    if (!(scale > 0 && scale < 1e6) || numerator != std::floor(numerator)) return std::nullopt;
+    if (numerator != std::floor(numerator)) return std::nullopt;
     return floorDivide(dim * static_cast<int64_t>(numerator), kFinest);
 }
 
@@ -200,40 +204,8 @@ Dims resize(const Operands& in, const Exprs& source) {
         dim.reset();
         if (isPlain && bySizes) dim = in.values(3)->at(i);
         if (isPlain && !bySizes && scales && !scales->empty()) dim = scaled(source[axes[i]], scales->at(i));
-    }
-    return dims;
-}
-
-// Convolutions, their transposes and pools. ONNX's inference has the batch and the channels.
-Dims windowed(const Operands& in, const Exprs& source) {
-    const Node& node = in.node;
-    if (source.size() < 3 || node.attribute("output_shape")) return std::nullopt;
-    const size_t spatial = source.size() - 2;
-    const auto entry = [&](std::string_view name, size_t i, int64_t fallback) {
-        return i < node.integers(name).size() ? node.integers(name)[i] : fallback;
-    };
-    const Exprs* weights = in.dims(node.op == "QLinearConv" ? 3 : 1);
-    const std::string_view autoPad = node.text("auto_pad", "NOTSET");
-    MaybeExprs dims(source.size());
-    for (size_t i = 0; i < spatial; ++i) {
-        if (!weights && node.integers("kernel_shape").size() != spatial) return std::nullopt;
-        const Expr& size = source[i + 2];
-        const Expr kernel = weights ? weights->at(i + 2) : entry("kernel_shape", i, 1);
-        const Expr extent = (kernel - 1) * entry("dilations", i, 1) + 1;
-        const Expr stride = entry("strides", i, 1);
-        const Expr padding = Expr(entry("pads", i, 0)) + entry("pads", i + spatial, 0);
-        if (node.op == "ConvTranspose") {
-            if (!autoPad.starts_with("SAME"))
-                dims[i + 2] = (size - 1) * stride + extent - padding + entry("output_padding", i, 0);
-        } else if (autoPad.starts_with("SAME")) {
-            dims[i + 2] = ceilDivide(size, stride);
-        } else if (node.integer("ceil_mode", 0) == 0) {
-            dims[i + 2] = floorDivide(size + padding - extent, stride) + 1;
-        } else {
-            // A last window that would start in the padding is dropped.
-            dims[i + 2] = minimum(ceilDivide(size + padding - extent, stride) + 1,
-                                  ceilDivide(size + entry("pads", i, 0), stride));
-        }
+        // By ONNX's text the region of interest counts too, but not by its inference.
+        if (!isPlain && !bySizes) dim = kUncertainDim;
     }
     return dims;
 }
@@ -301,10 +273,25 @@ bool isBroadcasting(std::string_view op) {
     return kOps.contains(op);
 }
 
+bool hasDisputedRank(const Operands& in) {
+    if (!in.node.isStandard() || !in.dims(0)) return false;
+    const auto mayBeOne = [](const Expr& dim) { return dim == 1 || (!dim.number() && !isAtLeast(dim, 2)); };
+    // ONNX takes an empty list for no axes, and ONNX Runtime for all.
+    if (in.node.op == "Squeeze") {
+        const bool hasEmptyList = in.has(1) ? in.dims(1) && *in.dims(1) == Exprs{0}
+                                            : in.node.attribute("axes") && in.node.integers("axes").empty();
+        return hasEmptyList && std::ranges::any_of(*in.dims(0), mayBeOne);
+    }
+    // For an empty tensor, ONNX Runtime overlooks negative axes and noop_with_empty_axes.
+    const bool reduces = in.node.op.starts_with("Reduce") || in.node.isOneOf({"ArgMax", "ArgMin"});
+    return reduces && std::ranges::contains(*in.dims(0), Expr(0));
+}
+
 std::optional<MaybeExprs> inferDims(const Operands& in, size_t output) {
     if (!in.node.isStandard()) return std::nullopt;
     const std::string& op = in.node.op;
-    if (isBroadcasting(op)) return in.opset >= 7 ? elementwise(in) : std::nullopt;
+    // ONNX Runtime also broadcasts PRelu's input to its slope.
+    if (isBroadcasting(op) || op == "PRelu") return in.opset >= 7 ? elementwise(in) : std::nullopt;
     if (op == "Range") return range(in);
     if (op == "ConstantOfShape" && in.values(0)) return known(*in.values(0));
     if (op == "Reshape" && in.values(1)) return reshape(in, *in.values(1));
@@ -327,13 +314,8 @@ std::optional<MaybeExprs> inferDims(const Operands& in, size_t output) {
     if (op == "Expand" && in.values(1)) return known(broadcast(source, *in.values(1)));
     if (op == "Tile" && in.values(1)) return tile(source, *in.values(1));
     if ((op == "MatMul" || op == "MatMulInteger") && in.dims(1)) return matMul(source, *in.dims(1));
-    if (op == "NonZero")
-        return MaybeExprs{source.empty() ? std::nullopt : std::optional<Expr>(std::ssize(source)),
-                          std::nullopt};
-    const bool slidesWindow = op == "Conv" || op == "ConvInteger" || op == "QLinearConv" ||
-                              op == "ConvTranspose" || op == "MaxPool" || op == "AveragePool" ||
-                              op == "LpPool";
-    return slidesWindow ? windowed(in, source) : std::nullopt;
+    if (op == "NonZero") return MaybeExprs{source.empty() ? kUncertainDim : std::ssize(source), std::nullopt};
+    return slidesWindow(op) ? windowedDims(in, source) : std::nullopt;
 }
 
 }  // namespace scalpel

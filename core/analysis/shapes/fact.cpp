@@ -4,17 +4,10 @@
 #include <cmath>
 
 #include "core/base/format.h"
+#include "core/model/dimension_names.h"
 #include "core/model/tensor_values.h"
 
 namespace scalpel {
-namespace {
-
-// Some exporters give every dynamic dimension the same placeholder, which says nothing about equality.
-bool isPlaceholder(std::string_view symbol) {
-    return symbol.empty() || symbol == "?" || symbol == "None" || symbol == "-1" || symbol == "*";
-}
-
-}  // namespace
 
 std::optional<Integers> toIntegers(const Exprs& exprs) {
     Integers integers;

@@ -37,7 +37,11 @@ std::optional<Exprs> mergeDims(std::optional<MaybeExprs> library, const std::opt
     Exprs dims;
     for (size_t axis = 0; axis < library->size(); ++axis) {
         std::optional<Expr> dim = (*library)[axis];
-        if (agreeOnRank && (*ours)[axis] && !(dim && dim->number())) dim = (*ours)[axis];
+        const std::optional<Expr> own = agreeOnRank ? (*ours)[axis] : std::nullopt;
+        // Our rules follow ONNX Runtime. Where ONNX has another number, runtimes may give either.
+        const bool isDisputed = own && own->number() && dim && dim->number() && own != dim;
+        if (own && !(dim && dim->number())) dim = own;
+        if (isDisputed) dim.reset();
         const bool isUsable = dim && dim->number().value_or(0) >= 0;
         dims.push_back(isUsable ? dim->asSize() : Expr::unknownSize(formatted("{}.{}", id, axis)));
     }
@@ -91,7 +95,7 @@ NodeFacts inferNode(const Operands& in, std::span<const Opset> opsets, const std
         fact.isAssumed = isAssumed;
         fact.fill = fillOf(in.node);
         fact.isEmptySequence = in.node.is("SequenceEmpty");
-        if (!answer.problem.empty()) continue;
+        if (!answer.problem.empty() || hasDisputedRank(in)) continue;
         const std::string outputId = id + "." + std::to_string(output);
         if (in.node.op.starts_with("Sequence") || !fact.wrappers.empty()) {
             // The members of a sequence may differ in size, so an unknown says nothing about two of them.

@@ -23,7 +23,9 @@ AxisSlice sliceAxis(const Expr& size, const Expr& start, const Expr& end, int64_
     const Expr high = forward ? size : size - 1;
     const auto first = position(start, size, 0, high);
     const auto last = position(end, size, forward ? 0 : -1, high);
-    if (!first || !last) return {.step = step};
+    // Going backwards, ONNX Runtime reads these two ends as "to the start", and ONNX's text as "to the end".
+    const bool isDisputed = !forward && (end == INT32_MAX || end == INT64_MAX);
+    if (!first || !last || isDisputed) return {.step = step};
     if (size == 0) return {0, step, size};
     const Expr distance = forward ? *last - *first : *first - *last;
     const int64_t stride = std::abs(std::clamp(step, -kFarAway, kFarAway));

@@ -8,7 +8,7 @@ namespace scalpel {
 struct AxisSlice {
     Expr first;
     int64_t step = 1;
-    std::optional<Expr> length;  // Nothing if it depends on a sign that is not known.
+    std::optional<Expr> length;  // Nothing if it depends on an unknown sign, or on the runtime.
 };
 
 // One entry for each axis of the data. Nothing if the axes, the steps or the rank are not known.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/analysis/foldability.h"
 #include "core/edit/constants.h"
 
 namespace scalpel {
@@ -22,12 +23,13 @@ bool isRewritable(const Shapes& shapes, NodeRef ref) {
 
 size_t Rewriter::sweep(const std::function<bool(Rewriter&)>& rule) {
     size_t rewritten = 0;
+    const std::vector<bool> hidesMisfit = findNodesHidingMisfits(shapes_);
     for (const Scope& scope : index().scopes()) {
         if (scope.hasCycle) continue;
         for (const NodeRef node : scope.order) {
             draft_.progress().throwIfCancelled();
             current_ = node;
-            if (isRewritable(shapes_, node) && rule(*this)) ++rewritten;
+            if (!hidesMisfit[node] && isRewritable(shapes_, node) && rule(*this)) ++rewritten;
         }
     }
     return rewritten;

@@ -1,0 +1,74 @@
+"""Shapes on which ONNX's inference and ONNX Runtime disagree. Folding must keep the runtime's."""
+
+import numpy as np
+import pytest
+from program import edit, operators, run, write
+
+LARGEST = 2**63 - 1
+COUNT = "body = b (int64 i, bool c) => (bool d, float[2] o) { d = Identity(c) o = Identity(x) }"
+
+# The opset, the shape of x, the constants, the nodes that make t, and the shape that t has in a run.
+CASES = {
+    "ceil_mode": (
+        17,
+        [1, 1, 5],
+        "",
+        "t = MaxPool<kernel_shape=[2], strides=[2], pads=[1, 1], ceil_mode=1>(x)",
+        [1, 1, 3],
+    ),
+    "dilated SAME pool": (
+        17,
+        [1, 1, 7],
+        "",
+        't = MaxPool<kernel_shape=[3], dilations=[2], auto_pad="SAME_UPPER">(x)',
+        [1, 1, 5],
+    ),
+    "SAME ConvTranspose": (
+        17,
+        [1, 1, 4],
+        "float[1,1,1] w = {1}",
+        't = ConvTranspose<strides=[3], auto_pad="SAME_UPPER">(x, w)',
+        [1, 1, 10],
+    ),
+    "scale": (17, [1, 1, 10], "float[3] s = {1, 1, 0.7}", "t = Resize(x, , s)", [1, 1, 7]),
+    "STFT": (17, [1, 16, 1], "int64 s = {4}, int64 n = {8}", "t = STFT(x, s, , n)", [1, 3, 5, 2]),
+    "reversed Slice": (
+        17,
+        [5],
+        f"int64[1] b = {{-1}}, int64[1] e = {{{LARGEST}}}, int64[1] a = {{0}}",
+        "t = Slice(x, b, e, a, b)",
+        [5],
+    ),
+    "NonZero of a scalar": (17, [1], "", "s = Squeeze(x) t = NonZero(s)", [1, 1]),
+    "empty axes": (17, [1, 3], "int64[0] a = {}", "t = Squeeze(x, a)", [3]),
+    "PRelu's slope": (17, [1, 1], "float[3] s = {1, 2, 3}", "t = PRelu(x, s)", [1, 3]),
+}
+
+
+def write_shape_of_t(opset, shape, constants, nodes):
+    write(f"g (float{shape} x) => (int64[?] y) <{constants}> {{ {nodes} y = Shape(t) }}", opset=opset)
+
+
+@pytest.mark.parametrize("flag", ["--fold-constants", "--simplify"])
+@pytest.mark.parametrize("name", CASES)
+def test_the_shape_is_that_of_a_run(name, flag):
+    opset, shape, constants, nodes, real_shape = CASES[name]
+    write_shape_of_t(opset, shape, constants, nodes)
+    x = np.ones(shape, "f")
+    assert run("in.onnx", x=x)["y"].tolist() == real_shape
+    edit(flag)
+    assert run("out.onnx", x=x)["y"].tolist() == real_shape
+
+
+def test_a_shape_that_both_agree_on_still_folds():
+    write_shape_of_t(17, [1, 1, 5], "", "t = MaxPool<kernel_shape=[2], strides=[2], ceil_mode=1>(x)")
+    edit("--fold-constants")
+    assert "Shape" not in operators()
+    assert run("out.onnx", x=np.ones((1, 1, 5), "f"))["y"].tolist() == [1, 1, 3]
+
+
+def test_the_stack_of_a_loop_that_may_not_go_round_has_no_certain_shape():
+    write(f"""g (float[2] x, int64 n) => (int64[?] y)
+              {{ t = Loop<{COUNT}>(n, "") y = Shape<start=1>(t) }}""")
+    edit("--fold-constants")
+    assert "Loop" in operators()
