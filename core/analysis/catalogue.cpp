@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <ranges>
 
 #include <onnx/defs/schema.h>
 
-#include "core/base/format.h"
+#include "core/base/text.h"
 
 namespace scalpel {
 namespace {
@@ -24,10 +25,15 @@ std::string slotName(const std::vector<OperandInfo>& operands, size_t slot) {
 }
 
 OperandInfo describeOperand(const onnx::OpSchema::FormalParameter& formal) {
-    return {formal.GetName(), formal.GetTypeStr(),
+    std::vector<std::string> types;
+    for (const onnx::DataType type : formal.GetTypes()) types.push_back(*type);
+    return {formal.GetName(),
+            formal.GetTypeStr(),
             std::ranges::any_of(formal.GetTypes(),
                                 [](onnx::DataType type) { return *type == "tensor(float16)"; }),
-            formal.GetOption() == onnx::OpSchema::Optional, formal.GetOption() == onnx::OpSchema::Variadic};
+            formal.GetOption() == onnx::OpSchema::Optional,
+            formal.GetOption() == onnx::OpSchema::Variadic,
+            std::move(types)};
 }
 
 AttributeInfo describeAttribute(const onnx::OpSchema::Attribute& formal) {
@@ -56,6 +62,21 @@ OperatorInfo describeSchema(const onnx::OpSchema* schema) {
 }
 
 }  // namespace
+
+bool OperandInfo::takes(const Type& type) const {
+    std::string spelled = formatted("tensor({})", lowercase(onnxName(type.element)));
+    for (const Wrapper& wrapper : std::views::reverse(type.wrappers)) {
+        switch (wrapper.kind) {
+            case Wrapper::Kind::Sequence: spelled = formatted("seq({})", spelled); break;
+            case Wrapper::Kind::Optional: spelled = formatted("optional({})", spelled); break;
+            case Wrapper::Kind::Sparse: spelled = formatted("sparse_{}", spelled); break;
+            case Wrapper::Kind::Map:
+                spelled = formatted("map({},{})", lowercase(onnxName(wrapper.key)), spelled);
+                break;
+        }
+    }
+    return std::ranges::contains(types, spelled);
+}
 
 const OperandInfo* OperatorInfo::input(size_t slot) const {
     return operandAt(inputs, slot);
@@ -100,6 +121,10 @@ std::vector<Node> listOperators(std::span<const Opset> opsets) {
 
 int64_t newestStandardOpset() {
     return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
+}
+
+std::string onnxName(ElementType element) {
+    return onnx::TensorProto_DataType_Name(static_cast<int>(element));
 }
 
 }  // namespace scalpel

@@ -10,6 +10,9 @@ struct OperandInfo {
     bool takesFloat16 = false;
     bool isOptional = false;
     bool isVariadic = false;
+    std::vector<std::string> types;  // As ONNX spells them: "tensor(float)", "seq(tensor(int64))".
+
+    bool takes(const Type& type) const;  // Whatever its shape.
 };
 
 struct AttributeInfo {
@@ -45,5 +48,7 @@ std::shared_ptr<const OperatorInfo> lookUpOperator(const Node& node, std::span<c
 std::vector<Node> listOperators(std::span<const Opset> opsets);
 
 int64_t newestStandardOpset();
+
+std::string onnxName(ElementType element);  // FLOAT, INT64
 
 }  // namespace scalpel

@@ -1,27 +1,22 @@
 #pragma once
 
-#include "core/edit/draft.h"
+#include "core/edit/opset/replacement.h"
 
 namespace scalpel {
 
-// ONNX's converter rebuilds a whole model, and loses what it has no place for. So it is given one node at a
-// time, which also tells which node it is that cannot be converted. Repeated layers ask once.
+// Rewrites the nodes of a draft for another standard opset, one at a time.
 class NodeConverter {
 public:
-    NodeConverter(Draft& draft, int64_t target) : draft_(draft), target_(target) {}
+    NodeConverter(Draft& draft, int64_t target);
 
     // Fails with a clause such as "opset 13 has no such operator".
     void convert(NodeRef ref);
 
-    // A nearest Resize of opset 10 rounds one way when it enlarges, and the other when it shrinks.
-    std::vector<std::string> assumedToEnlarge;
+    // What had to be assumed so far.
+    std::vector<std::string> warnings() const;
 
 private:
-    void splice(NodeRef ref, const Graph& converted);
-
-    Draft& draft_;
-    int64_t target_;
-    std::unordered_map<std::string, Result<GraphPtr>> answers_;
+    opset::Context context_;
 };
 
 }  // namespace scalpel

@@ -8,6 +8,7 @@
 #include "core/edit/opset/node_converter.h"
 #include "core/edit/pass_report.h"
 #include "core/model/address.h"
+#include "core/runtime/runtime_types.h"
 
 namespace scalpel {
 namespace {
@@ -29,6 +30,7 @@ void raiseIrVersion(Draft& draft, int64_t wanted) {
             return index.value(index.lookUp(scope, input.name)).initializer;
         });
     }
+    draft.commit();
 }
 
 void setVersion(Draft& draft, const std::string& domain, int64_t version) {
@@ -61,14 +63,7 @@ void convertNodes(Draft& draft, int64_t target) {
             entry.node->op, formatted("\n{}{}: {}", describe(*entry.node), place, converted.error().message));
         ++blocked;
     }
-    if (!converter.assumedToEnlarge.empty()) {
-        draft.report.warnings.push_back(
-            formatted("The scales of {} are not constant, and were taken to be 1 or more. Below 1, other "
-                      "pixels would be chosen than before. Fold the constants first, or compare the results.",
-                      converter.assumedToEnlarge.size() == 1
-                          ? converter.assumedToEnlarge.front()
-                          : counted(converter.assumedToEnlarge.size(), "Resize node")));
-    }
+    draft.report.warnings.append_range(converter.warnings());
     if (blocked == 0) return;
     std::string message = formatted("{} cannot be converted to opset {}.", counted(blocked, "node"), target);
     if (blocked > blocking.size()) message += " The first of each operator:";
@@ -82,12 +77,17 @@ void convertStandard(Draft& draft, int64_t target) {
     const SnapshotPtr before = draft.snapshot();
     if (!before->model()->training.empty())
         fail("The opset of a model with training information cannot be converted.");
+    // First, so that subgraphs can take the new constants as initializers.
+    raiseIrVersion(draft, irVersionFor(target));
     convertNodes(draft, target);
     setVersion(draft, "", target);
     removeOrphans(draft, before->index());
     reportChange(draft, formatted("Converted to opset {}", target), before->index());
-    raiseIrVersion(draft, irVersionFor(target));
-    draft.commit();
+    if (target > kNewestRuntimeOpset) {
+        draft.report.warnings.push_back(formatted(
+            "The bundled ONNX Runtime runs opsets up to {}, so it cannot run or verify a model of opset {}.",
+            kNewestRuntimeOpset, target));
+    }
 }
 
 }  // namespace

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <set>
+
+#include "core/analysis/shapes/operator_types.h"
+#include "core/edit/draft.h"
+#include "core/model/calls.h"
+
+namespace scalpel::opset {
+
+// What the conversions of all nodes of a model share.
+struct Context {
+    Draft& draft;
+    int64_t target;
+    std::shared_ptr<const Shapes> shapes;
+    Calls calls;
+    OperatorTypes types;
+    std::map<std::string, std::vector<NodeRef>> warnings;  // By their text, with {} for the nodes.
+};
+
+// The nodes and constants that take the place of one node, and what is known about their tensors. The draft
+// sees nothing of them until write().
+class Replacement {
+public:
+    Replacement(Context& context, NodeRef ref);
+
+    Context& context() const { return context_; }
+    NodeRef ref() const { return ref_; }
+    const IndexedNode& entry() const { return context_.draft.index().node(ref_); }
+
+    const Fact& fact(const std::string& name) const;  // An empty one if nothing is known.
+    bool isRead(const std::string& name) const;
+
+    std::string freshName(std::string_view role);
+    std::string addConstant(const TensorPtr& tensor, std::string_view role);
+
+    // Works out the facts about the outputs of a new node.
+    void infer(const Node& node, int64_t opset);
+
+    // Takes a node that has the target's form. The order does not matter.
+    void add(Node node) { nodes_.push_back(std::move(node)); }
+
+    // `heir` keeps the identity of the original. Whatever the outputs do not need is left out.
+    void write(Node heir);
+
+private:
+    void writeProducer(const std::string& name, const Node& heir);
+
+    Context& context_;
+    NodeRef ref_;
+    std::map<std::string, FactPtr> facts_;
+    std::map<std::string, TensorPtr> constants_;
+    std::vector<Node> nodes_;
+    std::set<std::string> written_;
+    bool isHeirWritten_ = false;
+};
+
+bool haveSameValue(const Attribute& a, const Attribute& b);
+
+}  // namespace scalpel::opset
