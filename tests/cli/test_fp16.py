@@ -111,3 +111,61 @@ def test_old_ir_and_a_shared_weight():
     converted, _ = edit(HALF, "--fp16-exclude-ops", "Sub")
     assert (converted.ir_version, singles()) == (3, ["Sub"])
     assert_same(rtol=1e-2, x=X)
+
+
+@pytest.mark.parametrize("square", ["Pow(h, two)", "Mul(h, h)"])
+def test_a_spelled_out_normalisation_does_not_overflow(square):
+    write(f"""{START}, float two = {{2}}, float epsilon = {{0.001}}> {{
+                h = MatMul(x, w) s = {square} m = ReduceMean<axes=[-1]>(s) e = Add(m, epsilon)
+                r = Sqrt(e) n = Div(h, r) y = MatMul(n, w) }}""")
+    edit(HALF)
+    assert "MatMul" not in singles()
+    assert_same(rtol=2e-2, x=X * 1000)
+
+
+def test_an_integer_product_is_rescaled_in_fp32():
+    write("""g (float[1,4] x) => (float[1,1] y) <uint8[4,1] w = {255, 255, 255, 255}, float step = {0.01}> {
+               q, scale, zero = DynamicQuantizeLinear(x) sum = MatMulInteger(q, w, zero)
+               wide = Cast<to=1>(sum) both = Mul(scale, step) p = Mul(wide, both) y = Relu(p) }""")
+    edit(HALF)
+    assert_same(rtol=1e-2, x=np.ones((1, 4), "f"))
+
+
+@pytest.mark.parametrize(
+    "nodes", ["s = Add(a, tiny) d = Sqrt(s)", "d = Max(a, tiny)", "t = Identity(tiny) d = Add(a, t)"]
+)
+def test_a_weight_that_acts_as_an_epsilon_does_not_vanish(nodes):
+    tiny = "1e-12, 1e-12" if "Identity" in nodes else "1e-12, 1e-10"
+    write(
+        f"g (float[2] x) => (float[2] y) <float[2] tiny = {{{tiny}}}> {{ a = Abs(x) {nodes} y = Div(x, d) }}"
+    )
+    edit(HALF)
+    assert run("out.onnx", x=np.zeros(2, "f"))["y"].tolist() == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("shape", "node"),
+    [
+        ([2, 2, 2, 2], "MeanVarianceNormalization<axes=[0, 2, 3]>(a)"),
+        ([1, 2, 3], "AffineGrid(a, size)"),
+    ],
+)
+def test_an_operator_with_an_fp32_body_stays_single(shape, node):
+    write(
+        f"""g (float{shape} x) => (float[?,?,?,?] y) <int64[4] size = {{1, 1, 2, 2}}>
+            {{ a = Abs(x) y = {node} }}""",
+        opset=20,
+    )
+    edit(HALF)
+    assert node.startswith(singles()[0])
+    assert_same(rtol=2e-2, x=np.arange(np.prod(shape), dtype="f").reshape(shape) ** 2)
+
+
+def test_bitcast_reads_the_bits_of_fp32():
+    write("""<ir_version: 13, opset_import: ["" : 26]>
+             g (float[2] x) => (int32[2] y) { a = Neg(x) y = BitCast<to=6>(a) }""")
+    edit(HALF)
+    [nodes] = [graph["nodes"] for graph in ask("info", "out.onnx", "--nodes")["graphs"]]
+    [bitcast] = [node for node in nodes if node["op"] == "BitCast"]
+    [source] = [node for node in nodes if bitcast["inputs"][0] in node["outputs"]]
+    assert "float32" in source["output_types"][0]

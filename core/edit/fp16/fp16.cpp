@@ -95,6 +95,7 @@ void convertToHalf(Draft& draft, const Arguments& arguments) {
     excludeAsked(draft, plan, arguments);
     keepSizesExact(plan);
     keepOutOfRange(plan, draft.progress());
+    keepKnownOverflows(plan);
     for (const std::string& word : arguments.words("calibrated"))
         plan.keep(plan.unitOf(requireNode(before->index(), word)), "the sample inputs need it");
     removeHops(plan);

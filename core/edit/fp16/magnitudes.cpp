@@ -21,6 +21,7 @@ struct Estimate {
     double size = 1;
     bool isGuard = false;  // It is ordinary, or else as small as an epsilon.
     bool isFromSize = false;
+    bool isEpsilon = false;  // A guard that has not been added to anything yet.
 
     bool operator==(const Estimate&) const = default;
     bool isLarge() const { return size > kLargestHalf; }
@@ -30,6 +31,7 @@ struct Estimate {
 Estimate either(const Estimate& a, const Estimate& b) {
     Estimate result = a.size >= b.size ? a : b;
     result.isGuard = a.isGuard || b.isGuard;
+    result.isEpsilon = a.isEpsilon && b.isEpsilon;
     return result;
 }
 
@@ -38,6 +40,21 @@ std::string_view reasonFor(const Estimate& risk) {
     if (risk.isFromSize) return "it computes with a size, which may be too large for FP16";
     return risk.isLarge() ? "a constant, or what it gives, is too large for FP16"
                           : "a constant, or what it gives, is too small for FP16";
+}
+
+// Exporters write Python's numbers as doubles, and cast them.
+Magnitudes magnitudesOfDoubles(const Tensor& tensor) {
+    std::vector<Number> numbers = readNumbers(tensor, kMostFollowedElements).value_or(std::vector<Number>());
+    return magnitudesOf(*makeTensor(ElementType::Float, {std::ssize(numbers)}, numbers));
+}
+
+// Whether a zero in the node's result would become infinite, or lose all its digits.
+bool feedsDivisor(const ModelIndex& index, const IndexedNode& entry) {
+    return std::ranges::any_of(index.value(entry.output(0)).uses, [&](const Use& use) {
+        const Node& reader = *index.node(use.reader).node;
+        return reader.isOneOf({"Sqrt", "Log", "Reciprocal"}) || (reader.is("Div") && use.slot == 1) ||
+               (reader.is("Pow") && use.slot == 0);
+    });
 }
 
 class Estimator {
@@ -60,10 +77,12 @@ public:
 
 private:
     std::optional<Magnitudes> magnitudes(ValueRef value) {
-        const TensorPtr tensor = plan_.isSingle(value) ? index_.constant(value) : nullptr;
-        if (!tensor || !tensor->isReadable()) return std::nullopt;
+        const TensorPtr tensor = index_.storedValue(value);
+        const bool isWide = tensor && (plan_.isSingle(value) || tensor->element == ElementType::Double);
+        if (!isWide || !tensor->isReadable()) return std::nullopt;
         const auto [entry, isNew] = scanned_.try_emplace(value);
-        if (isNew) entry->second = magnitudesOf(*tensor);
+        if (isNew)
+            entry->second = plan_.isSingle(value) ? magnitudesOf(*tensor) : magnitudesOfDoubles(*tensor);
         return entry->second.largest == 0 ? std::nullopt : std::optional(entry->second);
     }
 
@@ -83,8 +102,22 @@ private:
         if (node.is("Div") && slot == 1)
             return {known->smallest < kSmallestFactor ? known->smallest : known->largest};
         if (node.isOneOf({"Mul", "Div"}) || (isLayer(node) && slot < 2)) return {known->largest};
-        const bool isEpsilon = known->largest < kSmallestEpsilon && known->smallest == known->largest;
-        return {.isGuard = isEpsilon && !isLayer(node) && !node.op.ends_with("Normalization")};
+        const bool isEpsilon = actsAsEpsilon(entry, slot, *known);
+        return {.isGuard = isEpsilon, .isEpsilon = isEpsilon};
+    }
+
+    bool actsAsEpsilon(const IndexedNode& entry, size_t slot, const Magnitudes& known) const {
+        const Node& node = *entry.node;
+        constexpr size_t kVarianceSlot = 4;
+        if (node.is("BatchNormalization") && slot == kVarianceSlot)
+            return known.smallest + node.real("epsilon", 1e-5F) < kSmallestFactor;
+        if (isLayer(node) || node.op.ends_with("Normalization")) return false;
+        if (known.largest < kSmallestEpsilon && known.smallest == known.largest) return true;
+        // Trained weights have some tiny values too, so it takes more to make those an epsilon.
+        const bool setsFloor =
+            node.isOneOf({"Add", "Sum", "Max", "Clip", "Where"}) && feedsDivisor(index_, entry);
+        const bool isDividedBy = node.isOneOf({"Sqrt", "Log", "Reciprocal"});
+        return known.smallest < kSmallestFactor && (setsFloor || isDividedBy);
     }
 
     Estimate result(const IndexedNode& entry, std::span<const Estimate> in) const {
@@ -104,11 +137,8 @@ private:
         if (node.is("Reciprocal")) return {1 / in[0].size, in[0].isGuard, isFromSize};
         if (node.isOneOf({"Pow", "RoiAlign", "GridSample", "Resize"})) return in[0];
         Estimate common = *std::ranges::fold_left_first(in, either);
-        if (node.isOneOf({"Add", "Sub", "Sum"})) {
-            common.isGuard = false;
-            for (size_t slot = 0; slot < in.size(); ++slot)
-                common.isGuard |= in[slot].isGuard && index_.constant(entry.input(slot));
-        }
+        if (node.isOneOf({"Add", "Sub", "Sum"}))
+            common.isGuard = std::ranges::any_of(in, &Estimate::isEpsilon);
         if (node.is("Clip") && entry.input(1) != kNone && entry.input(2) != kNone)
             common.size = std::min(common.size, kLargestHalf);
         return common;
@@ -120,6 +150,7 @@ private:
         if (fill && fill->tensor && fill->tensor->element == ElementType::Float &&
             fill->tensor->isReadable()) {
             const float size = magnitudesOf(*fill->tensor).largest;
+            if (size > 0 && size < kSmallestEpsilon) return Estimate{size, true, false, true};
             return Estimate{size == 0 ? 1 : size};
         }
         if (!node.isOneOf({"Shape", "Size", "Range"}) || entry.output(0) == kNone) return std::nullopt;
@@ -149,7 +180,7 @@ private:
         const auto risk = std::ranges::find_if(in, &Estimate::isAtRisk);
         if (risk == in.end()) return;
         const bool isGuess = isLayer(*entry.node) && (!risk->isLarge() || risk->isFromSize) &&
-                             !index_.constant(entry.input(risk - in.begin()));
+                             !index_.storedValue(entry.input(risk - in.begin()));
         if (!isGuess) plan_.keep(plan_.unitOf(ref), reasonFor(*risk));
         if (made.element == ElementType::Bool || (made.staticValues() && !given)) return;
         for (const ValueRef output : entry.outputs) {

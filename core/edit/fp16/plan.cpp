@@ -35,15 +35,23 @@ bool isQuantised(const ModelIndex& index, NodeRef ref) {
            });
 }
 
+bool failsInRuntime(const IndexedNode& entry) {
+    const Node& node = *entry.node;
+    if (node.isOneOf({"ScatterElements", "ScatterND"}))
+        return node.refersToCaller() || node.text("reduction", "none") != "none";
+    return node.is("Attention") && entry.output(3) != kNone;
+}
+
 std::optional<std::string_view> findObstacle(const Shapes& shapes, NodeRef ref, const OperatorInfo& info) {
     const IndexedNode& entry = shapes.index->node(ref);
     if (info.since == 0) return "ONNX does not know which types its operator takes";
     if (shapes.index->standardOpset(entry.scope) < kFirstOpsetWithNumberedCast) return "its opset is below 6";
     if (isQuantised(*shapes.index, ref)) return "it belongs to the model's quantisation";
-    if ((entry.node->isOneOf({"ScatterElements", "ScatterND"}) &&
-         entry.node->text("reduction", "none") != "none") ||
-        (entry.node->is("Attention") && entry.output(3) != kNone))
-        return "ONNX Runtime cannot run this form of it in FP16";
+    if (failsInRuntime(entry)) return "ONNX Runtime cannot run this form of it in FP16";
+    if (entry.node->isOneOf({"AffineGrid", "MeanVarianceNormalization"}))
+        return "ONNX defines it with FP32 constants";
+    if (entry.node->op == "TreeEnsemble") return "its thresholds are FP32";
+    if (entry.node->is("BitCast")) return "it reads the bits of its input";
     if (entry.node->isOneOf({"Cast", "ConstantOfShape"}) && entry.node->refersToCaller())
         return "its type comes from the function's caller";
     for (const auto* values : {&entry.inputs, &entry.outputs}) {

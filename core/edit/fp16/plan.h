@@ -60,6 +60,7 @@ bool isLayer(const Node& node);
 
 void keepSizesExact(PrecisionPlan& plan);
 void keepOutOfRange(PrecisionPlan& plan, const Progress& progress);
+void keepKnownOverflows(PrecisionPlan& plan);
 void removeHops(PrecisionPlan& plan);  // The last step.
 
 }  // namespace scalpel
