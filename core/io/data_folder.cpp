@@ -51,6 +51,18 @@ bool DataFolder::targetUses(const std::string& location) const {
     return targetLocations_.contains(Path(location).lexically_normal().string());
 }
 
+std::optional<Access> DataFolder::accessForData() const {
+    std::optional<Access> access = accessOf(target_);
+    if (!access) return std::nullopt;
+    const Path linkedFolder = resolved(target_).parent_path();
+    for (const std::string& location : targetLocations_) {
+        std::optional<Access> old = accessOf(folder_ / location);
+        if (!old) old = accessOf(linkedFolder / location);
+        if (old) access->narrowTo(*old);
+    }
+    return access;
+}
+
 bool DataFolder::anotherModelUses(const Path& file) {
     if (!usedByOthers_) {
         usedByOthers_.emplace();

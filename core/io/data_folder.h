@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/model/model.h"
+#include "core/os/access.h"
 
 namespace scalpel {
 
@@ -18,6 +19,9 @@ public:
 
     // Whether the model that is now at the target reads that file.
     bool targetUses(const std::string& location) const;
+
+    // Of the model that is now at the target, narrowed to that of its data. Nothing if there is no model.
+    std::optional<Access> accessForData() const;
 
     // Keep claim() away from a name, and from a file.
     void reserve(const std::string& name);

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/io/data_file.h"
 #include "core/io/sniff.h"
 #include "core/model/tensor_walk.h"
 
@@ -13,22 +14,22 @@ namespace {
 namespace fs = std::filesystem;
 using State = ExternalData::State;
 
-struct DataFile {
+struct Lookup {
     State state = State::Found;
     std::string problem;
-    std::shared_ptr<const InputFile> file;
+    std::optional<DataFile> file;
 };
 
-DataFile openDataFile(const Path& path) {
+Lookup openDataFile(const Path& path) {
     auto file = attempt([&] {
-        auto opened = std::make_shared<const InputFile>(path);
-        if (opened->size() < 1024 && isLfsPointer(fileBlob({opened}, opened->size())->bytes())) {
+        DataFile opened(path);
+        if (opened.size() < 1024 && isLfsPointer(opened.range(0, opened.size())->bytes())) {
             fail("The data file {} is a Git LFS pointer. Run `git lfs pull` to fetch the weights.",
                  quote(path.string()));
         }
         return opened;
     });
-    return file ? DataFile{.file = *file} : DataFile{State::Missing, file.error().message};
+    return file ? Lookup{.file = *file} : Lookup{State::Missing, file.error().message};
 }
 
 class Attacher {
@@ -46,9 +47,9 @@ public:
         const std::string location(source.external->location());
         auto known = files_.find(location);
         if (known == files_.end()) known = files_.emplace(location, find(location)).first;
-        DataFile found = known->second;
+        Lookup found = known->second;
         if (found.file) {
-            auto range = attempt([&] { return rangeOf(source, found.file); });
+            auto range = attempt([&] { return rangeOf(source, *found.file); });
             if (range) tensor->data = *range;
             if (!range) found = {State::Missing, range.error().message};
         }
@@ -62,13 +63,19 @@ public:
     }
 
     void reportTo(Report& report) const {
+        if (followedLink_) {
+            report.warnings.push_back(
+                formatted("The model is a link, and its data was found beside the link's target, in {}. A "
+                          "runtime that is given the link looks only beside the link.",
+                          quote(realModelFolder_.string())));
+        }
         if (lacking_ == 0 || options_.ignore) return;
         report.warnings.push_back(
             formatted("{} The values of {} are not available.", firstProblem_, counted(lacking_, "tensor")));
     }
 
 private:
-    DataFile find(const std::string& location) const {
+    Lookup find(const std::string& location) {
         if (options_.ignore) return {State::Ignored, "The model was opened without its external data."};
         if (location.empty() || location.contains('\0')) {
             return {State::Missing, "An external tensor names no valid data file."};
@@ -92,6 +99,11 @@ private:
                           quote(location))};
         }
         if (fs::exists(path, error)) return openDataFile(path);
+        const Path besideTarget = realModelFolder_ / location;
+        if (!realModelFolder_.empty() && fs::exists(besideTarget, error) && isTrusted(besideTarget)) {
+            followedLink_ = true;
+            return openDataFile(besideTarget);
+        }
         return {State::Missing, formatted("The data file {} is missing.", quote(path.string()))};
     }
 
@@ -108,22 +120,23 @@ private:
         return value;
     }
 
-    static BlobPtr rangeOf(const Tensor& tensor, const std::shared_ptr<const InputFile>& file) {
+    static BlobPtr rangeOf(const Tensor& tensor, const DataFile& file) {
         const uint64_t offset = number(tensor, "offset", 0);
-        const uint64_t available = file->size() - std::min(offset, file->size());
+        const uint64_t available = file.size() - std::min(offset, file.size());
         uint64_t length = number(tensor, "length", 0);
         if (length == 0) length = rawSize(tensor).value_or(available);
         if (length > available) {
-            fail("The data file {} is truncated: it has {}, and {} needs {}.", quote(file->path().string()),
-                 counted(file->size(), "byte"), quote(tensor.name), formatCount(offset + length));
+            fail("The data file {} is truncated: it has {}, and {} needs {}.", quote(file.path().string()),
+                 counted(file.size(), "byte"), quote(tensor.name), formatCount(offset + length));
         }
-        return fileBlob({file, offset}, length);
+        return file.range(offset, length);
     }
 
     const ExternalDataOptions& options_;
     Path modelFolder_;
     Path realModelFolder_;
-    std::map<std::string, DataFile> files_;
+    std::map<std::string, Lookup> files_;
+    bool followedLink_ = false;
     size_t lacking_ = 0;
     std::string firstProblem_;
 };

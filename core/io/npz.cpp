@@ -29,6 +29,11 @@ std::string readMember(zip_t& archive, uint64_t position) {
     return bytes;
 }
 
+// A member's name may be any bytes but zero.
+std::string memberName(const std::string& key) {
+    return (key.contains('\0') ? printable(key) : key) + ".npy";
+}
+
 }  // namespace
 
 std::vector<TensorPtr> readNpz(const Path& path) {
@@ -56,8 +61,8 @@ void writeNpz(std::span<const TensorPtr> tensors, const Path& path) {
     for (const TensorPtr& tensor : tensors) {
         const std::string& bytes = contents.emplace_back(encodeNpy(*tensor)->bytes());
         zip_source_t* source = zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0);
-        const int64_t position = zip_file_add(archive.get(), (printable(tensor->name) + ".npy").c_str(),
-                                              source, ZIP_FL_OVERWRITE | ZIP_FL_ENC_UTF_8);
+        const int64_t position = zip_file_add(archive.get(), memberName(tensor->name).c_str(), source,
+                                              ZIP_FL_OVERWRITE | ZIP_FL_ENC_GUESS);
         if (position < 0) zip_source_free(source);
         if (position < 0) fail("Cannot write {}: {}.", quote(path.string()), zip_strerror(archive.get()));
         zip_set_file_compression(archive.get(), position, ZIP_CM_STORE, 0);

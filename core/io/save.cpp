@@ -31,12 +31,11 @@ private:
 };
 
 void writeFiles(const StoragePlan& plan, const wire::Rope& modelFile, const Path& target,
-                Durability durability, const Progress& progress) {
+                const std::optional<Access>& dataAccess, Durability durability, const Progress& progress) {
     uint64_t total = modelFile.size();
     for (const auto& file : plan.newFiles) total += file.contents.size();
     uint64_t done = 0;
     const auto write = [&](const wire::Rope& contents, const Path& path) {
-        prepareTarget(path);
         OutputFile file(path, durability);
         contents.writeTo(file, [&](uint64_t bytes) { progress.report(done += bytes, total); });
         file.commit();
@@ -45,8 +44,14 @@ void writeFiles(const StoragePlan& plan, const wire::Rope& modelFile, const Path
     const Path folder = folderOf(target);
     Rollback rollback;
     for (const auto& file : plan.newFiles) {
-        write(file.contents, folder / file.name);
-        rollback.add(folder / file.name);
+        const Path path = folder / file.name;
+        prepareTarget(path);
+        if (dataAccess) {
+            reserveFile(path, *dataAccess);
+            rollback.add(path);
+        }
+        write(file.contents, path);
+        if (!dataAccess) rollback.add(path);
     }
     const bool lasts = durability == Durability::Lasting;
     if (lasts && !plan.newFiles.empty()) syncFolder(folderOf(folder / plan.newFiles.front().name));
@@ -90,7 +95,7 @@ SavedModel save(const Model& model, const Path& target, const SaveOptions& optio
         saved.report.notes.push_back(formatted(
             "{} was a link. It is now a file, and what it led to is unchanged.", quote(target.string())));
     }
-    writeFiles(plan, modelFile, target, options.durability, progress);
+    writeFiles(plan, modelFile, target, folder.accessForData(), options.durability, progress);
     saved.report.notes.push_back(describeFiles(plan, target, modelFile.size()));
 
     for (const auto& [blob, external] : plan.placed) {

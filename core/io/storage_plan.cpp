@@ -4,9 +4,10 @@
 #include <ranges>
 
 #include "core/base/text.h"
+#include "core/io/data_file.h"
 #include "core/io/encode.h"
 #include "core/io/external_data.h"
-#include "core/model/index.h"
+#include "core/io/inline_tensors.h"
 #include "core/model/tensor_values.h"
 #include "core/model/tensor_walk.h"
 
@@ -49,27 +50,6 @@ std::string safeFileName(std::string_view name) {
     return safe.empty() ? "tensor" : safe;
 }
 
-bool isShortVector(const Tensor& tensor) {
-    return tensor.dims.size() <= 1 && elementCount(tensor.dims).value_or(0) <= 16;
-}
-
-// Checkers and runtimes read shapes, axes, scales and the sizes of a Split, and cannot do so from outside.
-std::set<const Tensor*> findReadWhileLoading(const Model& model) {
-    const ModelIndex index(std::make_shared<Model>(model));
-    std::set<const Tensor*> read = sparseIndices(model);
-    for (const IndexedNode& entry : index.nodes()) {
-        const bool readsFloats = entry.node->isOneOf({"Resize", "Upsample", "Range", "OneHot"});
-        const ValueRef parts = entry.node->isOneOf({"Split", "SplitToSequence"}) ? entry.input(1) : kNone;
-        for (const ValueRef input : entry.inputs) {
-            const TensorPtr tensor = index.storedValue(input);
-            if (tensor &&
-                (input == parts || (isShortVector(*tensor) && (readsFloats || isInteger(tensor->element)))))
-                read.insert(tensor.get());
-        }
-    }
-    return read;
-}
-
 class Planner {
 public:
     Planner(const Model& model, const Path& target, const SaveOptions& options, DataFolder& folder,
@@ -98,20 +78,21 @@ public:
             return !goesOutside(*tensor) || presentPlace(*tensor);
         });
         plan_.model = mapTensors(model_, [&](const TensorPtr& tensor) { return place(tensor); });
+        warnOfExternalAttributes();
         return std::move(plan_);
     }
 
 private:
     void protectSources() {
         const std::optional<FileStamp> replaced = stampOf(target_);
-        std::set<const InputFile*> seen;
+        std::set<const FileStamp*> seen;
         for (const TensorPtr& tensor : tensors_) {
-            const FileRange* range = tensor->data ? tensor->data->fileRange() : nullptr;
-            if (!range || !seen.insert(range->file.get()).second) continue;
-            if (tensor->external && replaced && replaced->sameFile(range->file->stamp())) {
+            const FileStamp* file = tensor->data ? sourceFileOf(*tensor->data) : nullptr;
+            if (!file || !seen.insert(file).second) continue;
+            if (tensor->external && replaced && replaced->sameFile(*file)) {
                 fail("Cannot write {}: it holds the weights of the model.", quote(target_.string()));
             }
-            folder_.protect(range->file->stamp());
+            folder_.protect(*file);
         }
     }
 
@@ -132,14 +113,21 @@ private:
         return plan;
     }
 
+    // Whether the model at the target lacks that data just as this one does, so that the save loses nothing.
+    bool leavesReferenceAsGood(const std::string& location) const {
+        std::error_code error;
+        // A link is the only way to the folder where its model's data may yet turn up.
+        if (!folder_.targetUses(location) || fs::is_symlink(target_, error)) return false;
+        return stampOf(options_.source) == stampOf(target_) || !stampOf(folder_.path() / location);
+    }
+
     void checkAbsentWeights() {
         std::set<std::string> locations;
         for (const TensorPtr& tensor : tensors_) {
             if (tensor->isReadable()) continue;
             const std::string location(tensor->external->location());
             const State state = tensor->external->state;
-            // Saving over the source leaves the references exactly as good as they were.
-            const bool harmless = state == State::Missing && folder_.targetUses(location);
+            const bool harmless = state == State::Missing && leavesReferenceAsGood(location);
             const bool allowed = options_.allowAbsentWeights || state == State::Ignored || harmless;
             if (!allowed || options_.storage != Storage::Keep) requireReadable(*tensor);
             if (locations.insert(location).second) folder_.reserve(location);
@@ -163,9 +151,22 @@ private:
         if (!tensor.data || !tensor.isReadable() || tensor.element == ElementType::String) return false;
         if (storage_ == Storage::Keep && !tensor.prefersExternal) return tensor.external.has_value();
         if (rawSize(tensor).value_or(0) < std::max<uint64_t>(options_.threshold, 1)) return false;
-        if (!isInteger(tensor.element) && !isShortVector(tensor)) return true;
-        if (!readWhileLoading_) readWhileLoading_ = findReadWhileLoading(model_);
-        return !readWhileLoading_->contains(&tensor);
+        return !inlineTensors().attributes.contains(&tensor) && !inlineTensors().operands.contains(&tensor);
+    }
+
+    const InlineTensors& inlineTensors() {
+        if (!inlineTensors_) inlineTensors_ = findInlineTensors(model_);
+        return *inlineTensors_;
+    }
+
+    void warnOfExternalAttributes() {
+        const auto isExternalAttribute = [&](const TensorPtr& tensor) {
+            return goesOutside(*tensor) && inlineTensors().attributes.contains(tensor.get());
+        };
+        if (std::ranges::none_of(tensors_, isExternalAttribute)) return;
+        report_.warnings.emplace_back(
+            "As in the source, a tensor in an attribute is external data, which a runtime may not read. "
+            "Choose external or inline data for the save to move it into the model file.");
     }
 
     // The entries that lead to this tensor's bytes, if the model at the target has them already.
@@ -179,8 +180,8 @@ private:
         if (earlier != options_.earlier.end() && isThere(earlier->second.entries, earlier->second.file)) {
             return &earlier->second.entries;
         }
-        const FileRange* range = tensor.data->fileRange();
-        if (tensor.external && range && isThere(tensor.external->entries, range->file->stamp())) {
+        const FileStamp* file = sourceFileOf(*tensor.data);
+        if (tensor.external && file && isThere(tensor.external->entries, *file)) {
             return &tensor.external->entries;
         }
         return nullptr;
@@ -230,7 +231,7 @@ private:
     const SaveOptions& options_;
     DataFolder& folder_;
     Report& report_;
-    std::optional<std::set<const Tensor*>> readWhileLoading_;
+    std::optional<InlineTensors> inlineTensors_;
 
     Storage storage_ = Storage::Keep;
     bool oneFile_ = true;

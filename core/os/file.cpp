@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/os/access.h"
 
 namespace scalpel {
 namespace {
@@ -103,8 +104,7 @@ OutputFile::OutputFile(Path target, Durability durability)
         descriptor_ = open(temporary_.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
     }
     if (descriptor_ < 0) failWith(errno);
-    struct stat replaced{};
-    if (stat(target_.c_str(), &replaced) == 0) fchmod(descriptor_, replaced.st_mode & 0777);
+    if (const std::optional<Access> replaced = accessOf(target_)) giveAccess(descriptor_, *replaced);
 }
 
 OutputFile::~OutputFile() {

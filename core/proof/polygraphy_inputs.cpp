@@ -2,18 +2,15 @@
 
 #include <absl/strings/escaping.h>
 
-#include <nlohmann/json.hpp>
-
 #include "core/base/text.h"
 #include "core/io/load.h"
 #include "core/io/npy.h"
+#include "core/io/user_json.h"
 
 namespace scalpel {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-TensorPtr decodeArray(const std::string& name, const Json& value) {
+TensorPtr decodeArray(const std::string& name, const UserJson& value) {
     if (value.is_object() && value.contains("tensor"))
         fail("{} is a pickled PyTorch tensor. Save NumPy arrays instead", quote(name));
     const bool hasArray = value.is_object() && value.contains("array") && value["array"].is_string();
@@ -23,19 +20,22 @@ TensorPtr decodeArray(const std::string& name, const Json& value) {
     return decodeNpy(ownedBlob(std::move(bytes)));
 }
 
+Data decodeSet(const UserJson& set) {
+    if (!set.is_object()) fail("it is not a list of objects, as Polygraphy's --save-inputs writes it");
+    Data data;
+    for (const auto& [name, value] : set.items()) data.push_back({name, {decodeArray(name, value)}});
+    return data;
+}
+
 }  // namespace
 
 std::vector<Data> readPolygraphyInputs(const Path& path) {
-    const Json root = Json::parse(wholeFile(path)->bytes(), nullptr, false);
+    const std::string text = wholeFile(path)->bytes();
     const auto sets = attempt([&] {
-        if (root.is_discarded()) fail("it is not valid JSON");
+        const UserJson root = parseUserJson(text);
+        if (!root.is_array()) return std::vector<Data>{decodeSet(root)};
         std::vector<Data> read;
-        for (const Json& set : root.is_array() ? root : Json::array({root})) {
-            if (!set.is_object())
-                fail("it is not a list of objects, as Polygraphy's --save-inputs writes it");
-            Data& data = read.emplace_back();
-            for (const auto& [name, value] : set.items()) data.push_back({name, {decodeArray(name, value)}});
-        }
+        for (const UserJson& set : root) read.push_back(decodeSet(set));
         return read;
     });
     if (!sets) fail("Cannot read {}: {}.", quote(path.string()), sets.error().message);

@@ -1,4 +1,5 @@
 import os
+import resource
 import shutil
 from pathlib import Path
 
@@ -187,6 +188,105 @@ def test_a_hugging_face_cache():
         edit(source="snapshots/main/model.onnx", target=target)
         assert_works(target)
     assert {path: path.read_bytes() for path in Path("blobs").iterdir()} == blobs
+
+
+def test_a_link_whose_data_lies_beside_its_target():
+    make_source()
+    Path("link.onnx").symlink_to("a/m.onnx")
+    target = {path: path.read_bytes() for path in Path("a").iterdir()}
+    _, messages = edit(source="link.onnx", target="link.onnx")
+    assert "beside the link's target" in messages
+    assert {path: path.read_bytes() for path in Path("a").iterdir()} == target
+    shutil.rmtree("a")
+    assert_works("link.onnx")
+
+
+def test_a_model_without_weights_replaces_neither_a_link_nor_a_whole_model():
+    make_source()
+    make_source("b/m.onnx")
+    Path("a/m.onnx.data").unlink()
+    Path("link.onnx").symlink_to("a/m.onnx")
+    assert "is missing" in refusal("edit", "link.onnx", "-o", "link.onnx")
+    assert "is missing" in refusal("edit", "a/m.onnx", "-o", "b/m.onnx")
+    assert "were not saved" in scalpel("edit", "a/m.onnx", "-o", "a/m.onnx").stderr
+
+
+@pytest.mark.parametrize("flag", ["--save-external-data", "--no-save-all-tensors-to-one-file"])
+@pytest.mark.parametrize(
+    ("model", "data", "want"), [(0o600, 0o644, 0o600), (0o644, 0o640, 0o640), (0o664, 0o664, 0o664)]
+)
+def test_new_data_is_as_private_as_what_it_replaces(flag, model, data, want):
+    make_source()
+    os.chmod("a/m.onnx", model)
+    os.chmod("a/m.onnx.data", data)
+    scalpel("edit", "a/m.onnx", "-o", "a/m.onnx", flag, umask=0o022)
+    assert not Path("a/m.onnx.data").exists()
+    assert Path("a/m.onnx").stat().st_mode & 0o777 == model
+    assert {path.stat().st_mode & 0o777 for path in Path("a").glob("*.data")} == {want}
+    assert_works("a/m.onnx")
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only the superuser can give a file away")
+def test_a_model_and_its_new_data_keep_the_owner_and_group():
+    make_source()
+    os.chown("a/m.onnx", 1234, 5678)
+    scalpel("edit", "a/m.onnx", "-o", "a/m.onnx", "--save-external-data")
+    assert {(path.stat().st_uid, path.stat().st_gid) for path in Path("a").iterdir()} == {(1234, 5678)}
+
+
+def test_more_data_files_than_may_be_open():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (1024, 1024))
+
+    count = 1500
+    weights = ", ".join(f"float[2] w{i} = {{{i}, 1}}" for i in range(count))
+    names = ", ".join(f"w{i}" for i in range(count))
+    write(f"g (float[2] x) => (float[?] y) <{weights}> {{ y = Concat<axis = 0>(x, {names}) }}")
+    apart = ("--no-save-all-tensors-to-one-file", "--external-data-size-threshold", "1")
+    scalpel("edit", "in.onnx", "-o", "a/m.onnx", *apart, preexec_fn=limit)
+    assert "is unchanged" in scalpel("edit", "a/m.onnx", "-o", "a/m.onnx", preexec_fn=limit).stderr
+    scalpel("edit", "a/m.onnx", "-o", "a/m.onnx", "--verify", *apart, preexec_fn=limit)
+    assert len(os.listdir("a")) == count + 1
+    x = np.zeros(2, "f")
+    np.testing.assert_array_equal(run("a/m.onnx", x=x)["y"], run("in.onnx", x=x)["y"])
+
+
+FILL = "s = Shape(x) y = ConstantOfShape<value: tensor = @v>(s)"
+ATTRIBUTE_TENSORS = {
+    "ConstantOfShape": "{ s = Shape(x) y = ConstantOfShape<value = float[1] {3}>(s) }",
+    "LabelEncoder": """{ y = ai.onnx.ml.LabelEncoder<keys_tensor = float[2] {1, 2},
+        values_tensor = float[2] {3, 3}, default_tensor = float[1] {0}>(x) }""",
+    "TreeEnsemble": """{ y = ai.onnx.ml.TreeEnsemble<n_targets = 1, tree_roots = [0], nodes_featureids = [0],
+        nodes_modes = uint8[1] {0}, nodes_splits = float[1] {5}, nodes_truenodeids = [0],
+        nodes_trueleafs = [1], nodes_falsenodeids = [1], nodes_falseleafs = [1], leaf_targetids = [0, 0],
+        leaf_weights = float[2] {3, 4}>(x) }""",
+    "call": f"""{{ y = l.F<v = float[1] {{3}}>(x) }}
+        <domain: "l", opset_import: ["" : 21]> F <v> (x) => (y) {{ {FILL} }}""",
+    "default": f"""{{ y = l.F(x) }}
+        <domain: "l", opset_import: ["" : 21]> F <v: tensor = float[1] {{3}}> (x) => (y) {{ {FILL} }}""",
+}
+
+
+def write_with_attribute(kind):
+    return write(f"""<ir_version: 10, opset_import: ["" : 21, "ai.onnx.ml" : 5, "l" : 1]>
+                     g (float[N,1] x) => (float[N,1] y) {ATTRIBUTE_TENSORS[kind]}""")
+
+
+@pytest.mark.parametrize("kind", ATTRIBUTE_TENSORS)
+def test_tensors_in_attributes_stay_inline(kind):
+    write_with_attribute(kind)
+    edit("--external-data-size-threshold", "0")
+    assert sorted(os.listdir()) == ["in.onnx", "out.onnx"]
+    assert run("out.onnx", x=np.float32([[1], [2]]))["y"].tolist() == [[3], [3]]
+
+
+def test_an_attribute_that_was_external_is_told_and_can_be_moved():
+    model = write_with_attribute("ConstantOfShape")
+    model.graph.node[1].attribute[0].t.CopyFrom(numpy_helper.from_array(np.float32([3]), "v"))
+    onnx.save(model, "in.onnx", save_as_external_data=True, size_threshold=0, convert_attribute=True)
+    assert "a tensor in an attribute" in scalpel("edit", "in.onnx", "-o", "in.onnx").stderr
+    assert "a tensor in an attribute" not in edit("--save-external-data")[1]
+    assert run("out.onnx", x=np.float32([[1]]))["y"].tolist() == [[3]]
 
 
 def test_weight_size_needs_no_data():

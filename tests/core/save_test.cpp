@@ -1,11 +1,14 @@
 #include "core/io/save.h"
 
 #include <fstream>
+#include <sys/resource.h>
 
+#include <QScopeGuard>
 #include <QTemporaryDir>
 #include <QTest>
 
 #include "core/io/load.h"
+#include "core/model/tensor_values.h"
 #include "tests/support/models.h"
 
 using namespace scalpel;
@@ -17,6 +20,13 @@ class SaveTest : public QObject {
     Path at(const char* name) const { return Path(folder_->path().toStdString()) / name; }
     QStringList files() const { return QDir(folder_->path()).entryList(QDir::Files | QDir::Hidden); }
     static ModelPtr load(const Path& path) { return orThrow(loadModel(path)).model; }
+
+    static Model modelOfWeights(int count) {
+        auto graph = std::make_shared<Graph>();
+        for (Number i = 0; i < count; ++i)
+            graph->initializers.push_back(makeTensor(ElementType::Float, {2}, std::vector{i, i}, "w"));
+        return {.graph = graph};
+    }
 
     std::unique_ptr<QTemporaryDir> folder_;
     ModelPtr sample_ = load(SCALPEL_SAMPLES "/speech.onnx");
@@ -57,6 +67,27 @@ private slots:
         orThrow(saveModel(*opened, at("m.onnx")));
         QCOMPARE(bytesOf(*load(at("m.onnx"))), bytesOf(*sample_));
         QCOMPARE(files().size(), isExternal ? 2 : 1);
+    }
+
+    void filesBeyondTheOpenLimitSurviveASaveAndNoticeAWrite() {
+        rlimit usual{};
+        QCOMPARE(getrlimit(RLIMIT_NOFILE, &usual), 0);
+        const rlimit few{64, usual.rlim_max};
+        QCOMPARE(setrlimit(RLIMIT_NOFILE, &few), 0);
+        const QScopeGuard restore([&] { setrlimit(RLIMIT_NOFILE, &usual); });
+        const SaveOptions apart{.storage = Storage::External, .threshold = 1, .oneDataFile = false};
+        const Model model = modelOfWeights(100);
+        orThrow(saveModel(model, at("m.onnx"), apart));
+        const ModelPtr opened = load(at("m.onnx"));
+        orThrow(saveModel(*opened, at("m.onnx"), {.storage = Storage::Inline}));
+        QCOMPARE(files(), QStringList("m.onnx"));
+        QCOMPARE(bytesOf(*opened), bytesOf(model));
+
+        orThrow(saveModel(model, at("m.onnx"), apart));
+        const ModelPtr again = load(at("m.onnx"));
+        std::ofstream(at("m.onnx.w.99.data")) << "other weights";
+        const Result<SavedModel> saved = saveModel(*again, at("n.onnx"));
+        QVERIFY(!saved && saved.error().message.contains("changed by another program"));
     }
 
     void aSecondSaveLeavesItsDataAlone() {
