@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/dimension_names.h"
 
 namespace scalpel {
 namespace {
@@ -33,10 +34,10 @@ bool isCompound(std::string_view text) {
 
 Dim parseDim(std::string_view text) {
     if (text.empty()) fail("A shape has an empty dimension. Write ? for an unknown one.");
-    if (text == "?" || text == "-1") return {};
+    if (text == "-1") return {};
     const auto number = parseInteger(text);
     if (parseNumber(text) && number.value_or(-1) < 0) fail("{} cannot be a dimension.", quote(text));
-    return number ? Dim{.value = number} : Dim{.symbol = std::string(text)};
+    return number ? Dim{.value = number} : dimensionNamed(text);
 }
 
 }  // namespace

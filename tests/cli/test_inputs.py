@@ -1,6 +1,11 @@
+import sys
+
 import numpy as np
 import pytest
-from program import ask, edit, refusal, run, write
+from program import IS_SANITIZED, PROGRAM, ROOT, ask, edit, refusal, run, write
+
+sys.path.insert(0, str(ROOT / "tests/bench"))
+from timing import measure_once
 
 EDIT = ("edit", "in.onnx", "-o", "o.onnx")
 
@@ -46,18 +51,92 @@ def test_a_resize_is_repaired_at_opset_11():
 
 
 def test_a_batch_of_strings():
-    write("g (string[1,2] x) => (string[1,2] y) { y = Identity(x) }")
+    write("g (string[1,8] x) => (string[1,8] y) { y = Identity(x) }")
     assert "same results" in edit("--batch", "n", "--strict")[1]
-    write("g (string[1,2] x) => (string[2] y) <int64 zero = {0}> { y = Gather(x, zero) }")
-    assert "side by side" in edit("--batch", "n")[1]
+    write("g (string[1,8] x) => (string[8] y) <int64 zero = {0}> { y = Gather(x, zero) }")
+    assert "side by side" in refusal(*EDIT, "--batch", "n")
 
 
 def test_what_cannot_be_repaired_is_not_saved_silently():
     write("g (float[1,4] x) => (float[4] y) <int64[1] zero = {0}> { y = Squeeze(x, zero) }")
     assert "Squeeze" in refusal(*EDIT, "--batch", "n")
     write("g (float[1,4] x) => (float[4] y) <int64 zero = {0}> { y = Gather(x, zero) }")
-    assert "warning" in edit("--batch", "n")[1]
-    assert "side by side" in refusal(*EDIT, "--batch", "n", "--strict")
+    assert "side by side" in refusal(*EDIT, "--batch", "n")
+
+
+# Attention with the sequence first, as PyTorch exports it.
+ATTENTION = """
+    g (float[1,5,6] x) => (float[1,5,6] y)
+    <int64[3] heads = {5, 2, 3}, int64[4] split = {1, 2, 5, 3}, int64[2] rows = {5, 6},
+     int64[3] back = {5, 1, 6}>
+    { a = Transpose<perm=[1,0,2]>(x) b = Sin(a) c = Reshape(b, heads) d = Transpose<perm=[1,0,2]>(c)
+      q = Reshape(d, split) k = Transpose<perm=[0,1,3,2]>(q) s = MatMul(q, k) p = Softmax(s) v = MatMul(p, q)
+      e = Transpose<perm=[2,0,1,3]>(v) f = Reshape(e, rows) h = Cos(f) i = Reshape(h, back)
+      j = Transpose<perm=[1,0,2]>(i) y = Add(j, x) }"""
+
+# The first Reshape moves no element at a batch of 1, and stands for a Transpose at any other.
+MERGED_TRANSPOSE = """
+    g (float[1,5,6] x) => (float[1,5,6] z) <int64[3] t = {5, 1, 6}, int64 first = {0}>
+    { a = Reshape(x, t) b = CumSum(a, first) y = Transpose<perm=[1,0,2]>(b) %s }"""
+
+
+def assert_samples_stay_apart(shape):
+    x = np.random.default_rng(0).random(shape, "f")
+    [got] = run("out.onnx", x=x).values()
+    rows = [result for row in x for result in run("in.onnx", x=row[None]).values()]
+    np.testing.assert_allclose(got, np.concatenate(rows), rtol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("model", [ATTENTION, MERGED_TRANSPOSE % "z = Neg(y)"], ids=["attention", "merged"])
+@pytest.mark.parametrize("batch", ["n", 3])
+def test_a_batch_is_repaired_after_simplifying(model, batch):
+    write(model)
+    edit("--simplify", target="simple.onnx")
+    edit("--batch", batch, "--strict", source="simple.onnx")
+    assert_samples_stay_apart((3, 5, 6))
+
+
+@pytest.mark.parametrize(
+    "ending",
+    ["z = my.Op(y)", "r = RandomUniformLike(y) z = Add(y, r)", "e = Exp(y) z = Sign(e)"],
+    ids=["does not run", "random", "one result for all"],
+)
+def test_a_reshape_in_doubt_is_refused_if_no_trial_can_tell(ending):
+    header = '<ir_version: 8, opset_import: ["" : 17, "my" : 1]>'
+    model = MERGED_TRANSPOSE.replace("y = Transpose<perm=[1,0,2]>(b)", "y = Reshape(b, u)")
+    write(header + model.replace("<int64[3] t", "<int64[3] u = {1, 5, 6}, int64[3] t") % ending)
+    assert "may stand for a Transpose" in refusal(*EDIT, "--batch", "n")
+
+    write(
+        f"""{header} g (float[1,5,6] x) => (float[1,30] z) <int64[2] t = {{1, 30}}>
+            {{ y = Reshape(x, t) {ending} }}"""
+    )
+    assert "same results" not in edit("--batch", "n")[1]
+    assert shapes()[0] == ["n", 5, 6]
+
+
+def test_marked_tensors_are_part_of_the_trial():
+    write(ATTENTION)
+    edit("--outputs", "mark", "all", target="marked.onnx")
+    assert "same results" in edit("--batch", "n", "--strict", source="marked.onnx")[1]
+    write("""g (float[1,4] x) => (float[1,4] total, float[1,4] y) <int64 first = {0}>
+             { total = CumSum(x, first) unread = Neg(total) y = Neg(x) }""")
+    assert "'total' is not" in refusal(*EDIT, "--batch", "n")
+
+
+@pytest.mark.skipif(IS_SANITIZED, reason="ASan holds on to freed memory")
+def test_the_trial_does_not_hold_the_marked_tensors():
+    megabytes = 40
+    chain = " ".join(f"t{i + 1} = Neg(t{i})" for i in range(megabytes))
+    write(f"g (float[1,250000] t0) => (float[1,250000] t{megabytes}) {{ {chain} }}")
+    edit("--outputs", "mark", "all", target="marked.onnx")
+    plain, marked = (
+        measure_once([PROGRAM, "edit", source, "-o", "out.onnx", "--batch", "2", "--strict"])
+        for source in ["in.onnx", "marked.onnx"]
+    )
+    assert not plain.failure
+    assert not marked.failure
+    assert marked.megabytes - plain.megabytes < 2 * megabytes  # The trial makes four times as many.
 
 
 def test_stored_shapes_follow():

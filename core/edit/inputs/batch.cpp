@@ -1,11 +1,12 @@
-#include "core/edit/inputs/batch.h"
-
-#include <algorithm>
-
 #include "core/base/text.h"
 #include "core/edit/edit.h"
+#include "core/edit/inputs/batch_axis.h"
+#include "core/edit/inputs/batch_inputs.h"
+#include "core/edit/inputs/batch_repair.h"
+#include "core/edit/inputs/batch_trial.h"
 #include "core/edit/inputs/dimensions.h"
 #include "core/edit/stored_types.h"
+#include "core/model/dimension_names.h"
 
 namespace scalpel {
 namespace {
@@ -14,38 +15,55 @@ Dim parseBatch(const std::string& word) {
     const auto size = parseInteger(word);
     if (size.value_or(1) < 1 || trim(word).empty() || (!size && parseNumber(word)))
         fail("The batch is a number from 1 up, or a name such as 'batch', not {}.", quote(word));
-    return size ? Dim{.value = size} : Dim{.symbol = word};
+    return size ? Dim{.value = size} : dimensionNamed(word);
 }
 
-std::optional<Dim> leadingDim(const ModelIndex& index, ValueRef input) {
-    const Type& type = index.value(input).input->type;
-    return type.isTensor() && type.shape && !type.shape->empty() ? std::optional(type.shape->front())
-                                                                 : std::nullopt;
+struct Candidate {
+    ModelPtr model;
+    BatchRepairs repairs;
+    Result<BatchVerdict> verdict;
+
+    bool isProven() const { return verdict && verdict->kind == BatchVerdict::Kind::Same; }
+};
+
+// Leaves the draft as it is, since another repair may have to be tried.
+Candidate tryRepair(const Draft& draft, const Snapshot& before, const BatchTrial& trial, BatchOrder order) {
+    Draft repaired(draft.snapshot(), draft.progress());
+    Candidate candidate{.repairs = repairBatch(repaired, before, trial.oldSize(), order)};
+    repaired.commit();
+    candidate.model = repaired.index().model();
+    refreshStoredTypes(repaired, before);
+    candidate.verdict = attempt([&] { return trial.judge(repaired.snapshot()); });
+    draft.progress().throwIfCancelled();
+    return candidate;
 }
 
-// That of the first input with several dimensions, since a vector is often a list of settings.
-Dim findBatch(const ModelIndex& index) {
-    std::optional<Dim> found;
-    for (const ValueRef input : index.requiredInputs()) {
-        const auto dim = leadingDim(index, input);
-        if (dim && index.value(input).input->type.shape.value_or(Shape()).size() > 1) return *dim;
-        if (!found) found = dim;
+// At a batch of 1 a Reshape can be read in two ways, and only the results tell which is meant.
+Candidate chooseRepair(const Draft& draft, const Snapshot& before, const BatchTrial& trial) {
+    Candidate kept = tryRepair(draft, before, trial, BatchOrder::Kept);
+    if (kept.isProven() || trial.oldSize() != 1) return kept;
+    Candidate moved = tryRepair(draft, before, trial, BatchOrder::Moved);
+    if (moved.isProven()) return moved;
+    if (kept.verdict && !moved.repairs.firstMove.empty()) {
+        fail("{} may stand for a Transpose of the batch, and no trial can tell whether it does. {}",
+             moved.repairs.firstMove, kept.verdict->message);
     }
-    if (!found) fail("No input of the model has a dimension that could be the batch.");
-    return *found;
+    return kept;
 }
 
-Words setLeadingDims(Draft& draft, const Dim& from, const Dim& to) {
-    const ModelIndex& index = draft.index();
-    const std::vector<ValueRef>& inputs = index.scope(kMainScope).inputs;
-    Words names;
-    for (size_t i = 0; i < inputs.size(); ++i) {
-        if (index.value(inputs[i]).initializer || leadingDim(index, inputs[i]) != from) continue;
-        ValueInfo& input = draft.graph(kMainScope).inputs[i];
-        if (input.type.shape) input.type.shape->front() = to;
-        names.push_back(input.name);
+// Returns how many nodes had the old size built in.
+size_t repairFixedBatch(Draft& draft, const SnapshotPtr& before, const Words& inputs, int64_t oldSize) {
+    const BatchTrial trial(before, inputs, oldSize, draft.progress());
+    const Candidate chosen = chooseRepair(draft, *before, trial);
+    const BatchVerdict verdict = orThrow(chosen.verdict);
+    draft.model() = *chosen.model;
+    draft.commit();
+    if (verdict.kind == BatchVerdict::Kind::Untried) {
+        draft.skip(verdict.message);
+    } else {
+        draft.report.notes.push_back(verdict.message);
     }
-    return names;
+    return chosen.repairs.nodeCount;
 }
 
 }  // namespace
@@ -57,23 +75,11 @@ void setBatch(Draft& draft, const Arguments& arguments) {
     draft.title = "Set the batch to " + printable(arguments.word("size"));
     if (old == wanted) return draft.report.notes.push_back("The batch is that already.");
 
-    // Even for a number the repairs are made with a symbol, which shows where the batch goes.
-    const std::string symbol = "scalpel_batch";
-    const Words inputs = setLeadingDims(draft, old, {.symbol = symbol});
-    draft.commit();
+    const Words inputs = markBatchInInputs(draft);
     const int64_t oldSize = old.value.value_or(0);
-    size_t repaired = 0;
-    if (oldSize > 0) {
-        repaired = repairBatch(draft, *before, symbol, oldSize);
-        const Progress& progress = draft.progress();
-        Draft trial(draft.snapshot(), progress);
-        refreshStoredTypes(trial, *before);
-        tryBatch(trial, *before, inputs, oldSize);
-        draft.skipped = trial.skipped;
-        draft.report = trial.report;
-    }
-    if (!old.symbol.empty()) replaceSymbol(draft, old.symbol, wanted);
-    replaceSymbol(draft, symbol, wanted);
+    const size_t repaired = oldSize > 0 ? repairFixedBatch(draft, before, inputs, oldSize) : 0;
+    if (isNamed(old)) replaceSymbol(draft, old.symbol, wanted);
+    replaceSymbol(draft, kBatchSymbol, wanted);
     requireFittingShapes(draft, *before, "");
     draft.report.notes.insert(
         draft.report.notes.begin(),

@@ -1,8 +1,11 @@
+#include "core/edit/inputs/batch_repair.h"
+
 #include <algorithm>
 
 #include "core/edit/cleanup.h"
 #include "core/edit/constants.h"
-#include "core/edit/inputs/batch.h"
+#include "core/edit/inputs/batch_axis.h"
+#include "core/edit/inputs/batch_mover.h"
 
 // An exporter that traces at one batch size writes that size into Reshape targets, Resize sizes and the
 // tokens that it concatenates. Each round repairs the first such node on every path, and then infers shapes
@@ -13,12 +16,13 @@ namespace {
 
 class Repairer {
 public:
-    Repairer(Draft& draft, const Shapes& old, const std::string& symbol, int64_t oldSize)
-        : draft_(draft), old_(old), symbol_(symbol), oldSize_(oldSize) {
+    Repairer(Draft& draft, const Shapes& old, int64_t oldSize, BatchOrder order)
+        : draft_(draft), old_(old), oldSize_(oldSize) {
+        if (order == BatchOrder::Moved) mover_.emplace(draft);
         for (const IndexedNode& entry : old.index->nodes()) oldNodes_.emplace(entry.node->id, &entry);
     }
 
-    size_t run() {
+    BatchRepairs run() {
         for (size_t before = SIZE_MAX; before != repaired_.size(); draft_.commit()) {
             before = repaired_.size();
             const ModelIndex& index = draft_.index();
@@ -37,18 +41,12 @@ public:
                 }
             }
         }
-        return repaired_.size();
+        return {repaired_.size(), mover_ ? mover_->firstMove() : ""};
     }
 
 private:
     const Fact& fact(ValueRef value) const { return draft_.shapes().fact(value); }
-    bool hasBatch(const Expr& dim) const { return dim.text().contains(symbol_); }
-
-    std::optional<size_t> batchAxis(ValueRef value) const {
-        const Exprs dims = value == kNone ? Exprs() : fact(value).dims.value_or(Exprs());
-        const auto found = std::ranges::find_if(dims, [&](const Expr& dim) { return hasBatch(dim); });
-        return found == dims.end() ? std::nullopt : std::optional<size_t>(found - dims.begin());
-    }
+    std::optional<size_t> batchAxis(ValueRef value) const { return findBatchAxis(draft_.shapes(), value); }
 
     bool repair(NodeRef ref) {
         const IndexedNode& entry = draft_.index().node(ref);
@@ -62,39 +60,23 @@ private:
         return changed;
     }
 
-    // Follows the batch through the flat order of the elements, in the old shapes.
-    size_t findResultAxis(const Exprs& from, size_t axis, const Exprs& to) const {
-        const Expr outer = std::ranges::fold_left(std::span(from).first(axis), Expr(1), std::multiplies());
-        size_t first = 0;
-        Expr passed = 1;
-        while (first + 1 < to.size() && !isAtLeast(passed, outer) && isAtLeast(outer, passed * to[first]))
-            passed = passed * to[first++];
-        // The batch may be a dimension of its own among those that its source is split into.
-        for (size_t i = first; i < to.size() && isAtLeast(outer * from[axis], passed);
-             passed = passed * to[i++]) {
-            if (to[i] == oldSize_ && (i + 1 < to.size() || i == first)) return i;
-        }
-        // A batch of 1 between two axes joins the outer one, unless the inner one is split into heads.
-        const bool innerIsWhole =
-            first + 1 == to.size() ||
-            std::ranges::equal(std::span(from).subspan(axis + 1), std::span(to).subspan(first));
-        return from[axis] == 1 && first > 0 && innerIsWhole ? first - 1 : first;
-    }
-
     bool repairReshape(NodeRef ref, const IndexedNode& old) {
         const IndexedNode& entry = draft_.index().node(ref);
         const auto axis = batchAxis(entry.input(0));
         if (!axis || entry.input(1) == kNone) return false;
+        const auto oldSource = old_.fact(old.input(0)).staticDims();
+        const auto oldResult = old_.fact(old.output(0)).staticDims();
+        if (mover_ && oldSource && oldResult && mover_->rewrite(ref, *oldSource, *oldResult)) return true;
         const Exprs source = fact(entry.input(0)).dims.value_or(Exprs());
         const Exprs target = fact(entry.input(1)).values.value_or(Exprs());
         const Exprs from = old_.fact(old.input(0)).dims.value_or(Exprs());
         const Exprs to = old_.fact(old.output(0)).dims.value_or(Exprs());
         if (target.empty() || to.size() != target.size() || from.size() != source.size() ||
-            std::ranges::any_of(target, [&](const Expr& dim) { return hasBatch(dim); }))
+            std::ranges::any_of(target, holdsBatch))
             return false;
         const bool zeroCopies = entry.node->integer("allowzero", 0) == 0;
         if (zeroCopies && *axis < target.size() && target[*axis] == 0) return false;
-        const size_t place = findResultAxis(from, *axis, to);
+        const size_t place = findResultAxis(from, *axis, to, oldSize_);
         if (target[place] == -1 || !target[place].number()) return false;
 
         Exprs repaired = target;
@@ -186,18 +168,18 @@ private:
 
     Draft& draft_;
     const Shapes& old_;
-    const std::string& symbol_;
     int64_t oldSize_;
+    std::optional<BatchMover> mover_;
     std::unordered_map<NodeId, const IndexedNode*> oldNodes_;
     std::unordered_set<NodeId> repaired_;
 };
 
 }  // namespace
 
-size_t repairBatch(Draft& draft, const Snapshot& before, const std::string& symbol, int64_t oldSize) {
-    const size_t repaired = Repairer(draft, before.shapes(draft.progress()), symbol, oldSize).run();
+BatchRepairs repairBatch(Draft& draft, const Snapshot& before, int64_t oldSize, BatchOrder order) {
+    BatchRepairs repairs = Repairer(draft, before.shapes(draft.progress()), oldSize, order).run();
     removeOrphans(draft, before.index());
-    return repaired;
+    return repairs;
 }
 
 }  // namespace scalpel

@@ -5,47 +5,79 @@
 
 #include "core/analysis/problems/problems.h"
 #include "core/base/text.h"
+#include "core/model/dimension_names.h"
 
 namespace scalpel {
 namespace {
 
 constexpr std::array kDeclarations = {&Graph::inputs, &Graph::outputs, &Graph::valueInfos};
 
-}  // namespace
+struct Place {
+    ScopeRef scope;
+    std::vector<ValueInfo> Graph::* list;
+    size_t entry;
+    size_t axis;
+    std::string_view symbol;
 
-bool replaceSymbol(Draft& draft, std::string_view symbol, const Dim& replacement) {
-    bool isFound = false;
-    for (ScopeRef scope = 0; scope < std::ssize(draft.index().scopes()); ++scope) {
+    bool isModelInput() const { return scope == kMainScope && list == &Graph::inputs; }
+};
+
+// Those of the model's inputs come first.
+std::vector<Place> placesOfSymbols(const ModelIndex& index) {
+    std::vector<Place> places;
+    for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
         for (const auto list : kDeclarations) {
-            const std::vector<ValueInfo>& infos = draft.index().scope(scope).graph->*list;
-            for (size_t i = 0; i < infos.size(); ++i) {
-                const Shape shape = infos[i].type.shape.value_or(Shape());
-                for (size_t axis = 0; axis < shape.size(); ++axis) {
-                    if (shape[axis].symbol != symbol || shape[axis] == replacement) continue;
-                    if (auto& changed = (draft.graph(scope).*list)[i].type.shape)
-                        (*changed)[axis] = replacement;
-                    isFound = true;
+            const std::vector<ValueInfo>& infos = index.scope(scope).graph->*list;
+            for (size_t entry = 0; entry < infos.size(); ++entry) {
+                const std::optional<Shape>& shape = infos[entry].type.shape;
+                for (size_t axis = 0; shape && axis < shape->size(); ++axis) {
+                    const std::string& symbol = (*shape)[axis].symbol;
+                    if (!symbol.empty()) places.push_back({scope, list, entry, axis, symbol});
                 }
             }
         }
     }
-    return isFound;
+    return places;
 }
 
-void requireSymbol(const ModelIndex& index, std::string_view symbol) {
+std::vector<Place> placesOf(const ModelIndex& index, std::string_view symbol) {
+    std::vector<Place> places = placesOfSymbols(index);
+    std::erase_if(places, [&](const Place& place) { return place.symbol != symbol; });
+    return places;
+}
+
+[[noreturn]] void failForMissingSymbol(const ModelIndex& index, std::string_view symbol) {
     std::set<std::string> symbols;
-    for (const Scope& scope : index.scopes()) {
-        for (const auto list : kDeclarations) {
-            for (const ValueInfo& info : scope.graph->*list) {
-                for (const Dim& dim : info.type.shape.value_or(Shape())) symbols.insert(dim.symbol);
-            }
-        }
-    }
-    symbols.erase("");
-    if (symbols.contains(std::string(symbol))) return;
+    for (const Place& place : placesOfSymbols(index)) symbols.emplace(place.symbol);
+    std::erase_if(symbols, isPlaceholder);
     const std::vector<std::string> names(symbols.begin(), symbols.end());
     fail("The model has no dimension named {}. {}", quote(symbol),
          names.empty() ? "None of its dimensions has a name." : "It has " + quoteSome(names, 8) + ".");
+}
+
+}  // namespace
+
+void replaceSymbol(Draft& draft, std::string_view symbol, const Dim& replacement) {
+    if (replacement.symbol == symbol) return;
+    for (const Place& place : placesOf(draft.index(), symbol)) {
+        std::optional<Shape>& shape = (draft.graph(place.scope).*place.list)[place.entry].type.shape;
+        if (shape) (*shape)[place.axis] = replacement;
+        if (isPlaceholder(symbol)) return;
+    }
+}
+
+bool hasSymbol(const ModelIndex& index, std::string_view symbol) {
+    return !placesOf(index, symbol).empty();
+}
+
+void requireSymbol(const ModelIndex& index, std::string_view symbol) {
+    const std::vector<Place> places = placesOf(index, symbol);
+    if (places.empty()) failForMissingSymbol(index, symbol);
+    const size_t inInputs = std::ranges::count_if(places, &Place::isModelInput);
+    const size_t candidates = inInputs > 0 ? inInputs : places.size();
+    if (!isPlaceholder(symbol) || candidates == 1) return;
+    fail("{} is a placeholder for {} that need not be equal. Set the input shapes instead, like x:[n,3,h,w].",
+         quote(symbol), counted(candidates, "dimension"));
 }
 
 void requireFittingShapes(Draft& draft, const Snapshot& before, std::string_view advice) {

@@ -4,10 +4,12 @@
 
 namespace scalpel {
 
-// Replaces a symbol in every declaration, at every depth. Returns whether it stood anywhere.
-bool replaceSymbol(Draft& draft, std::string_view symbol, const Dim& replacement);
+// Replaces a name in every declaration, at every depth. A placeholder is replaced only where it first stands.
+void replaceSymbol(Draft& draft, std::string_view symbol, const Dim& replacement);
 
-// Fails with the nearest symbols unless a declaration has this one.
+bool hasSymbol(const ModelIndex& index, std::string_view symbol);
+
+// Fails unless a declaration has this symbol, and unless it is clear which dimension a placeholder means.
 void requireSymbol(const ModelIndex& index, std::string_view symbol);
 
 // Commits, and fails if a node no longer fits its inputs. `advice` ends the message.
