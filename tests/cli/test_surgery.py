@@ -97,6 +97,39 @@ def test_a_custom_operator_keeps_the_types_around_it():
     assert ([i.name for i in model.graph.value_info], model.opset_import[1].domain) == (["c"], "npu")
 
 
+@pytest.mark.parametrize(
+    ("body", "step", "want"),
+    [
+        ("v, i = TopK(x, one)", {"op": "TopK", "attributes": "largest=0"}, [[3]]),
+        (
+            "n = Neg(x) v, i = TopK(n, one)",
+            {"nodes": ["n", "i"], "op": "TopK", "inputs": ["x", "one"]},
+            [[2]],
+        ),
+        ("v, i = TopK(x, one)", {"op": "ArgMin", "attributes": "axis=1", "inputs": "x"}, [[3]]),
+        ("a, b, i, c = Split<axis = 1>(x)", {"op": "Split", "attributes": "axis=-1"}, [[2]]),
+        ("i, b = Split<axis = 1>(x)", {"op": "Split", "attributes": "axis=-1"}, [[1, -1]]),
+        ("i, b = Split<axis = 1>(x)", {"op": "Neg"}, [[-1, 1, -2, 2]]),
+        ('u, "", i = Unique(x)', {"op": "Unique", "attributes": "sorted=1"}, [2, 1, 3, 0]),
+    ],
+)
+def test_a_replacement_keeps_each_result_in_its_slot(body, step, want):
+    shape = ",".join("?" * np.ndim(want))
+    write(f"g (float[1,4] x) => (float[{shape}] y) <int64[1] one = {{1}}> {{ {body} y = Cast<to = 1>(i) }}")
+    apply({"edit": "replace", "nodes": "i"} | step)
+    assert results() == {"y": want}
+
+
+@pytest.mark.parametrize(("nodes", "want"), [(["e"], ["k", "x", "n"]), (["k", "e"], ["c", "x", "n"])])
+def test_a_replacement_reads_what_the_subgraphs_read(nodes, want):
+    write("""g (float[4] x, bool c) => (float[4] e) <float w = {2}> {
+             n = Neg(x) k = Not(c) e = If(k) <
+             then_branch = a () => (float[4] p) { p = Mul(x, w) },
+             else_branch = b () => (float[4] q) { q = Abs(n) }> }""")
+    model = apply({"edit": "replace", "nodes": nodes, "op": "Fused", "domain": "npu"})
+    assert model.graph.node[-1].input == want
+
+
 def test_deleting():
     write(CHAIN)
     apply({"edit": "delete", "nodes": "c", "downstream": True})

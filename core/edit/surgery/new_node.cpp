@@ -83,19 +83,50 @@ void addRequiredOutputs(Draft& draft, ScopeRef scope, Node& node) {
         node.outputs.push_back(draft.freshName(node.name + "_" + info->outputs[node.outputs.size()].name));
 }
 
+// The results that the new node takes over, slot by slot. kNone is a slot that nothing reads.
+std::vector<ValueRef> resultSlots(const ModelIndex& index, std::span<const NodeRef> nodes,
+                                  const std::vector<ValueRef>& read, const Node& node) {
+    const NodeRef producer = index.value(read.front()).producer;
+    const IndexedNode& old = index.node(producer);
+    const auto isOfOld = [&](ValueRef result) { return index.value(result).producer == producer; };
+    const bool isSameOperator = old.node->op == node.op && old.node->isStandard() == node.isStandard();
+    const auto info = lookUpOperator(node, index.opsets(old.scope));
+    const auto oldInfo = lookUpOperator(*old.node, index.opsets(old.scope));
+    const size_t lastSlot = std::ranges::find(old.outputs, read.back()) - old.outputs.begin();
+    // LSTM and GRU both have Y_h.
+    const bool isKindred = info->output(lastSlot) && oldInfo->output(lastSlot) &&
+                           info->output(lastSlot)->name == oldInfo->output(lastSlot)->name;
+    const bool standsForOld =
+        nodes.size() == 1 || (std::ranges::all_of(read, isOfOld) && (isSameOperator || isKindred));
+    if (!standsForOld) return read;
+
+    std::vector<ValueRef> slots = old.outputs;
+    for (ValueRef& slot : slots) {
+        if (!std::ranges::contains(read, slot)) slot = kNone;
+    }
+    // The number of a Split's results says how it splits.
+    const bool countMatters = isSameOperator && !info->outputs.empty() && info->outputs.back().isVariadic;
+    while (!countMatters && !slots.empty() && slots.back() == kNone) slots.pop_back();
+    // An operator with fewer results, as ArgMax in the place of TopK, gives those that are read.
+    const bool hasRoom = info->since == 0 || info->output(slots.size() - 1);
+    return hasRoom && !slots.empty() ? slots : read;
+}
+
 }  // namespace
 
 Boundary boundaryOf(const ModelIndex& index, std::span<const NodeRef> nodes) {
     const std::set<NodeRef> members(nodes.begin(), nodes.end());
     Boundary boundary;
+    const auto addIfOuter = [&](ValueRef input) {
+        const bool isOuter = input != kNone && !members.contains(index.value(input).producer);
+        // The constants of a pattern, such as GELU's, are a part of it.
+        if (isOuter && !index.constant(input) && !std::ranges::contains(boundary.inputs, input))
+            boundary.inputs.push_back(input);
+    };
+    if (nodes.size() == 1) boundary.inputs = index.node(nodes.front()).inputs;
     for (const NodeRef node : nodes) {
-        for (const ValueRef input : index.node(node).inputs) {
-            const bool isOuter = input != kNone && !members.contains(index.value(input).producer);
-            // The constants of a pattern, such as GELU's, are a part of it.
-            if (nodes.size() == 1 ||
-                (isOuter && !index.constant(input) && !std::ranges::contains(boundary.inputs, input)))
-                boundary.inputs.push_back(input);
-        }
+        std::ranges::for_each(index.node(node).inputs, addIfOuter);
+        std::ranges::for_each(index.node(node).captures, addIfOuter);
         for (const ValueRef output : index.node(node).outputs) {
             const auto isOuter = [&](const Use& use) {
                 return !members.contains(readerInScope(index, output, use));
@@ -172,7 +203,11 @@ void replaceNodes(Draft& draft, const Arguments& arguments) {
             return std::ranges::contains(index.node(old).node->outputs, info.name);
         });
     }
-    for (const ValueRef output : boundary.outputs) {
+    for (const ValueRef output : resultSlots(index, nodes, boundary.outputs, node)) {
+        if (output == kNone) {
+            node.outputs.push_back(draft.freshName(formatted("{}_{}", node.name, node.outputs.size())));
+            continue;
+        }
         const std::string& name = node.outputs.emplace_back(index.value(output).name);
         // Nothing else could tell what a custom operator gives.
         const Type type = draft.shapes().type(output);

@@ -5,7 +5,7 @@
 namespace scalpel {
 
 // What a node must read and make to stand in for these. The inputs of a single node are its own, slot by
-// slot.
+// slot, and then what its subgraphs read from outside.
 struct Boundary {
     std::vector<ValueRef> inputs;
     std::vector<ValueRef> outputs;

@@ -6,6 +6,7 @@
 #include "core/edit/rename_value.h"
 #include "core/edit/surgery/wiring.h"
 #include "core/model/address.h"
+#include "core/model/dimension_names.h"
 
 namespace scalpel {
 namespace {
@@ -34,9 +35,7 @@ public:
             return entry.node->name == word;
         });
     }
-    bool isDimension(const std::string& word) const {
-        return attempt([&] { requireSymbol(index_, word); }).has_value();
-    }
+    bool isDimension(const std::string& word) const { return hasSymbol(index_, word); }
 
     void tensor(const Pair& pair) {
         const ValueRef value = requireValue(index_, pair.first);
@@ -60,7 +59,7 @@ public:
         requireSymbol(index_, pair.first);
         if (pair.second.empty() || parseInteger(pair.second))
             fail("{} is no name for a dimension. To give it a size, pin it.", quote(pair.second));
-        replaceSymbol(draft_, pair.first, {.symbol = pair.second});
+        replaceSymbol(draft_, pair.first, dimensionNamed(pair.second));
         note(pair.first, pair.second);
     }
 
