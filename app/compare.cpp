@@ -18,18 +18,55 @@ Json asJson(const std::string& name, const Difference& difference) {
             {"remark", difference.remark}};
 }
 
-Json asJson(const Comparison& comparison, const ModelIndex& later, Tolerance tolerance) {
-    Json outputs = Json::array();
-    for (const auto& [name, difference] : comparison.outputs) outputs.push_back(asJson(name, difference));
+Json textOrNull(const std::string& text) {
+    return text.empty() ? Json() : Json(text);
+}
+
+Json asJson(std::span<const Comparison::Output> outputs) {
+    Json list = Json::array();
+    for (const Comparison::Output& output : outputs) {
+        Json& entry = list.emplace_back(asJson(output.name, output.difference));
+        entry["reference"] = textOrNull(output.counterpart);
+    }
+    return list;
+}
+
+Json asJson(const InputOrigin& origin) {
+    return {{"files", origin.files},
+            {"made_up", origin.madeUp},
+            {"seed", origin.seed},
+            {"sets", origin.setCount}};
+}
+
+Json boundsAsJson(std::span<const SizeReading> sizes) {
+    Json list = Json::array();
+    for (const SizeReading& size : sizes) {
+        if (!size.bound) continue;
+        list.push_back({{"address", size.address},
+                        {"bound", static_cast<double>(*size.bound)},
+                        {"largest", size.largest ? Json(static_cast<double>(*size.largest)) : Json()},
+                        {"binds", size.binds}});
+    }
+    return list;
+}
+
+Json asJson(const Comparison& comparison, const ModelIndex& later) {
     const ValueRef first = comparison.firstDivergence;
     return {{"match", comparison.matches()},
-            {"rtol", tolerance.rtol},
-            {"atol", tolerance.atol},
-            {"outputs", outputs},
+            {"complete", comparison.isComplete()},
+            {"inputs", asJson(comparison.inputs)},
+            {"rtol", comparison.tolerance.rtol},
+            {"atol", comparison.tolerance.atol},
+            {"outputs", asJson(comparison.outputs)},
+            {"last_shared", asJson(comparison.lastShared)},
+            {"left_out", comparison.leftOut},
+            {"bounds", boundsAsJson(comparison.sizes)},
             {"first_divergence",
              first == kNone ? Json() : asJson(addressOf(later, first), comparison.inner.at(first))},
-            {"failure", comparison.failure.empty() ? Json() : Json(comparison.failure)},
-            {"notes", comparison.report.notes}};
+            {"failure", textOrNull(comparison.failure)},
+            {"load_failure", textOrNull(comparison.loadFailure)},
+            {"notes", comparison.report.notes},
+            {"warnings", comparison.report.warnings}};
 }
 
 int compare(const Invocation& invocation) {
@@ -39,7 +76,7 @@ int compare(const Invocation& invocation) {
     const Tolerance tolerance = toleranceFrom(invocation, usualTolerance(*reference, *later, {}));
     const Comparison comparison = compareModels(reference, later, {spec, tolerance, true}, {});
     printReport(comparison.report);
-    std::cout << (invocation.has("--json") ? toText(asJson(comparison, later->index(), tolerance))
+    std::cout << (invocation.has("--json") ? toText(asJson(comparison, later->index()))
                                            : formatComparison(comparison, later->index()));
     return comparison.matches() ? 0 : 1;
 }

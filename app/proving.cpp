@@ -104,9 +104,11 @@ Tolerance toleranceFrom(const Invocation& invocation, Tolerance usual) {
 
 std::string formatComparison(const Comparison& comparison, const ModelIndex& later) {
     std::string text;
-    for (const auto& [name, difference] : comparison.outputs)
-        text +=
-            formatted("{:<12}  {}: {}\n", toString(difference.verdict), quote(name), describe(difference));
+    for (const auto* list : {&comparison.outputs, &comparison.lastShared}) {
+        for (const Comparison::Output& output : *list)
+            text += formatted("{:<12}  {}: {}\n", toString(output.difference.verdict), quote(output.name),
+                              describe(output));
+    }
     return text + comparison.verdict(later) + '\n';
 }
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <iostream>
 
 #include "app/proving.h"
@@ -9,14 +10,21 @@
 namespace scalpel {
 namespace {
 
+// "y.0", unless an output has that name.
+std::string elementName(const Data& outputs, const Datum& sequence, size_t position) {
+    std::string name = formatted("{}.{}", sequence.name, position);
+    while (std::ranges::contains(outputs, name, &Datum::name)) name += '_';
+    return name;
+}
+
 // Each has the name that it is saved under.
-std::vector<TensorPtr> flatten(const Data& outputs, std::string_view prefix) {
+std::vector<TensorPtr> flatten(const Data& outputs, const std::string& prefix) {
     std::vector<TensorPtr> tensors;
     for (const Datum& output : outputs) {
-        for (size_t i = 0; i < output.tensors.size(); ++i)
-            tensors.push_back(withName(
-                output.tensors[i],
-                formatted("{}{}{}", prefix, output.name, output.isSequence ? formatted(".{}", i) : "")));
+        for (size_t i = 0; i < output.tensors.size(); ++i) {
+            const std::string name = output.isSequence ? elementName(outputs, output, i) : output.name;
+            tensors.push_back(withName(output.tensors[i], prefix + name));
+        }
     }
     return tensors;
 }

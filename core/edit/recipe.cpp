@@ -48,7 +48,8 @@ public:
                    formatted("its format is {}, and this version of Scalpel reads format {}",
                              elide(root["format"].dump(), 20), kFormat));
         requireKnownKeys(root, -1,
-                         {"format", "steps", "source", "source_stamp", "source_data", "source_data_ignored"},
+                         {"format", "steps", "source", "source_stamp", "source_data", "source_data_ignored",
+                          "source_copy"},
                          "a recipe");
         if (!root.contains("steps") || !root["steps"].is_array())
             failAt(-1, "steps", R"(it needs a list called "steps")");
@@ -59,6 +60,7 @@ public:
         recipe.source = read("source");
         recipe.sourceStamp = read("source_stamp");
         recipe.dataFolder = read("source_data");
+        recipe.sourceCopy = read("source_copy");
         recipe.ignoresData = root.contains("source_data_ignored") && root["source_data_ignored"] == true;
         for (const Json& step : root["steps"])
             recipe.steps.push_back(parseStep(step, std::ssize(recipe.steps)));
@@ -135,6 +137,7 @@ std::string formatRecipe(const Recipe& recipe) {
     if (!recipe.sourceStamp.empty()) root["source_stamp"] = recipe.sourceStamp;
     if (!recipe.dataFolder.empty()) root["source_data"] = wordToJson(recipe.dataFolder);
     if (recipe.ignoresData) root["source_data_ignored"] = true;
+    if (!recipe.sourceCopy.empty()) root["source_copy"] = wordToJson(recipe.sourceCopy);
     Json& steps = root["steps"] = Json::array();
     for (const Edit& edit : recipe.steps) {
         Json& step = steps.emplace_back(Json{{"edit", edit.id}});
@@ -170,8 +173,12 @@ Recipe readRecipe(const Path& path) {
 void writeRecipe(const Recipe& recipe, const Path& path) {
     Recipe portable = recipe;
     for (Edit& edit : portable.steps) {
-        const Path near = Path(edit.arguments.word("file")).lexically_relative(folderOf(path));
-        if (!near.empty() && !near.string().starts_with("..")) edit.arguments.set("file", {near});
+        if (edit.arguments.word("file").empty()) continue;
+        // The edit read a relative path from the working folder, which a replay does not know.
+        const Path file = std::filesystem::absolute(edit.arguments.word("file"));
+        const Path near = file.lexically_relative(folderOf(path));
+        const bool liesBelow = !near.empty() && *near.begin() != "..";
+        edit.arguments.set("file", {liesBelow ? near : file});
     }
     prepareTarget(path);
     writeWholeFile(path, formatRecipe(portable));

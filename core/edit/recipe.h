@@ -13,6 +13,7 @@ struct Recipe {
     // In a journal: how that file was opened.
     std::string dataFolder;
     bool ignoresData = false;
+    std::string sourceCopy;  // In a journal: what the steps start from, if a save has overwritten that.
 };
 
 std::string formatRecipe(const Recipe& recipe);

@@ -102,7 +102,11 @@ Edit calibrateHalf(const SnapshotPtr& single, Edit edit, const CompareOptions& o
     std::set<NodeRef> kept = outOfRange;
     for (int round = 0; round < kMostRounds; ++round) {
         const SnapshotPtr half = orThrow(applyEdit(single, keeping(kept), progress)).snapshot;
-        const Comparison comparison = compareModels(single, half, options, progress);
+        const CompareOptions trial{.inputs = options.inputs,
+                                   .tolerance = options.tolerance,
+                                   .history = {single->model(), half->model()},
+                                   .triesLoading = false};
+        const Comparison comparison = compareModels(single, half, trial, progress);
         if (comparison.matches()) {
             report.notes.push_back(formatted(
                 "Calibrated: {} out of FP16's range on the sample inputs, and {} more for accuracy.",

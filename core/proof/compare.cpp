@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include <nlohmann/json.hpp>
-
-#include "core/analysis/foldability.h"
 #include "core/base/text.h"
-#include "core/io/load.h"
+#include "core/io/user_json.h"
 #include "core/model/address.h"
+#include "core/model/reach.h"
+#include "core/proof/quantised.h"
 #include "core/proof/shared_inputs.h"
+#include "core/proof/shared_seeds.h"
 #include "core/proof/test_case.h"
+#include "core/runtime/loading.h"
 
 namespace scalpel {
 namespace {
@@ -32,10 +33,47 @@ std::optional<Datum> resultOf(const Trial& trial, ValueRef value) {
                                                             : std::optional(Datum{{}, {seen->second.values}});
 }
 
-void record(Comparison& comparison, const std::string& name, const Difference& difference) {
-    const auto known = std::ranges::find(comparison.outputs, name, &Comparison::Output::name);
-    if (known == comparison.outputs.end()) return comparison.outputs.push_back({name, difference});
-    known->difference = worse(known->difference, difference);
+TensorPtr valuesOf(const Trial& trial, ValueRef value) {
+    const std::optional<Datum> result = value == kNone ? std::nullopt : resultOf(trial, value);
+    return result ? result->tensor() : nullptr;
+}
+
+void watchWithScale(Watch& watch, const ModelIndex& index, ValueRef value) {
+    watch.forValues.push_back(value);
+    const std::optional<Quantisation> how = findQuantisation(index, value);
+    if (!how) return;
+    watch.forValues.push_back(how->scale);
+    if (how->zeroPoint != kNone) watch.forValues.push_back(how->zeroPoint);
+}
+
+// Null unless the tensor holds codes.
+TensorPtr dequantisedResult(const Trial& trial, ValueRef value) {
+    const std::optional<Quantisation> how = findQuantisation(trial.snapshot->index(), value);
+    if (!how) return nullptr;
+    const TensorPtr codes = valuesOf(trial, value);
+    const TensorPtr scale = valuesOf(trial, how->scale);
+    const TensorPtr zeroPoint = valuesOf(trial, how->zeroPoint);
+    if (!codes || !scale || (how->zeroPoint != kNone && !zeroPoint)) return nullptr;
+    return dequantise(codes, *how, *scale, zeroPoint);
+}
+
+// The distance between two neighbouring codes, or 0 if the tensor holds none.
+double quantisationStep(const Trial& trial, ValueRef value) {
+    const std::optional<Quantisation> how = findQuantisation(trial.snapshot->index(), value);
+    const auto scale = how ? trial.seen.find(how->scale) : trial.seen.end();
+    return scale == trial.seen.end() ? 0 : static_cast<double>(largestMagnitude(scale->second.statistics));
+}
+
+void record(std::vector<Comparison::Output>& list, const Comparison::Output& output) {
+    const auto known = std::ranges::find(list, output.name, &Comparison::Output::name);
+    if (known == list.end()) return list.push_back(output);
+    known->difference = worse(known->difference, output.difference);
+}
+
+Pairing pairModels(const Snapshot& reference, const Snapshot& later, const CompareOptions& options,
+                   const Progress& progress) {
+    return options.history.empty() ? pairByLikeness(reference, later, progress)
+                                   : pairByHistory(reference.index(), later.index(), options.history);
 }
 
 class Comparer {
@@ -46,57 +84,188 @@ public:
           b_(later),
           options_(options),
           progress_(progress),
-          same_(sameTensors(a_->index(), b_->index())) {}
+          pairing_(pairModels(*a_, *b_, options, progress)),
+          same_(pairing_.values),
+          seeds_(shareSeeds(a_->shapes(progress), b_->shapes(progress), pairing_)) {}
 
     Comparison run() {
-        const std::vector<ValueRef> wanted = wantedTensors();
-        for (const SharedInputs& inputs :
-             shareInputs(a_, b_, same_, options_.inputs, result_.report, progress_)) {
-            const auto [parts, second] = runBoth(inputs, wanted);
-            if (!result_.failure.empty() && result_.failedNode == kNone) break;
-            for (const ValueRef value : result_.failure.empty() ? wanted : std::vector<ValueRef>())
-                record(result_, std::string(b_->index().value(value).name), measure(parts, second, value));
-            if (!result_.differs()) continue;
-            findDivergence(inputs);
-            break;
+        const SharedInputSets inputs =
+            shareInputs(a_, b_, pairing_, options_.inputs, result_.report, progress_);
+        result_.inputs = inputs.origin;
+        result_.tolerance = options_.tolerance;
+        if (!inputs.guessed.empty())
+            guessAdvice_ = formatted(
+                "Only the reference has {}. If the other model has a value built in, give that value in a "
+                "file.",
+                quoteSome(inputs.guessed));
+        if (!findClamps(b_->index()).empty()) gauge_.emplace(*b_, progress_);
+        for (const SharedInputs& set : inputs.sets) {
+            compareOn(set);
+            if (result_.differs()) break;
         }
-        for (const std::string& name : lacking_)
-            record(result_, name, {Verdict::Different, "the other model does not return it"});
-        const auto draws = [&](const IndexedNode& entry) { return isRandom(a_->shapes(progress_), entry); };
-        if (std::ranges::any_of(a_->index().nodes(), draws))
-            result_.report.notes.emplace_back(
-                "Random operators of the same name were given the same seed. Without that, two runs differ.");
+        if (gauge_) result_.sizes = gauge_->readings();
+        if (result_.differs() && !guessAdvice_.empty()) result_.report.warnings.push_back(guessAdvice_);
+        accountForOtherOutputs();
+        noteRandomness(inputs.sets.front());
+        const bool failsUnoptimised = !result_.failure.empty() && result_.failedNode == kNone;
+        if (options_.triesLoading && !failsUnoptimised) tryLoading();
         return std::move(result_);
     }
 
 private:
-    std::vector<ValueRef> wantedTensors() {
-        std::vector<ValueRef> wanted = b_->index().scope(kMainScope).outputs;
-        for (const ValueRef output :
-             options_.wantsAllOutputs ? a_->index().scope(kMainScope).outputs : std::vector<ValueRef>()) {
-            const bool isCovered =
-                std::ranges::any_of(wanted, [&](ValueRef value) { return same_[value] == output; });
-            if (!isCovered) lacking_.emplace_back(a_->index().value(output).name);
+    const std::vector<ValueRef>& outputs() const { return b_->index().scope(kMainScope).outputs; }
+
+    // Going up from each output that the reference lacks.
+    std::vector<ValueRef> findLastShared() const {
+        const ModelIndex& index = b_->index();
+        std::vector<ValueRef> open = outputs();
+        std::erase_if(open, [&](ValueRef output) { return same_[output] != kNone; });
+        std::set<ValueRef> visited(outputs().begin(), outputs().end());
+        std::vector<ValueRef> shared;
+        while (!open.empty()) {
+            const ValueRef value = open.back();
+            open.pop_back();
+            const NodeRef maker = index.value(value).producer;
+            if (maker == kNone || index.constant(value)) continue;
+            if (same_[value] != kNone) {
+                shared.push_back(value);
+                continue;
+            }
+            for (const auto* reads : {&index.node(maker).inputs, &index.node(maker).captures}) {
+                for (const ValueRef read : *reads) {
+                    if (read != kNone && visited.insert(read).second) open.push_back(read);
+                }
+            }
         }
-        return wanted;
+        std::ranges::sort(shared);
+        return shared;
+    }
+
+    std::vector<ValueRef> comparedTensors() const {
+        std::vector<ValueRef> tensors = outputs();
+        tensors.append_range(lastShared_);
+        return tensors;
+    }
+
+    void compareOn(const SharedInputs& inputs) {
+        const auto [parts, second] = runBoth(inputs, comparedTensors());
+        if (!result_.failure.empty() && result_.failedNode == kNone) return;
+        const auto entryFor = [&](ValueRef value) {
+            return Comparison::Output{std::string(b_->index().value(value).name),
+                                      measure(parts, second, value),
+                                      same_[value] == kNone ? "" : addressOf(a_->index(), same_[value])};
+        };
+        if (result_.failure.empty()) {
+            for (const ValueRef value : outputs()) record(result_.outputs, entryFor(value));
+            for (const ValueRef value : lastShared_) record(result_.lastShared, entryFor(value));
+        }
+        if (result_.differs()) findDivergence(inputs);
+    }
+
+    // The reference's outputs that nothing was held against.
+    void accountForOtherOutputs() {
+        const ModelIndex& index = a_->index();
+        std::set<ValueRef> covered;
+        std::vector<ValueRef> cut;
+        for (const ValueRef value : comparedTensors()) {
+            if (same_[value] == kNone) continue;
+            covered.insert(same_[value]);
+            const bool wasNoEnd = !index.value(same_[value]).isOutput;
+            if (wasNoEnd && index.value(same_[value]).producer != kNone) cut.push_back(same_[value]);
+        }
+        const std::vector<bool> isAfterCut = findDownstream(index, cut);
+        for (const ValueRef output : index.scope(kMainScope).outputs) {
+            if (covered.contains(output)) continue;
+            const Value& value = index.value(output);
+            const bool isCutAway = value.producer != kNone && isAfterCut[value.producer];
+            if (isCutAway || !options_.wantsAllOutputs) {
+                result_.leftOut.emplace_back(value.name);
+            } else {
+                result_.outputs.push_back(
+                    {std::string(value.name), {Verdict::Different, "the other model does not return it"}});
+            }
+        }
+    }
+
+    void noteRandomness(const SharedInputs& inputs) {
+        if (randomNodes(a_->shapes(progress_)).empty()) return;
+        result_.report.notes.emplace_back(
+            "Each random operator was given the same seed in both models. Without that, two runs differ.");
+        if (inputs.reference.size() > 1)
+            result_.report.warnings.emplace_back(
+                "The reference takes the batch in parts, so its random operators draw other numbers all the "
+                "same.");
+    }
+
+    void tryLoading() {
+        const auto failure = findLoadFailure(*b_->model(), b_->workers(), progress_);
+        if (!failure) {
+            result_.report.warnings.push_back(
+                "It is unknown whether the model loads with the default optimisations. " +
+                failure.error().message);
+            return;
+        }
+        if (!*failure) return;
+        result_.loadFailure = **failure;
+        const auto earlier = findLoadFailure(*a_->model(), a_->workers(), progress_);
+        if (!earlier) return;
+        if (!*earlier) {
+            result_.loadFailure += "\nThe reference does load.";
+        } else if (*earlier == *failure) {
+            result_.loadFailure += "\nThe reference fails in the same way.";
+        } else {
+            result_.loadFailure += "\nThe reference fails too. " + **earlier;
+        }
+    }
+
+    [[noreturn]] void failAtReference(const Trial& trial) const {
+        fail(
+            "The reference model does not run on these inputs, so nothing can be compared. {}\nInputs: {}.{}",
+            trial.failure, describe(result_.inputs), guessAdvice_.empty() ? "" : " " + guessAdvice_);
     }
 
     std::pair<std::vector<Trial>, Trial> runBoth(const SharedInputs& inputs,
                                                  const std::vector<ValueRef>& watched) {
-        Watch first{halfTensors(a_->shapes(progress_))};
+        Watch inReference{halfTensors(a_->shapes(progress_))};
+        Watch inLater{halfTensors(b_->shapes(progress_))};
         for (const ValueRef value : watched) {
-            if (same_[value] != kNone) first.forValues.push_back(same_[value]);
+            if (same_[value] == kNone) continue;
+            watchWithScale(inReference, a_->index(), same_[value]);
+            watchWithScale(inLater, b_->index(), value);
         }
+        if (gauge_) gauge_->addTo(inLater);
         std::vector<Trial> parts;
         for (const Data& feed : inputs.reference) {
-            if (parts.emplace_back(runTrial(a_, feed, first, progress_)).failure.empty()) continue;
-            fail("The reference model does not run on these inputs, so nothing can be compared. {}",
-                 parts.back().failure);
+            parts.push_back(runTrial(a_, feed, inReference, progress_));
+            if (!parts.back().failure.empty()) failAtReference(parts.back());
         }
-        Trial second = runTrial(b_, inputs.later, {halfTensors(b_->shapes(progress_)), watched}, progress_);
+        Trial second = runTrial(b_, inputs.later, inLater, progress_, seeds_);
+        if (gauge_) gauge_->read(second);
         result_.failure = second.failure;
         result_.failedNode = second.failedNode;
         return {std::move(parts), std::move(second)};
+    }
+
+    // Codes of one type are compared as they are only where the caller gets them so.
+    bool dequantiseUnlike(const std::vector<Trial>& parts, const Trial& second, ValueRef value, Data& pieces,
+                          Datum& got) const {
+        if (!got.tensor() || !pieces.front().tensor()) return false;
+        const TensorPtr numbers = dequantisedResult(second, value);
+        const bool areBothCodes = numbers && dequantisedResult(parts.front(), same_[value]);
+        const bool haveSameType = got.tensor()->element == pieces.front().tensor()->element;
+        if (haveSameType && (isOutput(value) || !areBothCodes)) return false;
+        bool hasChanged = numbers != nullptr;
+        if (numbers) got.tensors = {numbers};
+        for (size_t i = 0; i < parts.size(); ++i) {
+            const TensorPtr piece = dequantisedResult(parts[i], same_[value]);
+            if (piece) pieces[i].tensors = {piece};
+            hasChanged |= piece != nullptr;
+        }
+        return hasChanged;
+    }
+
+    bool isOutput(ValueRef value) const {
+        return b_->index().value(value).isOutput && b_->index().value(value).scope == kMainScope;
     }
 
     Difference measure(const std::vector<Trial>& parts, const Trial& second, ValueRef value) const {
@@ -105,19 +274,33 @@ private:
         for (const Trial& part : parts) {
             if (const auto piece = resultOf(part, same_[value])) pieces.push_back(*piece);
         }
-        const auto got = resultOf(second, value);
+        auto got = resultOf(second, value);
         if (!got || pieces.size() != parts.size())
             return {Verdict::NotCompared, "its values could not be read in both models"};
+        const bool isDequantised = hasCodes_ && dequantiseUnlike(parts, second, value, pieces, *got);
         const auto joined = joinBatches(pieces, *got);
-        return joined ? measureDifference(*joined, *got, options_.tolerance)
-                      : Difference{Verdict::NotCompared, "it does not have the batch first"};
+        if (!joined) return {Verdict::NotCompared, "it does not have the batch first"};
+        const bool isUnlike = joined->tensor() && got->tensor() &&
+                              isFloat(joined->tensor()->element) != isFloat(got->tensor()->element);
+        if (hasCodes_ && isUnlike && !isOutput(value))
+            return {Verdict::NotCompared, "it is quantised, and its scale is unknown"};
+        Difference difference = measureDifference(*joined, *got, options_.tolerance);
+        if (isDequantised) difference.remark += difference.remark.empty() ? "dequantised" : "; dequantised";
+        return difference;
     }
 
-    // An error that is small beside a tensor's largest values is rounding, so such a tensor is only second
-    // choice.
+    // In FP16, an error that is small beside the tensor's largest values. In codes, one of at most a step.
+    bool isRounding(const Difference& difference, const Trial& first, const Trial& second,
+                    ValueRef value) const {
+        if (difference.isBeyondMeasure()) return false;
+        const double step = std::max(quantisationStep(first, same_[value]), quantisationStep(second, value));
+        return difference.absolute <= step || (hasHalves_ && difference.relative <= options_.tolerance.rtol);
+    }
+
+    // A tensor whose error is only rounding is second choice.
     void findDivergence(const SharedInputs& inputs) {
         std::vector<ValueRef> watched = watchableTensors(b_->shapes(progress_));
-        watched.append_range(b_->index().scope(kMainScope).outputs);
+        watched.append_range(outputs());
         std::erase_if(watched, [&](ValueRef value) { return same_[value] == kNone; });
         const auto [parts, second] = runBoth(inputs, watched);
         std::optional<std::pair<bool, uint64_t>> best;
@@ -126,10 +309,8 @@ private:
             const Difference difference = measure(parts, second, watched[i]);
             if (difference.verdict != Verdict::NotCompared) result_.inner[watched[i]] = difference;
             if (difference.verdict != Verdict::Different) continue;
-            const bool isSlight =
-                !difference.isBeyondMeasure() && difference.relative <= options_.tolerance.rtol;
             const auto seen = second.seen.find(watched[i]);
-            const std::pair rank(isSlight && halfTensors_,
+            const std::pair rank(isRounding(difference, parts.front(), second, watched[i]),
                                  seen == second.seen.end() ? UINT64_MAX : seen->second.order);
             if (best && rank >= *best) continue;
             best = rank;
@@ -141,9 +322,14 @@ private:
     const SnapshotPtr& b_;
     const CompareOptions& options_;
     const Progress& progress_;
-    std::vector<ValueRef> same_;
-    bool halfTensors_ = !halfTensors(b_->shapes(progress_)).empty();
-    std::vector<std::string> lacking_;
+    Pairing pairing_;
+    const std::vector<ValueRef>& same_;
+    SeedNames seeds_;
+    std::vector<ValueRef> lastShared_ = findLastShared();
+    bool hasHalves_ = !halfTensors(b_->shapes(progress_)).empty();
+    bool hasCodes_ = isQuantised(a_->index()) || isQuantised(b_->index());
+    std::optional<SizeGauge> gauge_;
+    std::string guessAdvice_;
     Comparison result_;
 };
 
@@ -152,52 +338,20 @@ Tolerance toleranceOf(const Path& folder) {
     const Tolerance usual{1e-3, 1e-7};
     if (!stampOf(folder / "data.json")) return usual;
     const auto read = attempt([&] {
-        const auto json = nlohmann::json::parse(wholeFile(folder / "data.json")->bytes());
+        const auto json = parseUserJson(readUserText(folder / "data.json"));
+        requireObject(json, "it");
+        for (const char* key : {"rtol", "atol"}) {
+            if (json.contains(key) && !json[key].is_number()) failExpecting(json[key], key, "a number");
+        }
         return Tolerance{json.value("rtol", usual.rtol), json.value("atol", usual.atol)};
     });
     if (!read)
-        fail("Cannot read {}: it should be like {{\"rtol\": 1e-3, \"atol\": 1e-7}}.",
-             quote((folder / "data.json").string()));
+        fail("Cannot read {}: {} It should be like {{\"rtol\": 1e-3, \"atol\": 1e-7}}.",
+             quote((folder / "data.json").string()), withFullStop(read.error().message));
     return *read;
 }
 
 }  // namespace
-
-bool Comparison::differs() const {
-    return !failure.empty() || std::ranges::any_of(outputs, [](const Output& output) {
-        return output.difference.verdict == Verdict::Different;
-    });
-}
-
-bool Comparison::matches() const {
-    return !differs() && std::ranges::any_of(outputs, [](const Output& output) {
-        return output.difference.verdict == Verdict::Same;
-    });
-}
-
-std::string Comparison::verdict(const ModelIndex& later) const {
-    const auto count = [&](Verdict wanted) {
-        return std::ranges::count(outputs, wanted,
-                                  [](const Output& output) { return output.difference.verdict; });
-    };
-    std::string text = !failure.empty() ? failure
-                       : differs()  ? formatted("The results differ in {} of {}.", count(Verdict::Different),
-                                                counted(outputs.size(), "output"))
-                       : !matches() ? "No output could be compared."
-                       : count(Verdict::NotCompared) > 0
-                           ? formatted("Of {}, {} could not be compared. The rest match.",
-                                       counted(outputs.size(), "output"), count(Verdict::NotCompared))
-                           : "The results match.";
-    if (firstDivergence == kNone) return text;
-    const NodeRef producer = later.value(firstDivergence).producer;
-    return formatted(
-        "{}\nThe first tensor that diverges is {}{}: {}.", text, quote(addressOf(later, firstDivergence)),
-        producer == kNone ? ""
-                          : ", from " + (later.node(producer).node->name.empty()
-                                             ? "an unnamed " + printable(later.node(producer).node->op)
-                                             : describe(*later.node(producer).node)),
-        describe(inner.at(firstDivergence)));
-}
 
 Comparison compareModels(const SnapshotPtr& reference, const SnapshotPtr& later,
                          const CompareOptions& options, const Progress& progress) {
@@ -206,7 +360,9 @@ Comparison compareModels(const SnapshotPtr& reference, const SnapshotPtr& later,
 
 Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const Progress& progress) {
     Comparison comparison;
-    const std::vector<Data> feeds = makeInputs(snapshot->index(), {.files = {folder}}, comparison.report);
+    const auto [feeds, origin] = loadInputs(snapshot->index(), {.files = {folder}}, comparison.report);
+    comparison.inputs = origin;
+    comparison.tolerance = toleranceOf(folder);
     const std::vector<Path> sets = dataSetsOf(folder);
     for (size_t i = 0; i < sets.size() && comparison.failure.empty(); ++i) {
         const Trial trial = runTrial(snapshot, feeds[i], {}, progress);
@@ -217,11 +373,11 @@ Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const 
             const auto wanted = std::ranges::find(stored, output.name, &Datum::name);
             Difference difference = wanted == stored.end()
                                         ? Difference{Verdict::NotCompared, "no values are stored for it"}
-                                        : measureDifference(*wanted, output, toleranceOf(folder));
+                                        : measureDifference(*wanted, output, comparison.tolerance);
             // Here, to be empty or NaN is what the case asks for.
             if (wanted != stored.end() && difference.verdict == Verdict::NotCompared)
                 difference.verdict = Verdict::Same;
-            record(comparison, output.name, difference);
+            record(comparison.outputs, {output.name, difference, wanted == stored.end() ? "" : output.name});
         }
     }
     return comparison;

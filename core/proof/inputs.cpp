@@ -18,7 +18,7 @@ public:
         for (const ValueRef input : index.requiredInputs()) required_.push_back(*index.value(input).input);
     }
 
-    std::vector<Data> load() {
+    Inputs load() {
         std::vector<Data> sets(1);
         if (std::optional<OfRecordInputs> records = spec_.records) {
             records->dataSet.seed = spec_.sample.seed;
@@ -26,7 +26,10 @@ public:
         }
         for (const std::string& word : spec_.files) merge(readSource(word, sets.front()), word, sets);
         for (size_t i = 0; i < sets.size(); ++i) sets[i] = completed(sets[i], i);
-        return sets;
+        warnOfLeftovers();
+        InputOrigin origin{spec_.files, madeUp_, spec_.sample.seed, sets.size()};
+        if (spec_.records) origin.files.push_back(spec_.records->dataSet.folder);
+        return {std::move(sets), std::move(origin)};
     }
 
 private:
@@ -37,10 +40,39 @@ private:
                  sets.size());
         if (read.size() > 1) sets.resize(read.size(), Data(sets.front()));
         for (size_t i = 0; i < sets.size(); ++i) {
-            for (const Datum& datum : read[i % read.size()])
-                sets[i].push_back(fitted(datum, source, sets[i]));
+            for (const Datum& datum : read[i % read.size()]) {
+                if (findInput(datum.name)) {
+                    sets[i].push_back(fitted(datum, source, sets[i]));
+                } else {
+                    leftovers_.emplace(datum.name, source);
+                }
+            }
         }
     }
+
+    // An array that is no input may be for one that was frozen or cut away. But if an input is left without
+    // values, its name is more likely misspelt.
+    void refuseLeftoversIfIncomplete(const Data& given) const {
+        const auto isGiven = [&](const ValueInfo& input) {
+            return std::ranges::contains(given, input.name, &Datum::name) ||
+                   spec_.sample.omitted.contains(input.name);
+        };
+        if (std::ranges::all_of(required_, isGiven)) return;
+        for (const auto& [name, source] : leftovers_) {
+            if (!index_.constant(index_.lookUp(kMainScope, name)))
+                fail("{} has {}, which is not an input. {}", quote(source), quote(name), expected());
+        }
+    }
+
+    void warnOfLeftovers() {
+        std::vector<std::string> names;
+        names.reserve(leftovers_.size());
+        for (const auto& [name, source] : leftovers_) names.push_back(name);
+        if (!names.empty())
+            report_.warnings.push_back(
+                formatted("The model has no input for {}, so those values are not used.", quoteSome(names)));
+    }
+
     std::string expected() const {
         std::vector<std::string> parts;
         parts.reserve(required_.size());
@@ -106,8 +138,6 @@ private:
 
     Datum fitted(Datum datum, const std::string& source, const Data& given) {
         const ValueInfo* input = findInput(datum.name);
-        if (!input)
-            fail("{} has {}, which is not an input. {}", quote(source), quote(datum.name), expected());
         if (std::ranges::contains(given, datum.name, &Datum::name))
             fail("The input {} is given twice.", quote(datum.name));
         const Type& type = input->type;
@@ -138,12 +168,16 @@ private:
     }
 
     Data completed(const Data& given, size_t number) {
+        refuseLeftoversIfIncomplete(given);
         SampleOptions options = spec_.sample;
         options.seed += number;
         Data data = sampleInputs(index_, options, given);
         std::vector<std::string> random;
         for (const Datum& datum : data) {
             if (!std::ranges::contains(given, datum.name, &Datum::name)) random.push_back(datum.name);
+        }
+        for (const std::string& name : random) {
+            if (!std::ranges::contains(madeUp_, name)) madeUp_.push_back(name);
         }
         if (number == 0 && !random.empty() && !given.empty())
             report_.warnings.push_back(
@@ -158,12 +192,28 @@ private:
     const InputSpec& spec_;
     Report& report_;
     std::vector<ValueInfo> required_;
+    std::vector<std::string> madeUp_;
+    std::map<std::string, std::string> leftovers_;  // The arrays that are no input, each with its file.
 };
 
 }  // namespace
 
-std::vector<Data> makeInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
+std::string describe(const InputOrigin& origin) {
+    const std::string invention = formatted("made up with seed {}", origin.seed);
+    if (origin.files.empty()) return origin.isMadeUp() ? invention : "none";
+    constexpr size_t kMostFiles = 8;
+    std::string text = quoteSome(origin.files, kMostFiles);
+    if (origin.setCount > 1) text += formatted(" ({})", counted(origin.setCount, "set"));
+    if (origin.isMadeUp()) text += formatted(", and {} {}", quoteSome(origin.madeUp), invention);
+    return text;
+}
+
+Inputs loadInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
     return Loader(index, spec, report).load();
+}
+
+std::vector<Data> makeInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
+    return loadInputs(index, spec, report).sets;
 }
 
 }  // namespace scalpel

@@ -16,8 +16,30 @@ struct InputSpec {
     std::optional<OfRecordInputs> records;  // Shuffled with the seed of `sample`.
 };
 
-// One or more sets. Each has the inputs that a caller must feed, in the model's order, and then any that
-// override a default. A failure tells what was expected.
+// Where the values came from, for a verdict to name.
+struct InputOrigin {
+    std::vector<std::string> files;   // As the user wrote them. A data set's folder is one too.
+    std::vector<std::string> madeUp;  // The inputs that no file gave.
+    uint64_t seed = 0;
+    size_t setCount = 1;
+
+    bool isMadeUp() const { return !madeUp.empty(); }  // Wholly or in part.
+};
+
+// "made up with seed 0", "'a.npz' (3 sets), and 'mask' made up with seed 0"
+std::string describe(const InputOrigin& origin);
+
+struct Inputs {
+    // One or more. Each has the inputs that a caller must feed, in the model's order, and then any that
+    // override a default.
+    std::vector<Data> sets;
+    InputOrigin origin;
+};
+
+// A failure tells what was expected.
+Inputs loadInputs(const ModelIndex& index, const InputSpec& spec, Report& report);
+
+// Only the sets.
 std::vector<Data> makeInputs(const ModelIndex& index, const InputSpec& spec, Report& report);
 
 }  // namespace scalpel

@@ -7,6 +7,8 @@
 #include "core/analysis/foldability.h"
 #include "core/base/text.h"
 #include "core/edit/draft.h"
+#include "core/model/address.h"
+#include "core/runtime/loading.h"
 
 namespace scalpel {
 namespace {
@@ -29,7 +31,8 @@ int64_t seedFor(std::string_view name) {
 }
 
 // Each node is named by its number, so that ONNX Runtime's messages lead back to it.
-Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const Progress& progress) {
+Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const SeedNames& seedNames,
+                 const Progress& progress) {
     Draft draft(snapshot, progress);
     const ModelIndex& index = snapshot->index();
     for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
@@ -37,7 +40,7 @@ Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const Progress
         Node& node = draft.node(ref);
         node.name = formatted("scalpel#{}#", ref);
         if (!node.isStandard() || !isRandom(draft.shapes(), entry) || node.attribute("seed")) continue;
-        const int64_t seed = seedFor(entry.node->name.empty() ? nodeAddress(node) : entry.node->name);
+        const int64_t seed = seedFor(seedNames.contains(ref) ? seedNames.at(ref) : seedNameOf(index, ref));
         node.set(node.is("Dropout") ? intAttribute("seed", seed)
                                     : realAttribute("seed", static_cast<float>(seed)));
     }
@@ -78,9 +81,7 @@ void explain(const ModelIndex& index, std::string message, Trial& trial) {
     constexpr std::string_view kLead = "Status Message: ";
     if (const size_t cause = message.rfind(kLead); cause != std::string::npos)
         message.erase(0, cause + kLead.size());
-    static const std::regex kSourceLine(
-        R"(/\S+\.(cc|h):\d+ (.*? was false\. |[^(]*::\w+\(.*?\) (const )?)?)");
-    message = elide(std::regex_replace(std::regex_replace(message, kSourceLine, ""), kNumbered, "it"), 700);
+    message = plainRuntimeMessage(std::regex_replace(message, kNumbered, "it"));
     trial.failure = trial.failedNode == kNone
                         ? "ONNX Runtime cannot run the model: " + message
                         : formatted("ONNX Runtime fails at {}: {}",
@@ -115,12 +116,19 @@ std::vector<ValueRef> watchableTensors(const Shapes& shapes) {
     return tensors;
 }
 
-Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
-               const Progress& progress) {
+std::string seedNameOf(const ModelIndex& index, NodeRef node) {
+    const IndexedNode& entry = index.node(node);
+    return entry.node->name.empty() && entry.output(0) != kNone ? addressOf(index, entry.output(0))
+                                                                : entry.node->name;
+}
+
+Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch, const Progress& progress,
+               const SeedNames& seedNames) {
     const ModelIndex& index = snapshot->index();
     Trial trial{snapshot};
     const auto run = attempt([&] {
-        return observeModel(instrument(snapshot, watch, progress), inputs, snapshot->workers(), progress);
+        return observeModel(instrument(snapshot, watch, seedNames, progress), inputs, snapshot->workers(),
+                            progress);
     });
     progress.throwIfCancelled();
     if (!run || !run->failure.empty()) explain(index, run ? run->failure : run.error().message, trial);

@@ -23,9 +23,16 @@ struct Trial {
     ValueRef firstNonFinite() const;
 };
 
-// A random operator gets a seed from its name, so that two states of a model draw the same numbers. A watched
-// FP16 tensor is really rounded to FP16, where ONNX Runtime's CPU provider might have passed it on in FP32.
-Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch, const Progress& progress);
+// What a random operator's seed is made from: its name, or else its result's address.
+std::string seedNameOf(const ModelIndex& index, NodeRef node);
+
+// For the random operators that are to draw the same numbers as those of another model.
+using SeedNames = std::map<NodeRef, std::string>;
+
+// A random operator without a seed gets one, so that a run can be repeated. A watched FP16 tensor is really
+// rounded to FP16, where ONNX Runtime's CPU provider might have passed it on in FP32.
+Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch, const Progress& progress,
+               const SeedNames& seedNames = {});
 
 // Every result of a node that can be watched: the tensors of numbers, but not Constants.
 std::vector<ValueRef> watchableTensors(const Shapes& shapes);

@@ -70,10 +70,19 @@ def test_nothing_is_called_equal_unseen(first, second, remark):
     assert remark in answer("compare", 1)["outputs"][0]["remark"]
 
 
-def test_random_operators_are_seeded_and_said_to_be():
-    write("g (float[9] x) => (float[9] y) { r = RandomNormalLike(x) y = Identity(r) }")
-    assert "same seed" in edit("--simplify", "--rename", "x=z", "--verify", "--atol", "9")[1]
-    assert "same seed" in edit("--opset", "18", "--verify")[1]
+@pytest.mark.parametrize("flags", ["--simplify --rename x=z", "--rename r=s t=r", "--opset 18"])
+def test_random_operators_are_seeded_and_said_to_be(flags):
+    write("""g (float[9] x) => (float[9] y, float[9] u)
+             { r = RandomNormalLike(x) y = Identity(r) t = RandomNormal<shape=[9]>() u = Identity(t) }""")
+    assert "same seed" in edit(*flags.split(), "--verify", "--atol", "0", "--rtol", "0")[1]
+    assert answer("compare", 0, "--atol", "0", "--rtol", "0")["complete"]
+
+
+def test_two_random_operators_draw_other_numbers():
+    draws = "g (float[9] x) => (float[9] y) { a = RandomNormalLike(x) b = RandomNormalLike(x) y = "
+    write(draws + "Sub(a, b) }")
+    write(draws + "Sub(a, a) }", "out.onnx")
+    assert answer("compare", 1)["first_divergence"]["name"] == "y"
 
 
 @pytest.mark.parametrize(
@@ -117,19 +126,18 @@ def test_verify_passes_random_graphs(seed):
     edit("--fp-to-fp16", "--fp16-calibrate", "--verify")
 
 
-def test_calibration_repairs_a_norm_whose_squares_overflow():
-    write("""g (float[2,2] x) => (float[2,2] y)
-             <float[2,2] big = {900, -700, 500, -800}, float[2,2] w = {1, 2, 3, 4},
-              float two = {2}, float e = {1e-5}> {
-               h = MatMul(x, big) mean = ReduceMean<axes=[-1]>(h) d = Sub(h, mean) square = Pow(d, two)
-               variance = ReduceMean<axes=[-1]>(square) v = Add(variance, e) s = Sqrt(v) n = Div(d, s)
+def test_calibration_repairs_a_product_that_overflows():
+    write("""g (float[2,2] x, float[2,2] z) => (float[2,2] y)
+             <float[2,2] big = {900, 700, 500, 800}, float[2,2] w = {1, 2, 3, 4}> {
+               h = MatMul(x, big) k = MatMul(z, big) product = Mul(h, k) s = Sqrt(product) n = Div(h, s)
                y = MatMul(n, w) }""")
-    failed = scalpel("edit", "in.onnx", "-o", "out.onnx", "--fp-to-fp16", "--verify", status=1)
-    assert "The first tensor that diverges is 'square'" in failed.stderr
-    calibrated, _ = edit("--fp-to-fp16", "--fp16-calibrate", "--verify", "--save-recipe", "r.json")
+    flags = ["--fp-to-fp16", "--verify", "--val-range", "[0.5,1]"]
+    failed = scalpel("edit", "in.onnx", "-o", "out.onnx", *flags, status=1)
+    assert "The first tensor that diverges is 'product'" in failed.stderr
+    calibrated, _ = edit(*flags, "--fp16-calibrate", "--save-recipe", "r.json")
     nodes = ask("info", "out.onnx", "--nodes")["graphs"][0]["nodes"]
     singles = [n["op"] for n in nodes if n["output_types"][0]["dtype"] == "float32" and n["op"] != "Cast"]
-    assert singles == ["Pow", "ReduceMean", "Add", "Sqrt"]
+    assert singles == ["Mul", "Sqrt"]
     assert edit("--recipe", "r.json")[0] == calibrated
 
 

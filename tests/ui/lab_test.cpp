@@ -6,6 +6,7 @@
 
 #include "core/io/npz.h"
 #include "tests/ui/desk.h"
+#include "ui/panels/bounds_panel.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -23,6 +24,25 @@ class LabTest : public QObject, Desk {
         user_->onDialog([](QDialog& dialog) { dialog.accept(); });
         user_->press(Qt::Key_K, Qt::ControlModifier);
     }
+
+    void giveInput(const std::string& name, Number value) {
+        writeNpz(std::array{makeTensor(ElementType::Int64, {1}, std::array{value}, name)}, at("real.npz"));
+        user_->window.currentView()->lab().inputs.files = {at("real.npz")};
+    }
+
+    void measure() {
+        Driver::clickButton(&user_->window, "Measure");
+        user_->settle();
+    }
+
+    QLineEdit& boundField() const { return *Driver::find<QLineEdit>(&user_->window, "Bound for length"); }
+    QTreeWidgetItem& boundRow() const {
+        return *user_->window.findChild<BoundsPanel*>()->findChild<QTreeWidget*>()->topLevelItem(0);
+    }
+    QImage boundIcon() const { return boundRow().icon(0).pixmap(16).toImage(); }
+
+    static constexpr const char* kSizedByInput =
+        "g (int64[1] length) => (float[?] y) { y = ConstantOfShape(length) }";
 
 private slots:
     void init() { setUp(); }
@@ -75,7 +95,8 @@ private slots:
         QCOMPARE(markOn("square"), "∞ or NaN");
         Driver::clickButton(&user.window, "Calibrate FP16");
         user.settle();
-        QCOMPARE(summary(), "The results match.");
+        QCOMPARE(summary(),
+                 "The results match.\nInputs: made up with seed 0. Tolerance: rtol 0.01, atol 0.01.");
         QCOMPARE(user.document().history().count(), 1);
 
         user.onDialog([](QDialog& dialog) { dialog.accept(); });
@@ -97,8 +118,79 @@ private slots:
         field->setText("3");
         QTest::keyClick(field, Qt::Key_Return);
         user.settle();
-        QVERIFY2(banner().contains("the sample inputs reach 8") && banner().contains("fails at the Add"),
+        QVERIFY2(banner().contains("the inputs reach 8") && banner().contains("fails at the Add"),
                  qPrintable(banner()));
+    }
+
+    void measuringAgainReplacesTheSuggestionAndTheBanner() {
+        openText(kSizedByInput);
+        measure();
+        QCOMPARE(boundField().text(), "20");
+        giveInput("length", 351);
+        measure();
+        QCOMPARE(boundField().text(), "800");
+        QVERIFY2(banner().contains("real.npz") && !banner().contains("random"), qPrintable(banner()));
+
+        boundField().setText("5000");
+        giveInput("length", 900);
+        measure();
+        QCOMPARE(boundField().text(), "5000");
+    }
+
+    void aBoundThatBindsLosesItsTick_data() {
+        QTest::addColumn<bool>("isCompared");
+        QTest::newRow("measured") << false;
+        QTest::newRow("compared") << true;
+    }
+
+    void aBoundThatBindsLosesItsTick() {
+        QFETCH(bool, isCompared);
+        openText(kSizedByInput);
+        measure();
+        QTest::keyClick(&boundField(), Qt::Key_Return);
+        user_->settle();
+        const QImage tick = boundIcon();
+        giveInput("length", 351);
+        if (isCompared) {
+            compareWithTheOriginal();
+            QVERIFY2(summary().contains("The bound of 20 on 'length' binds"), qPrintable(summary()));
+            user_->window.currentView()->showBounds();
+            user_->settle();
+        } else {
+            measure();
+        }
+        QVERIFY(boundIcon() != tick);
+        QCOMPARE(boundRow().text(3), "the bound of 20 binds");
+        QCOMPARE(boundField().text(), "800");
+
+        QTest::keyClick(&boundField(), Qt::Key_Return);
+        user_->settle();
+        QCOMPARE(boundIcon(), tick);
+    }
+
+    void comparesAcrossTheWholeHistory() {
+        openText(R"(g (float[2] a, float[2] b, float k) => (float[2] y)
+                    { d = Sub(a, b) n = Neg(k) y = Mul(d, n) })");
+        user_->document().apply({"make_weight", {{"tensor", {"k"}}, {"value", {"7"}}}});
+        user_->document().apply({"fold"});
+        user_->document().apply({"rename", {{"names", {"a=b", "b=a"}}}});
+        user_->settle();
+        compareWithTheOriginal();
+        QVERIFY2(summary().startsWith("The results match.") && summary().contains("frozen value of 'k': 7"),
+                 qPrintable(summary()));
+    }
+
+    void aComparisonLoadsTheModelAsUsersDo() {
+        openText(R"(g (float x) => (float y) <float[2] w = {1, 2}, int64 at = {1}> { never = IsNaN(x)
+                    y = If(never) <then_branch = a () => (float p) { p = Gather(w, at) },
+                                   else_branch = b () => (float q) { q = Neg(x) }> })");
+        user_->document().apply({"weight", {{"tensor", {"at"}}, {"values", {"0=9"}}}});
+        user_->settle();
+        compareWithTheOriginal();
+        QVERIFY2(summary().startsWith("ONNX Runtime cannot load the model with its default optimisations") &&
+                     summary().contains("out of data bounds"),
+                 qPrintable(summary()));
+        QCOMPARE(Driver::find<QLabel>(&user_->window, "Summary")->property("role"), "bad");
     }
 
     void cancelsAnEndlessRunAndKeepsTheEdits() {
@@ -137,7 +229,9 @@ private slots:
         user.window.currentView()->lab().exportTestCase(at("case"));
         user.settle();
         user.open(at("case"));
-        QCOMPARE(summary(), "Against the stored outputs: The results match.");
+        QVERIFY2(summary().startsWith("Against the stored outputs: The results match.\nInputs: '"),
+                 qPrintable(summary()));
+        QVERIFY(summary().endsWith("case'. Tolerance: rtol 0.001, atol 1e-07."));
     }
 };
 

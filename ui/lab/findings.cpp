@@ -88,26 +88,29 @@ Findings findingsOf(const Trial& trial, std::span<const ValueRef> listed) {
     return findings;
 }
 
-Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison, Tolerance tolerance) {
+Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison) {
     const ModelIndex& index = later->index();
     Words lines = {comparison.verdict(index)};
     lines.append_range(comparison.report.notes);
     lines.append_range(comparison.report.warnings);
     Findings findings{later, toQt(join(lines, "\n")), !comparison.matches()};
-    for (const auto& [name, difference] : comparison.outputs) {
-        findings.rows.push_back({toQt(toString(difference.verdict)),
-                                 displayName(name),
-                                 toQt(describe(difference)),
-                                 {.value = index.lookUp(kMainScope, name)},
-                                 nullptr,
-                                 difference.verdict != Verdict::Same});
+    findings.isDoubtful = comparison.leavesBoundsInDoubt();
+    for (const auto* list : {&comparison.outputs, &comparison.lastShared}) {
+        for (const Comparison::Output& output : *list) {
+            findings.rows.push_back({toQt(toString(output.difference.verdict)),
+                                     displayName(output.name),
+                                     toQt(describe(output)),
+                                     {.value = index.lookUp(kMainScope, output.name)},
+                                     nullptr,
+                                     output.difference.verdict != Verdict::Same});
+        }
     }
+    const double rtol = std::max(comparison.tolerance.rtol, 1e-9);
     for (const auto& [value, difference] : comparison.inner) {
         const bool hasError = difference.hasNumbers && !difference.isBeyondMeasure();
         if (hasError && difference.absolute == 0) continue;
         // An error at the tolerance is halfway.
-        const double heat =
-            std::clamp(0.5 + std::log10(difference.relative / std::max(tolerance.rtol, 1e-9)) / 4, 0.0, 1.0);
+        const double heat = std::clamp(0.5 + std::log10(difference.relative / rtol) / 4, 0.0, 1.0);
         raise(findings, index.value(value).producer,
               hasError ? Mark{heat, formatted("±{:.2g}", difference.absolute)}
                        : Mark{2, difference.lonelyNonFinite > 0 ? "∞ or NaN" : "differs"});

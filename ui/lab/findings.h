@@ -27,11 +27,12 @@ struct Findings {
     QString leadCaption;  // Of a button that goes to `lead`.
     Match lead;
     bool offersCalibration = false;
+    bool isDoubtful = false;  // Nothing went wrong, but that shows less than it seems to.
 };
 
 // With `listed` empty, it lists the outputs and marks every node with its magnitude.
 Findings findingsOf(const Trial& trial, std::span<const ValueRef> listed);
-Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison, Tolerance tolerance);
+Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison);
 Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes);
 
 }  // namespace scalpel

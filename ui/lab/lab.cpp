@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/gradient/export.h"
 #include "core/io/load.h"
 #include "core/model/address.h"
@@ -32,40 +31,23 @@ struct Calibration {
 };
 
 struct Sizing {
-    std::map<std::string, Number> largest;
-    Words warnings;
+    Measurement measurement;
+    std::string failure;  // Of the first run that failed.
+    Report report;
 };
 
-Sizing measure(const SnapshotPtr& snapshot, const InputSpec& inputs, const Progress& progress) {
-    const Sizes& sizes = snapshot->sizes(progress);
+Sizing measure(const SnapshotPtr& snapshot, const InputSpec& spec, const Progress& progress) {
+    SizeGauge gauge(*snapshot, progress);
     Watch watch;
-    for (const UnboundedSize& size : sizes.unbounded) watch.forStatistics.push_back(size.tensor);
-    for (const Clamp& clamp : sizes.bounded) watch.forStatistics.push_back(clamp.tensor);
-    Report report;
+    gauge.addTo(watch);
     Sizing sizing;
-    std::string failure;
-    for (const Data& feed : makeInputs(snapshot->index(), inputs, report)) {
+    const Inputs inputs = loadInputs(snapshot->index(), spec, sizing.report);
+    for (const Data& feed : inputs.sets) {
         const Trial trial = runTrial(snapshot, feed, watch, progress);
-        if (failure.empty()) failure = trial.failure;
-        for (const ValueRef value : watch.forStatistics) {
-            if (!trial.seen.contains(value)) continue;
-            Number& largest = sizing.largest[addressOf(snapshot->index(), value)];
-            largest = std::max(largest, trial.seen.at(value).statistics.maximum);
-        }
+        if (sizing.failure.empty()) sizing.failure = trial.failure;
+        gauge.read(trial);
     }
-    for (const Clamp& clamp : sizes.bounded) {
-        const auto seen = sizing.largest.find(addressOf(snapshot->index(), clamp.tensor));
-        if (seen == sizing.largest.end() || seen->second <= clamp.bound) continue;
-        sizing.warnings.push_back(formatted("The bound of {} on {} binds: the sample inputs reach {}.{}",
-                                            roughly(clamp.bound), quote(seen->first), roughly(seen->second),
-                                            failure.empty() ? " The model runs, with other results." : ""));
-    }
-    if (!failure.empty()) sizing.warnings.push_back(failure);
-    sizing.warnings.append_range(report.warnings);
-    if (inputs.files.empty() && !inputs.records)
-        sizing.warnings.emplace_back(
-            "This was measured on random inputs, and real ones may need far more. Give yours under Run ▸ "
-            "Sample inputs.");
+    sizing.measurement = {snapshot->model(), gauge.readings(), inputs.origin};
     return sizing;
 }
 
@@ -91,6 +73,23 @@ void Lab::start(const QString& title, const Work& work) {
             if (!shapes->empty()) document_.showSeenShapes(outcome->first.snapshot->model(), shapes);
             emit found(outcome->first);
         });
+}
+
+// There is always a message, so that none about earlier inputs stays in the banner.
+void Lab::announce(const Measurement& measurement, const Words& warnings) {
+    std::vector<SizeReading> binding = measurement.sizes;
+    std::erase_if(binding, [](const SizeReading& size) { return !size.binds; });
+    Words lines = describeBounds(binding);
+    lines.append_range(warnings);
+    measuredOnMadeUp_ = measurement.inputs.isMadeUp();
+    if (measuredOnMadeUp_)
+        lines.emplace_back(
+            "This was measured on random inputs, and real ones may need far more. Give yours under Run ▸ "
+            "Sample inputs.");
+    const Notice::Level level = lines.empty() ? Notice::Level::Report : Notice::Level::Warning;
+    if (!measuredOnMadeUp_)
+        lines.push_back(formatted("Measured on these inputs: {}.", describe(measurement.inputs)));
+    document_.tell(level, toQt(join(lines, "\n")));
 }
 
 void Lab::runAll() {
@@ -121,21 +120,52 @@ void Lab::measureSizes() {
         },
         [this](const Result<Sizing>& sizing) {
             if (!sizing) return document_.tell(sizing.error());
-            emit measured(sizing->largest);
-            document_.tell(Report{.warnings = sizing->warnings});
+            Words warnings = sizing->report.warnings;
+            if (!sizing->failure.empty()) warnings.insert(warnings.begin(), sizing->failure);
+            emit measured(sizing->measurement);
+            announce(sizing->measurement, warnings);
         });
+}
+
+// Empty if the reference is no state of the history.
+std::vector<ModelPtr> Lab::historyFrom(const Reference& reference) const {
+    const auto* model = std::get_if<ModelPtr>(&reference);
+    if (!model) return {};
+    const int cursor = document_.history().index();
+    int step = 0;
+    while (step <= document_.history().count() && document_.modelAt(step) != *model) ++step;
+    if (step > document_.history().count()) return {};
+    std::vector<ModelPtr> states = {*model};
+    while (step != cursor) {
+        step += step < cursor ? 1 : -1;
+        states.push_back(document_.modelAt(step));
+    }
+    return states;
 }
 
 void Lab::compare(const Reference& reference, std::optional<Tolerance> tolerance) {
     tolerance_ = tolerance.value_or(kHalfTolerance);
-    start(tr("Comparing"), [spec = inputs, reference, tolerance, wasConverted = halfStep() >= 0](
-                               const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
+    using Outcome = std::pair<Findings, Measurement>;
+    const auto work = [spec = inputs, reference, tolerance, history = historyFrom(reference),
+                       wasConverted = halfStep() >= 0](const SnapshotPtr& snapshot,
+                                                       const Progress& progress) {
         const SnapshotPtr earlier = snapshotOf(reference, *snapshot);
-        const Tolerance used = tolerance.value_or(usualTolerance(*earlier, *snapshot, progress));
-        const Comparison comparison = compareModels(earlier, snapshot, {spec, used}, progress);
-        Findings findings = findingsOf(snapshot, comparison, used);
+        const CompareOptions options{
+            .inputs = spec,
+            .tolerance = tolerance.value_or(usualTolerance(*earlier, *snapshot, progress)),
+            .history = history};
+        const Comparison comparison = compareModels(earlier, snapshot, options, progress);
+        Findings findings = findingsOf(snapshot, comparison);
         findings.offersCalibration = wasConverted && comparison.differs();
-        return findings;
+        return Outcome{findings, {snapshot->model(), comparison.sizes, comparison.inputs}};
+    };
+    document_.study(tr("Comparing"), work, [this](const Result<Outcome>& outcome) {
+        if (!outcome) return document_.tell(outcome.error());
+        const auto& [findings, measurement] = *outcome;
+        emit found(findings);
+        if (measurement.sizes.empty()) return;
+        emit measured(measurement);
+        if (measuredOnMadeUp_ && !measurement.inputs.isMadeUp()) announce(measurement, {});
     });
 }
 
@@ -148,12 +178,12 @@ void Lab::diff(const Reference& reference) {
 
 void Lab::checkTestCase(const Path& folder) {
     inputs.files = {folder};
-    start(tr("Checking the test case"), [folder](const SnapshotPtr& snapshot, Trial&, Report&,
-                                                 const Progress& progress) {
-        Findings findings = findingsOf(snapshot, scalpel::checkTestCase(snapshot, folder, progress), {});
-        findings.summary.prepend(tr("Against the stored outputs: "));
-        return findings;
-    });
+    start(tr("Checking the test case"),
+          [folder](const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
+              Findings findings = findingsOf(snapshot, scalpel::checkTestCase(snapshot, folder, progress));
+              findings.summary.prepend(tr("Against the stored outputs: "));
+              return findings;
+          });
 }
 
 void Lab::exportTestCase(const Path& folder, bool withGradients) {

@@ -5,6 +5,13 @@
 
 namespace scalpel {
 
+// How large the sizes of a model became on some inputs.
+struct Measurement {
+    ModelPtr model;
+    std::vector<SizeReading> sizes;
+    InputOrigin inputs;
+};
+
 // Runs, compares and diffs a document's model, on the sample inputs that it keeps. Each job waits its turn
 // among the document's edits, and is cancelled like them.
 class Lab : public QObject {
@@ -32,16 +39,19 @@ public:
 
 signals:
     void found(const scalpel::Findings& findings);
-    // The largest value of each tensor that sets a size, by address.
-    void measured(const std::map<std::string, scalpel::Number>& largest);
+    // After Measure, and after the comparison of a model that has bounds.
+    void measured(const scalpel::Measurement& measurement);
 
 private:
     template <class Work>
     void start(const QString& title, const Work& work);
+    void announce(const Measurement& measurement, const Words& warnings);
     int halfStep() const;
+    std::vector<ModelPtr> historyFrom(const Reference& reference) const;
 
     Document& document_;
     Tolerance tolerance_ = kHalfTolerance;  // Of the last comparison, which calibration aims at.
+    bool measuredOnMadeUp_ = false;
 };
 
 }  // namespace scalpel

@@ -21,6 +21,11 @@ namespace {
 
 constexpr size_t kMostRows = 3000;
 
+const char* roleOf(const Findings& findings) {
+    if (findings.isBad) return "bad";
+    return findings.isDoubtful ? "doubtful" : "";
+}
+
 }  // namespace
 
 ResultsPanel::ResultsPanel(Document& document, Lab& lab, Canvas& canvas, QWidget* parent)
@@ -97,7 +102,7 @@ void ResultsPanel::refresh() {
                                                "with an earlier state or another file.")
                       : isCurrent()       ? findings_.summary
                                           : tr("These results are of an earlier state of the model."));
-    setRole(summary_, !isCurrent() ? "faint" : findings_.isBad ? "bad" : "");
+    setRole(summary_, isCurrent() ? roleOf(findings_) : "faint");
     lead_->setText(findings_.leadCaption);
     lead_->setVisible(isCurrent() && !findings_.leadCaption.isEmpty());
     calibrate_->setVisible(isCurrent() && findings_.offersCalibration);

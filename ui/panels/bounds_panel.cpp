@@ -1,5 +1,7 @@
 #include "ui/panels/bounds_panel.h"
 
+#include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include <QBoxLayout>
@@ -47,7 +49,18 @@ QLineEdit* numberField(const QString& name) {
     return field;
 }
 
+// Twice as much, and then round.
+Number withHeadroom(Number largest) {
+    const Number wanted = std::max<Number>(2 * largest, 1);
+    const Number step = std::pow(10.0L, std::floor(std::log10(wanted)));
+    return std::ceil(wanted / step) * step;
+}
+
 }  // namespace
+
+bool BoundsPanel::Entry::holdsTypedText() const {
+    return field && !field->text().isEmpty() && field->text() != suggestion && field->text() != boundText;
+}
 
 BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
     : QWidget(parent),
@@ -56,6 +69,7 @@ BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
       nothingToDo_(
           wrappingLabel(tr("No size in this model depends on run-time data without a cap."), "faint")),
       footer_(new QWidget),
+      basis_(wrappingLabel({}, "faint")),
       common_(numberField(tr("Bound for all"))),
       allReaders_(new QCheckBox(tr("Clamp for all readers"))) {
     setRole(this, "panel");
@@ -87,15 +101,17 @@ BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
     auto* controls = new QHBoxLayout(footer_);
     controls->setContentsMargins(12, 6, 12, 8);
     controls->setSpacing(8);
-    controls->addWidget(wrappingLabel(toQt(kBoundCaveat), "faint"), 1);
+    basis_->setAccessibleName(tr("Measured on"));
+    basis_->hide();
+    auto* remarks = new QVBoxLayout;
+    remarks->setSpacing(0);
+    remarks->addWidget(wrappingLabel(toQt(kBoundCaveat), "faint"));
+    remarks->addWidget(basis_);
+    controls->addLayout(remarks, 1);
     auto* measure = new QPushButton(tr("Measure"));
     measure->setToolTip(tr("Run the model on the sample inputs, and suggest bounds with headroom."));
     connect(measure, &QPushButton::clicked, &lab, &Lab::measureSizes);
-    connect(&lab, &Lab::measured, this, [this](const std::map<std::string, Number>& largest) {
-        seen_ = largest;
-        measured_ = document_.index().model();
-        showSeen();
-    });
+    connect(&lab, &Lab::measured, this, &BoundsPanel::takeMeasurement);
     for (QWidget* control : QList<QWidget*>{measure, allReaders_, common_, applyAll})
         controls->addWidget(control);
 
@@ -109,15 +125,8 @@ BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
     connect(&document, &Document::changed, this, [this, &lab](Document::Changes changes) {
         if (changes.testFlag(Document::Change::Picture)) {
             rebuild();
-            // A bound below what was seen is tried at once, to tell what it does to the model.
-            const Sizes& sizes = document_.picture()->snapshot()->sizes();
-            const auto binds = [this](const Clamp& clamp) {
-                const auto seen = seen_.find(addressOf(document_.index(), clamp.tensor));
-                return seen != seen_.end() && seen->second > clamp.bound;
-            };
             const ModelPtr model = document_.index().model();
-            if (std::exchange(measured_, model).lock() != model && std::ranges::any_of(sizes.bounded, binds))
-                lab.measureSizes();
+            if (std::exchange(measured_, model).lock() != model && wantsNewMeasurement()) lab.measureSizes();
         }
         if (changes.testFlag(Document::Change::Selection)) showSelection();
     });
@@ -126,7 +135,7 @@ BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
 void BoundsPanel::rebuild() {
     std::map<std::string, QString> typed;
     for (const Entry& entry : entries_) {
-        if (entry.field && entry.field->isModified()) typed[entry.address] = entry.field->text();
+        if (entry.holdsTypedText() && entry.field->isModified()) typed[entry.address] = entry.field->text();
     }
     const QSignalBlocker blocker(table_);
     table_->clear();
@@ -198,17 +207,17 @@ void BoundsPanel::addUnbounded(const UnboundedSize& size) {
 
 void BoundsPanel::addBounded(const Clamp& clamp) {
     const Snapshot& snapshot = *document_.picture()->snapshot();
-    QTreeWidgetItem* row =
-        addRow(clamp.tensor, snapshot.index().value(clamp.result).uses, themedIcon("tick", &Theme::success));
+    QTreeWidgetItem* row = addRow(clamp.tensor, snapshot.index().value(clamp.result).uses, {});
     const std::vector<ValueRef> path =
         snapshot.sizes().ranges.path(hull(snapshot.sizes().ranges.intervals[clamp.tensor]).trail);
     if (!path.empty()) setCell(row, kSource, describeSource(snapshot.index(), path.front()));
-    row->setText(kTarget, tr("bounded"));
+    entries_.back().bound = clamp.bound;
+    entries_.back().boundText = toQt(formatBound(snapshot.shapes(), clamp));
     QToolButton* remove = iconButton("close", tr("Remove this bound"));
     connect(remove, &QToolButton::clicked, this, [this, address = entries_.back().address] {
         document_.apply({"unbound", {{"tensors", {address}}}});
     });
-    addField(row, toQt(formatBound(snapshot.shapes(), clamp)), remove);
+    addField(row, entries_.back().boundText, remove);
 }
 
 std::string BoundsPanel::wordFor(const Entry& entry) const {
@@ -237,19 +246,69 @@ void BoundsPanel::boundAll() {
     bound(words);
 }
 
-void BoundsPanel::showSeen() {
-    for (int row = 0; row < std::ssize(entries_); ++row) {
-        const Entry& entry = entries_[row];
-        const auto seen = seen_.find(entry.address);
-        if (seen == seen_.end()) continue;
-        table_->topLevelItem(row)->setText(kSeen, toQt(roughly(seen->second)));
-        if (!entry.target || !entry.field->text().isEmpty()) continue;
-        // Twice as much, and then round.
-        const Number wanted = std::max<Number>(2 * seen->second, 1);
-        const Number step = std::pow(10.0L, std::floor(std::log10(wanted)));
-        entry.field->setText(toQt(roughly(std::ceil(wanted / step) * step)));
-        entry.field->setModified(true);
+void BoundsPanel::takeMeasurement(const Measurement& measurement) {
+    std::vector<bool> wasKnownToBind;
+    wasKnownToBind.reserve(entries_.size());
+    for (const Entry& entry : entries_) wasKnownToBind.push_back(binds(entry));
+    seen_ = measurement.sizes;
+    measured_ = measurement.model;
+    basis_->setText(tr("Inputs of the measurement: %1.").arg(toQt(describe(measurement.inputs))));
+    basis_->show();
+    showSeen();
+    // A bound that was set below the largest size in full view of it is the user's choice, and stays.
+    for (size_t row = 0; row < entries_.size(); ++row) {
+        Entry& entry = entries_[row];
+        if (!entry.bound || (wasKnownToBind[row] && entry.suggestion.isEmpty())) continue;
+        suggest(entry, binds(entry) ? readingFor(entry)->largest : std::nullopt);
     }
+}
+
+// A tensor may be bounded for some of its readers and not for others.
+const SizeReading* BoundsPanel::readingFor(const Entry& entry) const {
+    const SizeReading* found = nullptr;
+    for (const SizeReading& reading : seen_) {
+        if (reading.address == entry.address && (!found || reading.bound == entry.bound)) found = &reading;
+    }
+    return found;
+}
+
+bool BoundsPanel::binds(const Entry& entry) const {
+    const SizeReading* reading = entry.bound ? readingFor(entry) : nullptr;
+    if (!reading) return false;
+    return reading->bound == entry.bound ? reading->binds : reading->largest > entry.bound;
+}
+
+// A bound below what was seen is tried at once, to tell what it does to the model. So is one on a tensor that
+// the last measurement did not look at.
+bool BoundsPanel::wantsNewMeasurement() const {
+    return !seen_.empty() && std::ranges::any_of(entries_, [this](const Entry& entry) {
+        return entry.bound && (binds(entry) || !readingFor(entry));
+    });
+}
+
+void BoundsPanel::showSeen() {
+    for (int position = 0; position < std::ssize(entries_); ++position) {
+        Entry& entry = entries_[position];
+        QTreeWidgetItem* row = table_->topLevelItem(position);
+        const SizeReading* reading = readingFor(entry);
+        const std::optional<Number> largest = reading ? reading->largest : std::nullopt;
+        row->setText(kSeen, largest ? toQt(roughly(*largest)) : QString());
+        if (entry.target) suggest(entry, largest);
+        if (!entry.bound) continue;
+        const bool isTooLow = binds(entry);
+        row->setIcon(kTensor,
+                     isTooLow ? themedIcon("warning", &Theme::danger) : themedIcon("tick", &Theme::success));
+        row->setText(kTarget, isTooLow ? tr("the bound of %1 binds").arg(entry.boundText) : tr("bounded"));
+    }
+}
+
+// It replaces an earlier suggestion, but nothing that was typed.
+void BoundsPanel::suggest(Entry& entry, std::optional<Number> largest) {
+    if (entry.holdsTypedText()) return;
+    const bool isUsable = largest && std::isfinite(*largest);
+    entry.suggestion = isUsable ? toQt(roughly(withHeadroom(*largest))) : QString();
+    entry.field->setText(isUsable ? entry.suggestion : entry.boundText);
+    entry.field->setModified(isUsable);
 }
 
 void BoundsPanel::showSelection() {

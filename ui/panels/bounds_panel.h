@@ -30,6 +30,11 @@ private:
         std::string address;
         QLineEdit* field = nullptr;
         QComboBox* target = nullptr;  // Null for a size that has its bound.
+        std::optional<Number> bound;  // The one that the model has.
+        QString boundText;
+        QString suggestion;  // What a measurement has put into the field.
+
+        bool holdsTypedText() const;
     };
 
     void rebuild();
@@ -41,14 +46,20 @@ private:
     void bound(const Words& words);
     void boundAll();
     void showSelection();
+    void takeMeasurement(const Measurement& measurement);
+    const SizeReading* readingFor(const Entry& entry) const;
+    bool binds(const Entry& entry) const;
+    bool wantsNewMeasurement() const;
     void showSeen();
+    static void suggest(Entry& entry, std::optional<Number> largest);
 
     Document& document_;
-    std::map<std::string, Number> seen_;  // The largest values on the sample inputs, by address.
+    std::vector<SizeReading> seen_;  // In the last measurement, which may be of an earlier state.
     std::weak_ptr<const Model> measured_;
     QTreeWidget* table_;
     QLabel* nothingToDo_;
     QWidget* footer_;
+    QLabel* basis_;
     QLineEdit* common_;
     QCheckBox* allReaders_;
     std::vector<Entry> entries_;
