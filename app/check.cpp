@@ -46,7 +46,8 @@ int check(const Invocation& invocation) {
     std::optional<Target> target;
     if (invocation.has("--target")) target = loadTarget(invocation.word("--target"));
     const SnapshotPtr snapshot = invocation.load();
-    Problems problems = ProblemFinder().find(*snapshot, !target || target->isOwnRuntime ? UINT64_MAX : 0, {});
+    const auto loaded = !target || target->isOwnRuntime ? std::optional(LoadedWeights::All) : std::nullopt;
+    Problems problems = ProblemFinder().find(*snapshot, loaded, {});
     if (target) {
         problems = problemsOnTarget(std::move(problems), *snapshot, *target, {});
         printReport({{describeBasis(*target)}});

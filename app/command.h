@@ -62,7 +62,7 @@ Words commandNames();
 std::vector<Option> allOptions(const Command& command);
 
 // Parses the arguments after the program's name and runs the command. Returns the exit status.
-int runCommandLine(std::vector<std::string> arguments);
+int runCommandLine(std::vector<std::string> arguments, Workers& workers);
 
 void printReport(const Report& report);
 

@@ -51,7 +51,7 @@ void rejectLeftovers(const CLI::App& parser, const std::vector<Option>& options)
     fail("The argument {} is one too many.", quote(word));
 }
 
-int parseAndRun(const Command& command, std::vector<std::string> arguments) {
+int parseAndRun(const Command& command, std::vector<std::string> arguments, Workers& workers) {
     const bool isWindow = command.name.empty();
     CLI::App parser{std::string(command.help), std::string(trim(formatted("onnx-scalpel {}", command.name)))};
     parser.allow_extras();
@@ -90,7 +90,6 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments) {
     }
     rejectLeftovers(parser, options);
 
-    Workers workers(ownProgram());
     models = unshielded(models);
     Invocation invocation{{models.begin(), models.end()}, {{"--output", unshielded({output})}}, workers};
     for (const Option& option : options) {
@@ -115,15 +114,15 @@ void rejectUnknownCommand(const std::string& word) {
 
 }  // namespace
 
-int runCommandLine(std::vector<std::string> arguments) {
+int runCommandLine(std::vector<std::string> arguments, Workers& workers) {
     const Result<int> status = attempt([&] {
-        if (arguments.empty()) return parseAndRun(windowCommand(), {});
+        if (arguments.empty()) return parseAndRun(windowCommand(), {}, workers);
         for (const Command& command : namedCommands()) {
             if (command.name == arguments.front())
-                return parseAndRun(command, {arguments.begin() + 1, arguments.end()});
+                return parseAndRun(command, {arguments.begin() + 1, arguments.end()}, workers);
         }
         rejectUnknownCommand(arguments.front());
-        return parseAndRun(windowCommand(), arguments);
+        return parseAndRun(windowCommand(), arguments, workers);
     });
     if (!status) std::cerr << "error: " << status.error().message << '\n';
     if (!std::cout.flush()) std::cerr << "error: Cannot write to standard output.\n";

@@ -57,13 +57,14 @@ int editAndSave(const Invocation& invocation) {
     if (calibrates && !invocation.has("--fp-to-fp16"))
         fail("--fp16-calibrate has no effect without --fp-to-fp16.");
     const bool halves = std::ranges::contains(edits, "fp16", &Edit::id);
-    const CompareOptions proof{inputSpec(invocation),
-                               toleranceFrom(invocation, halves ? kHalfTolerance : Tolerance())};
+    CompareOptions proof{inputSpec(invocation),
+                         toleranceFrom(invocation, halves ? kHalfTolerance : Tolerance())};
     const SaveOptions options = saveOptions(invocation);
     const Path recipePath = invocation.word("--save-recipe");
     if (invocation.has("--save-recipe")) requireRecipeTarget(invocation, recipePath);
     const SnapshotPtr original = invocation.load();
     SnapshotPtr snapshot = original;
+    std::vector<ModelPtr> states = {original->model()};
     const Edit* calibrated = calibrates ? &std::ranges::find_last(edits, "fp16", &Edit::id).front() : nullptr;
     for (Edit& edit : edits) {
         Report calibration;
@@ -74,13 +75,17 @@ int editAndSave(const Invocation& invocation) {
             throw Failure(join(outcome.skipped, "\n"));
         printReport(outcome.report);
         snapshot = outcome.snapshot;
+        states.push_back(snapshot->model());
     }
     if (invocation.has("--verify")) {
+        proof.history = states;
         const Comparison comparison = compareModels(original, snapshot, proof, {});
         printReport(comparison.report);
         std::cerr << formatComparison(comparison, snapshot->index())
                   << (comparison.matches() ? "" : "Nothing was written.\n");
         if (!comparison.matches()) return 1;
+    } else {
+        requireStillLoading(invocation, edits, states);
     }
     saveResult(invocation, *snapshot->model(), *original->model(), options);
     if (invocation.has("--save-recipe"))

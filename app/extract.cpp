@@ -13,6 +13,7 @@ int extract(const Invocation& invocation) {
     const SnapshotPtr original = invocation.load();
     const EditOutcome outcome = orThrow(applyEdit(original, edit));
     printReport(outcome.report);
+    requireStillLoading(invocation, {&edit, 1}, std::array{original->model(), outcome.snapshot->model()});
     saveResult(invocation, *outcome.snapshot->model(), *original->model(), options);
     return 0;
 }

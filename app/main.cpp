@@ -1,8 +1,8 @@
 #include "app/command.h"
 #include "core/analysis/onnx_services.h"
-#include "core/analysis/version_converter.h"
 #include "core/layout/layout.h"
 #include "core/os/process.h"
+#include "core/runtime/loading.h"
 #include "core/runtime/run.h"
 #include "core/runtime/runtime_types.h"
 
@@ -11,8 +11,9 @@ int main(int argc, char** argv) {
     prepareProcess();
     std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() == 1 && arguments.front() == kWorkerArgument) {
-        return serve(std::array{kShapeInference, kNodeCheck, kFullCheck, kRuntimeTypes, kVersionConversion,
-                                kRun, layout::kLayoutService});
+        return serve(std::array{kShapeInference, kNodeCheck, kFullCheck, kRuntimeTypes, kRun, kLoad,
+                                layout::kLayoutService});
     }
-    return runCommandLine(std::move(arguments));
+    Workers workers(ownProgram());
+    return runCommandLine(std::move(arguments), workers);
 }

@@ -1,10 +1,13 @@
 #include "app/saving.h"
 
+#include <algorithm>
 #include <future>
 
+#include "core/analysis/load_regression.h"
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
 #include "core/proof/test_case.h"
+#include "core/runtime/runtime_types.h"
 
 namespace scalpel {
 
@@ -15,7 +18,9 @@ std::vector<Option> saveFlags() {
         {"--external-data-size-threshold", Word, "BYTES",
          "Keep smaller tensors in the model file (default 1K)", "Save"},
         {"--no-save-all-tensors-to-one-file", Switch, "", "Write one data file for each tensor", "Save"},
-        {"--inline-data", Switch, "", "Put all weights in the model file", "Save"}};
+        {"--inline-data", Switch, "", "Put all weights in the model file", "Save"},
+        {"--no-load-check", Switch, "", "Save without asking whether ONNX Runtime still loads the model",
+         "Save"}};
 }
 
 SaveOptions saveOptions(const Invocation& invocation) {
@@ -32,6 +37,30 @@ SaveOptions saveOptions(const Invocation& invocation) {
     if (invocation.has("--external-data-size-threshold"))
         options.threshold = parseByteCount(invocation.word("--external-data-size-threshold"));
     return options;
+}
+
+void requireStillLoading(const Invocation& invocation, std::span<const Edit> edits,
+                         std::span<const ModelPtr> states) {
+    // The conversion to such an opset has warned already.
+    const bool isTooNew = opsetVersion(states.back()->opsets, "") > kNewestRuntimeOpset;
+    if (isTooNew || invocation.has("--no-load-check")) return;
+    const auto verdict = findLoadRegression(states, invocation.workers, {});
+    if (!verdict) {
+        printReport({.warnings = {"It is not known whether ONNX Runtime still loads the model. " +
+                                  verdict.error().message}});
+        return;
+    }
+    const std::optional<LoadRegression>& regression = *verdict;
+    if (!regression) return;
+    const EditKind& culprit = requireEditKind(edits[regression->step].id);
+    const std::string message =
+        formatted("The model loaded before the step {}. {}", quote(culprit.title), regression->failure);
+    // Surgery may well be for another runtime, or the first half of a job.
+    const bool isSurgery =
+        culprit.flag.empty() &&
+        std::ranges::all_of(culprit.parameters, &std::string_view::empty, &Parameter::flag);
+    if (!isSurgery) fail("{}\nNothing was written. To save it all the same, add --no-load-check.", message);
+    printReport({.warnings = {message}});
 }
 
 void saveResult(const Invocation& invocation, const Model& model, const Model& original,

@@ -10,6 +10,11 @@ namespace scalpel {
 std::vector<Option> saveFlags();
 SaveOptions saveOptions(const Invocation& invocation);
 
+// `states` are the original and what each of the edits made of it. If ONNX Runtime no longer loads the last,
+// this throws where a pass is to blame, and warns where an edit by hand is.
+void requireStillLoading(const Invocation& invocation, std::span<const Edit> edits,
+                         std::span<const ModelPtr> states);
+
 // To -o. A model that ONNX's checker refuses is saved with a warning.
 void saveResult(const Invocation& invocation, const Model& model, const Model& original,
                 const SaveOptions& options);

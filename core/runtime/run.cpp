@@ -6,18 +6,17 @@
 #include "core/io/decode.h"
 #include "core/io/encode.h"
 #include "core/io/storage_plan.h"
-#include "core/model/tensor_walk.h"
 #include "core/runtime/observer.h"
+#include "core/runtime/sent_model.h"
 #include "core/runtime/values.h"
 
 // Requests and replies are models, for the sake of their encoding: each node is one run, and each of its
-// attributes one datum. The request's doc string is the model to run, or its producer the path of that. Its
-// producer version is the file for observed values, if there are observers.
+// attributes one datum. The request's doc string is the model to run. Its producer version is
+// the file for observed values, if there are observers.
 
 namespace scalpel {
 namespace {
 
-constexpr uint64_t kLargestSentWeights = 32 << 20;
 constexpr size_t kLargestReplyInMemory = 4 << 20;
 
 Model pack(std::span<const Data> runs) {
@@ -72,10 +71,7 @@ std::string answer(const std::string& bytes) {
         options.SetIntraOpNumThreads(0);  // All cores.
     }
     options.AddConfigEntry("session.disable_prepacking", "1");  // It would copy the weights.
-    Ort::Session session =
-        request.producer.empty()
-            ? Ort::Session(runtimeEnvironment(), request.doc.data(), request.doc.size(), options)
-            : Ort::Session(runtimeEnvironment(), request.producer.c_str(), options);
+    Ort::Session session = openSession(request.doc, options);
     if (observes) {
         const Result<Data> outputs = attempt([&] { return runOnce(session, unpack(request).at(0)); });
         Model reply = pack(std::array{outputs.value_or(Data()), observer.finish()});
@@ -87,30 +83,9 @@ std::string answer(const std::string& bytes) {
     return encodeModel(pack(results)).flatten();
 }
 
-// The runtime would first allocate what the shape claims. A varint takes at least a byte, and gives at
-// most 8.
-void requireWholeTensors(const Model& model) {
-    for (const TensorPtr& tensor : allTensors(model)) {
-        const bool isPlain = tensor->encoding == Encoding::Raw || tensor->encoding == Encoding::Floats ||
-                             tensor->encoding == Encoding::Doubles;
-        if (tensor->isReadable() && rawSize(*tensor) > tensor->storedSize() * (isPlain ? 1 : 8))
-            fail("The tensor {} is {}, which takes {}, but the file has {} for it.", quote(tensor->name),
-                 toString(tensor->type()), formatBytes(*rawSize(*tensor)), formatBytes(tensor->storedSize()));
-    }
-}
-
 Model ask(const Model& model, Model request, Workers& workers, const Progress& progress) {
-    requireWholeTensors(model);
-    std::optional<TemporaryFolder> folder;
-    if (weightBytes(model) <= kLargestSentWeights) {
-        request.doc = encodeModel(withInlineData(model)).flatten();
-    } else {
-        request.producer = folder.emplace().path() / "model.onnx";
-        orThrow(
-            saveModel(model, request.producer,
-                      {.storage = Storage::External, .oneDataFile = true, .durability = Durability::Scratch},
-                      progress));
-    }
+    SentModel sent = prepareToSend(model, progress);
+    request.doc = std::move(sent.message);
     std::string reply = workers.call(kRun, encodeModel(withInlineData(request)).flatten(), progress);
     if (reply.size() > kLargestReplyInMemory) return decodeModel(fileBlob({spill(reply)}, reply.size()));
     return decodeModel(ownedBlob(std::move(reply)));

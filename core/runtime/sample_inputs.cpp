@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "core/base/text.h"
+#include "core/model/dimension_names.h"
 #include "core/model/tensor_coding.h"
 
 namespace scalpel {
@@ -24,7 +25,7 @@ public:
             const ValueInfo* input = index.value(index.lookUp(kMainScope, datum.name)).input;
             if (!datum.tensor() || !input->type.shape) continue;
             for (const auto [dim, size] : std::views::zip(*input->type.shape, datum.tensor()->dims)) {
-                if (!dim.symbol.empty()) sizes_[dim.symbol] = size;
+                if (isNamed(dim)) sizes_[dim.symbol] = size;
             }
         }
     }
@@ -62,6 +63,7 @@ public:
         const int64_t usual = axis == 0 && shape.size() > 1 ? 1 : isImage ? kImageSide : kLength;
         const std::string& symbol = shape[axis].symbol;
         if (sizes_.contains(symbol)) return sizes_[symbol];
+        if (isPlaceholder(symbol)) return usual;
         // The mask of a language model covers its cache and its new tokens: "past + sequence", or "total".
         if (symbol.starts_with("total")) {
             const std::string part = symbol.substr(symbol.find('_') + 1);
@@ -138,7 +140,9 @@ ValueRange parseRange(std::string_view text) {
 Data sampleInputs(const ModelIndex& index, const SampleOptions& options, const Data& given) {
     const std::map<std::string, int64_t> symbols = sampleDimensions(index, {});
     for (const auto& [symbol, size] : options.dimensions) {
-        if (!symbols.contains(symbol)) fail("No input has a dimension named {}.", quote(symbol));
+        if (symbols.contains(symbol)) continue;
+        fail("No input has a dimension named {}.{}", quote(symbol),
+             isPlaceholder(symbol) ? " That is a placeholder, which can only stand for one dimension." : "");
     }
     for (const auto& [name, range] : options.ranges) {
         if (!name.empty() && index.lookUp(kMainScope, name) == kNone)
@@ -157,11 +161,12 @@ Data sampleInputs(const ModelIndex& index, const SampleOptions& options, const D
 
 std::map<std::string, int64_t> sampleDimensions(const ModelIndex& index, const SampleOptions& options) {
     Sampler sampler(index, options, {});
+    const std::set<std::string> symbols = inputSymbols(index);
     std::map<std::string, int64_t> sizes;
     for (const ValueRef input : index.requiredInputs()) {
         const Shape shape = index.value(input).input->type.shape.value_or(Shape());
         for (size_t axis = 0; axis < shape.size(); ++axis) {
-            if (!shape[axis].symbol.empty()) sizes[shape[axis].symbol] = sampler.sizeOf(shape, axis);
+            if (symbols.contains(shape[axis].symbol)) sizes[shape[axis].symbol] = sampler.sizeOf(shape, axis);
         }
     }
     return sizes;

@@ -54,7 +54,8 @@ class Bench:
         return [PROGRAM, self.model(name), "--expand-all", "--screenshot", self.scratch / "window.png"]
 
     def editing(self, name: str, flags: list[str], target: str = "ours.onnx") -> Command:
-        return [PROGRAM, "edit", self.model(name), "-o", self.scratch / target, *flags]
+        """The peers do not load what they write, so neither does this."""
+        return [PROGRAM, "edit", self.model(name), "-o", self.scratch / target, "--no-load-check", *flags]
 
     def draw(self) -> None:
         [netron] = self.peers.glob("lib/python*/site-packages/netron")

@@ -51,17 +51,35 @@ def write(text, name="in.onnx", opset=17):
 
 
 def edit(*flags, source="in.onnx", target="out.onnx"):
-    """Returns the saved model, which must pass the full check, and the messages."""
+    """Returns the saved model and the messages. It must pass the full check, and load if the source does."""
     messages = scalpel("edit", source, "-o", target, *flags).stderr
     onnx.checker.check_model(target, full_check=True)
+    if (failure := load_failure(target)) and "--no-load-check" not in flags:
+        assert load_failure(source), failure
     return onnx.load(target), messages
 
 
-def run(path, **feed):
+def open_session(path, optimised=True):
     options = ort.SessionOptions()
     options.log_severity_level = 4
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
-    session = ort.InferenceSession(str(path), options, ["CPUExecutionProvider"])
+    if not optimised:
+        options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return ort.InferenceSession(str(path), options, ["CPUExecutionProvider"], enable_fallback=False)
+
+
+def load_failure(path):
+    """With the default optimisations, as users load a model."""
+    try:
+        open_session(path)
+    except Exception as error:
+        return str(error)
+    return None
+
+
+def run(path, **feed):
+    """The nodes run as written, so that no fusion hides a wrong one. The model must load both ways."""
+    open_session(path)
+    session = open_session(path, optimised=False)
     results = session.run(None, {name: np.asarray(value) for name, value in feed.items()})
     return {output.name: result for output, result in zip(session.get_outputs(), results, strict=True)}
 

@@ -70,11 +70,9 @@ def test_the_samples_have_none(name):
 
 def disagreement(path):
     ort.set_default_logger_severity(4)
-    options = ort.SessionOptions()
-    options.graph_optimization_level = ort.GraphOptimizationLevel.ORT_DISABLE_ALL
     try:
         onnx.checker.check_model(path, full_check=True)
-        ort.InferenceSession(path, options)
+        ort.InferenceSession(path)
         is_refused = False
     except Exception:  # Each has several kinds.
         is_refused = True

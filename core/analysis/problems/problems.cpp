@@ -24,7 +24,7 @@ std::string plainRuntimeError(std::string_view message) {
         return "ONNX Runtime has no CPU kernel for it, at this opset and with these types.";
     if (message.contains("is not a registered function/op"))
         return "ONNX Runtime does not know this operator.";
-    return "ONNX Runtime refuses it: " + elide(printable(trim(message)), 400);
+    return "ONNX Runtime refuses it: " + plainRuntimeMessage(message);
 }
 
 // Only the element types, so that the layers of a model ask the same.
@@ -95,30 +95,20 @@ void addMisfits(const Shapes& shapes, bool passesFullCheck, Problems& problems) 
     }
 }
 
-// The runtime's time grows with the square of the nodes, and doubles with each level of nesting.
-void loadWhole(const Snapshot& snapshot, Problems& problems, const Progress& progress) {
-    constexpr uint64_t kBytesInASecond = 20 << 20;
-    const Model& model = *snapshot.model();
-    const std::chrono::seconds limit(10 + std::min<size_t>(snapshot.index().nodes().size() / 250, 50) +
-                                     weightBytes(model) / kBytesInASecond);
-    const auto loaded =
-        attempt([&] { return runModel(model, {}, snapshot.workers(), progress.within(limit)); });
-    progress.throwIfCancelled();
-    const auto isRuntime = [](const Problem& problem) { return problem.kind == "runtime"; };
-    if (loaded) {
-        // Some operators load only with the shapes and constants that they have in the model.
-        std::erase_if(problems, isRuntime);
-    } else if (loaded.error().kind != ErrorKind::TimedOut) {
-        if (std::ranges::none_of(problems, isRuntime))
-            problems.push_back({"runtime", "ONNX Runtime cannot load the model: " +
-                                               elide(printable(trim(loaded.error().message)), 600)});
-    } else {
+void loadWhole(const Snapshot& snapshot, LoadedWeights weights, Problems& problems,
+               const Progress& progress) {
+    const auto verdict = findLoadFailure(*snapshot.model(), snapshot.workers(), progress, weights);
+    if (!verdict) {
         problems.push_back({.kind = "unchecked",
-                            .message = formatted("ONNX Runtime did not load the whole model within {} s, "
-                                                 "so it was asked only about single nodes.",
-                                                 limit.count()),
+                            .message = verdict.error().message + " It was asked only about single nodes.",
                             .severity = Severity::Warning});
+        return;
     }
+    const std::optional<std::string>& failure = *verdict;
+    const auto isRuntime = [](const Problem& problem) { return problem.kind == "runtime"; };
+    // Some operators load only with the shapes and constants that they have in the model.
+    if (!failure || blamesOptimiser(*failure)) std::erase_if(problems, isRuntime);
+    if (failure && std::ranges::none_of(problems, isRuntime)) problems.push_back({"runtime", *failure});
 }
 
 }  // namespace
@@ -185,7 +175,8 @@ void ProblemFinder::checkNodes(const Snapshot& snapshot, Problems& problems, con
     }
 }
 
-Problems ProblemFinder::find(const Snapshot& snapshot, uint64_t mostLoadedBytes, const Progress& progress) {
+Problems ProblemFinder::find(const Snapshot& snapshot, std::optional<LoadedWeights> loaded,
+                             const Progress& progress) {
     const std::scoped_lock lock(mutex_);
     const Shapes& shapes = snapshot.shapes(progress);
     const Model& model = *snapshot.model();
@@ -208,9 +199,9 @@ Problems ProblemFinder::find(const Snapshot& snapshot, uint64_t mostLoadedBytes,
     if (complaint && std::ranges::none_of(problems, concernsOnnx))
         problems.push_back({"checker", "ONNX's checker refuses the model: " + *complaint});
 
-    if (std::ranges::none_of(problems, concernsOnnx) && weightBytes(model) <= mostLoadedBytes &&
+    if (loaded && std::ranges::none_of(problems, concernsOnnx) &&
         std::ranges::all_of(allTensors(model), &Tensor::isReadable)) {
-        loadWhole(snapshot, problems, progress);
+        loadWhole(snapshot, *loaded, problems, progress);
     }
     std::ranges::stable_sort(problems, {}, &Problem::severity);
     return problems;

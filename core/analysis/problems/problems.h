@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/snapshot.h"
+#include "core/runtime/loading.h"
 
 namespace scalpel {
 
@@ -30,9 +31,9 @@ using Problems = std::vector<Problem>;
 // are asked about one node at a time; their answers are kept for the later snapshots of a document.
 class ProblemFinder {
 public:
-    // Errors come first. As a last resort ONNX Runtime loads the whole model, if its weights are within the
-    // limit.
-    Problems find(const Snapshot& snapshot, uint64_t mostLoadedBytes, const Progress& progress);
+    // Errors come first. In the end ONNX Runtime loads the whole model with its default optimisations and
+    // these weights. Leave them out if the model is meant for another runtime.
+    Problems find(const Snapshot& snapshot, std::optional<LoadedWeights> loaded, const Progress& progress);
 
 private:
     struct Verdict {

@@ -130,8 +130,11 @@ std::vector<NodeRef> unsupportedNodes(const Problems& problems, const ModelIndex
         const NodeRef node = open.back();
         open.pop_back();
         if (!seen.insert(node).second) continue;
-        index.node(node).scope == scope ? found.push_back(node)
-                                        : open.append_range(calls.entrances(index.node(node).scope));
+        if (index.node(node).scope == scope) {
+            found.push_back(node);
+        } else {
+            open.append_range(calls.entrances(index.node(node).scope));
+        }
     }
     std::ranges::sort(found);
     return found;

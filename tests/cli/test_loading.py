@@ -1,0 +1,73 @@
+"""Models are judged as users load them: by ONNX Runtime with its default optimisations."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from program import edit, load_failure, refusal, run, scalpel, write
+
+
+def write_gather(position):
+    """No run reaches the Gather, but the optimiser folds it."""
+    write(f"""g (float x) => (float y) <float[2] w = {{1, 2}}, int64 at = {{{position}}}> {{ never = IsNaN(x)
+                y = If(never) <then_branch = a () => (float p) {{ p = Gather(w, at) }},
+                               else_branch = b () => (float q) {{ q = Neg(x) }}> }}""")
+
+
+def write_without_kernel_at_opset_22():
+    write("g (float[1,2,3,3] x) => (float[1,2,1,1] y) { y = GlobalLpPool(x) }")
+
+
+@pytest.mark.parametrize("flags", [[], ["--target", "onnxruntime"]])
+def test_check_names_what_the_optimiser_refuses(flags):
+    write_gather(1)
+    assert "No problems" in scalpel("check", "in.onnx", *flags).stdout
+    write_gather(9)
+    assert load_failure("in.onnx")
+    [problem] = json.loads(scalpel("check", "in.onnx", *flags, "--json", status=1).stdout)["problems"]
+    assert problem["severity"] == "error"
+    assert "default optimisations" in problem["message"]
+    assert "out of data bounds" in problem["message"]
+
+
+def test_a_pass_does_not_save_what_no_longer_loads():
+    write_without_kernel_at_opset_22()
+    message = refusal("edit", "in.onnx", "-o", "out.onnx", "--opset", "22", "--unique-names")
+    for words in ("loaded before", "opset", "GlobalLpPool", "--no-load-check"):
+        assert words in message
+
+
+def test_it_can_be_saved_for_another_runtime():
+    write_without_kernel_at_opset_22()
+    model, _ = edit("--opset", "22", "--no-load-check")
+    assert model.opset_import[0].version == 22
+    assert load_failure("out.onnx")
+
+
+def test_a_model_that_did_not_load_before_is_saved():
+    write_gather(9)
+    model, messages = edit("--rename", "y=result")
+    assert model.graph.output[0].name == "result"
+    assert "loaded before" not in messages
+
+
+def test_surgery_that_stops_the_loading_draws_a_warning():
+    write_gather(1)
+    Path("r.json").write_text(json.dumps({"steps": [{"edit": "weight", "tensor": "at", "values": ["0=9"]}]}))
+    messages = scalpel("edit", "in.onnx", "-o", "out.onnx", "--recipe", "r.json").stderr
+    assert "loaded before" in messages
+    assert "out of data bounds" in messages
+    assert load_failure("out.onnx")
+
+
+def test_a_branch_that_the_pinned_shape_does_not_fit_stays_unfolded():
+    write("""g (float[N,4] x, bool pairs) => (float[?,?] y)
+               <int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}, int64[1] rest = {-1}> {
+               y = If(pairs) <then_branch = a () => (float[?,?] p) {
+                                  s = Shape(x) n = Slice(s, zero, one) h = Div(n, two)
+                                  t = Concat<axis=0>(h, two, one) r = Reshape(x, t) p = Flatten(r) },
+                              else_branch = b () => (float[?,?] q) { q = Neg(x) }> }""")
+    edit("--set-dim", "N=3", "--fold-constants")
+    x = np.ones((3, 4), "f")
+    assert np.array_equal(run("out.onnx", x=x, pairs=False)["y"], -x)
