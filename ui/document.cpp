@@ -102,6 +102,14 @@ void Document::load(const Path& path, const ExternalDataOptions& options, const 
     enqueue([=, this] { startLoading(path, options, {}, done); });
 }
 
+void Document::standInFor(const Path& path) {
+    path_ = openedPath_ = path;
+    stamp_ = stampOf(path);
+    openedStamp_.reset();
+    savedModel_.reset();
+    emit changed(Change::File);
+}
+
 void Document::replay(const Done& done) {
     enqueue([=, this] {
         // A new export in the original's place lacks every edit, and a file that was saved here only some.
@@ -109,7 +117,8 @@ void Document::replay(const Done& done) {
             return startLoading(path_, externalData_, edits(), done);
         const std::optional<Unsaved> rest =
             isModified() ? unsaved() : Unsaved{path_, stamp_, {}, savedExternalData()};
-        if (rest) return startLoading(rest->base, rest->externalData, rest->edits, done);
+        if (rest && !rest->overwritten)
+            return startLoading(rest->base, rest->externalData, rest->edits, done);
         done(std::unexpected(Error{"The history stands before the last save, and no file leads there."}));
     });
 }
@@ -265,15 +274,14 @@ std::optional<Document::Unsaved> Document::unsaved() const {
             return Unsaved{path_, stamp_, edits(step), savedExternalData()};
     }
     // The history has gone back past the save.
-    return stampOf(openedPath_) == openedStamp_
-               ? std::optional(Unsaved{openedPath_, openedStamp_, edits(), externalData_})
-               : std::nullopt;
+    const bool isIntact = openedStamp_ && stampOf(openedPath_) == openedStamp_;
+    if (isIntact) return Unsaved{openedPath_, openedStamp_, edits(), externalData_};
+    return Unsaved{path_, stamp_, edits(), {.ignore = externalData_.ignore}, openedModel_};
 }
 
 Document::FindProblems Document::problemFinder() const {
-    constexpr uint64_t kMostLoadedBytes = 32 << 20;
     return [finder = problemFinder_](const Snapshot& snapshot, const Progress& progress) {
-        return finder->find(snapshot, kMostLoadedBytes, progress);
+        return finder->find(snapshot, LoadedWeights::Some, progress);
     };
 }
 

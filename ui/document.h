@@ -44,6 +44,8 @@ public:
 
     using Done = std::function<void(const Result<void>&)>;
     void load(const Path& path, const ExternalDataOptions& options, const Done& done);
+    // What was loaded is a copy of what that file once held. From now on the document goes by its name.
+    void standInFor(const Path& path);
     // Reads the file again, and makes the edits that it lacks. If one fails, the document stays as it was.
     void replay(const Done& done);
     void save(const Path& path, SaveOptions options, const Done& done);
@@ -76,12 +78,13 @@ public:
     // The history up to its cursor, which is the recipe.
     std::vector<Edit> edits(int first = 0) const;
 
-    // The edits that lead from a file to the current model. Nothing if there are none, or no such file.
+    // The edits that lead from a file to the current model. Nothing if there are none.
     struct Unsaved {
         Path base;
         std::optional<FileStamp> stamp;
         std::vector<Edit> edits;
         ExternalDataOptions externalData;
+        ModelPtr overwritten;  // What the file held when the edits began, if it holds that no longer.
     };
     std::optional<Unsaved> unsaved() const;
 

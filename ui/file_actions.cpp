@@ -127,11 +127,16 @@ void saveDocumentWithOptions(Document& document, QWidget* parent) {
 
 bool confirmDiscarding(Document& document, QWidget* parent) {
     if (mustWaitForSave(document)) return false;
-    if (!document.hasEditsToLose()) return true;
-    const int answer = ask(parent, tr("Unsaved edits"),
-                           tr("Save the edits to %1?").arg(toQt(quote(document.path().filename().string()))),
-                           QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-    return answer == QMessageBox::Discard || (answer == QMessageBox::Save && saveDocument(document, parent));
+    // The window takes edits while a save runs, so there may be new ones afterwards.
+    while (document.hasEditsToLose()) {
+        const int answer =
+            ask(parent, tr("Unsaved edits"),
+                tr("Save the edits to %1?").arg(toQt(quote(document.path().filename().string()))),
+                QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+        if (answer == QMessageBox::Discard) return true;
+        if (answer != QMessageBox::Save || !saveDocument(document, parent)) return false;
+    }
+    return true;
 }
 
 void reloadDocument(Document& document, const ExternalDataOptions& options, QWidget* parent) {

@@ -9,6 +9,19 @@
 #include "ui/qt_text.h"
 
 namespace scalpel {
+namespace {
+
+Path copyFolderOf(Path journal) {
+    return journal.replace_extension(".copy");
+}
+
+void saveCopy(const Model& model, const Path& target, const Progress& progress) {
+    std::filesystem::create_directories(target.parent_path());
+    std::filesystem::permissions(target.parent_path(), std::filesystem::perms::owner_all);
+    orThrow(saveModel(model, target, {.allowAbsentWeights = true}, progress));
+}
+
+}  // namespace
 
 Path journalFolder() {
     return toPath(QStandardPaths::writableLocation(QStandardPaths::GenericStateLocation)) / "onnx-scalpel" /
@@ -27,6 +40,14 @@ std::string stampText(const std::optional<FileStamp>& stamp) {
 
 void discardJournal(const Path& journal) {
     QFile::remove(fromPath(journal));
+    QDir(fromPath(copyFolderOf(journal))).removeRecursively();
+}
+
+void discardOrphanedCopies() {
+    for (const QFileInfo& folder : QDir(fromPath(journalFolder())).entryInfoList({"*.copy"}, QDir::Dirs)) {
+        const Path journal = toPath(folder.filePath()).replace_extension(".json");
+        if (const auto lock = lockJournal(journal); lock && !stampOf(journal)) discardJournal(journal);
+    }
 }
 
 Journal::Journal(Document& document)
@@ -48,14 +69,24 @@ Journal::~Journal() {
 void Journal::update() {
     if (!writer_ || writer_->isRunning() || !std::exchange(isOutOfDate_, false)) return;
     const std::optional<Document::Unsaved> unsaved = document_.unsaved();
-    if (!unsaved) return discardJournal(path_);
+    if (!unsaved) {
+        QFile::remove(fromPath(path_));
+        return;
+    }
     if (!lock_ && QDir().mkpath(fromPath(path_.parent_path()))) lock_ = lockJournal(path_);
     const ExternalDataOptions& data = unsaved->externalData;
-    const Recipe recipe{unsaved->edits, std::filesystem::absolute(unsaved->base), stampText(unsaved->stamp),
-                        data.folder ? std::filesystem::absolute(*data.folder) : Path(), data.ignore};
+    Recipe recipe{unsaved->edits, std::filesystem::absolute(unsaved->base), stampText(unsaved->stamp),
+                  data.folder ? std::filesystem::absolute(*data.folder) : Path(), data.ignore};
+    if (unsaved->overwritten) recipe.sourceCopy = copyFolderOf(path_) / unsaved->base.filename();
+    const ModelPtr toCopy = unsaved->overwritten == copied_.lock() ? nullptr : unsaved->overwritten;
     writer_->start(
-        {}, [recipe, path = path_](const Progress&) { writeRecipe(recipe, path); },
-        [this](const Result<void>& written) {
+        {},
+        [recipe, toCopy, path = path_](const Progress& progress) {
+            if (toCopy) saveCopy(*toCopy, recipe.sourceCopy, progress);
+            writeRecipe(recipe, path);
+        },
+        [this, toCopy](const Result<void>& written) {
+            if (written && toCopy) copied_ = toCopy;
             if (!written && !std::exchange(hasWarned_, true))
                 document_.tell(
                     Notice::Level::Warning,

@@ -137,9 +137,24 @@ void MainWindow::importModel(const Path& source, std::optional<int> opset) {
 }
 
 void MainWindow::removeView(DocumentView* view) {
-    view->document().cancel();
-    view->document().disconnect(this);
-    removeTab(view);
+    Document& document = view->document();
+    document.disconnect(this);
+    tabs_->removeTab(tabs_->indexOf(view));
+    // Deleting a document waits for its threads, and one may be stuck on a slow disk.
+    const auto deleteWhenIdle = [view, &document] {
+        document.cancel();
+        if (!document.runningJob()) view->deleteLater();
+    };
+    connect(&document, &Document::changed, view, deleteWhenIdle);
+    deleteWhenIdle();
+}
+
+void MainWindow::openCopy(const Path& copy, const ExternalDataOptions& options) {
+    DocumentView* view = addView();
+    view->document().load(copy, options, [this, view](const Result<void>& loaded) {
+        if (!loaded) removeView(view);
+    });
+    showTitles();
 }
 
 void MainWindow::open(const Path& given, const ExternalDataOptions& options) {
@@ -233,10 +248,17 @@ void MainWindow::resizeEvent(QResizeEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* event) {
+    std::set<const Document*> discarded;
     for (int index = 0; index < tabs_->count(); ++index) {
         if (!viewAt(index)) continue;
-        if (viewAt(index)->document().hasEditsToLose()) tabs_->setCurrentIndex(index);
-        if (!confirmDiscarding(viewAt(index)->document(), this)) return event->ignore();
+        Document& document = viewAt(index)->document();
+        const bool isSettled = !document.hasEditsToLose() && !document.isSaving();
+        if (isSettled || discarded.contains(&document)) continue;
+        tabs_->setCurrentIndex(index);
+        if (!confirmDiscarding(document, this)) return event->ignore();
+        if (document.hasEditsToLose()) discarded.insert(&document);
+        // An earlier tab may have been edited while this one was saved.
+        index = -1;
     }
     storeArrangement("window", saveGeometry());
     event->accept();

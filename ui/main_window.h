@@ -24,6 +24,8 @@ public:
     ~MainWindow() override;
 
     void open(const Path& given, const ExternalDataOptions& options = {});
+    // A journal's copy of a model, which is no recent file.
+    void openCopy(const Path& copy, const ExternalDataOptions& options);
     void importModel(const Path& source, std::optional<int> opset = {});
     void browse();
     bool closeTab(int index);

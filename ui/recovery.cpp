@@ -27,12 +27,13 @@ void offer(MainWindow& window, const Path& journal, const std::shared_ptr<QLockF
                      .arg(toQt(counted(recipe->steps.size(), "unsaved edit")), toQt(quote(recipe->source)))
                : Journal::tr("Scalpel ended with unsaved edits, which cannot be read. %1")
                      .arg(toQt(recipe.error().message));
-    if (recipe && stampText(stampOf(recipe->source)) != recipe->sourceStamp)
+    const bool hasCopy = recipe && !recipe->sourceCopy.empty();
+    if (recipe && !hasCopy && stampText(stampOf(recipe->source)) != recipe->sourceStamp)
         text += stampOf(recipe->source) ? Journal::tr(" The file has changed since, so check the result.")
                                         : Journal::tr(" The file is gone. The edits are a recipe in %1.")
                                               .arg(toQt(quote(journal.string())));
     box.setText(text);
-    QPushButton* recover = recipe && stampOf(recipe->source)
+    QPushButton* recover = recipe && stampOf(hasCopy ? recipe->sourceCopy : recipe->source)
                                ? box.addButton(Journal::tr("Recover"), QMessageBox::AcceptRole)
                                : nullptr;
     box.setDefaultButton(recover);
@@ -41,20 +42,27 @@ void offer(MainWindow& window, const Path& journal, const std::shared_ptr<QLockF
     recovered.insert(recipe->source);
     ExternalDataOptions data{.ignore = recipe->ignoresData};
     if (!recipe->dataFolder.empty()) data.folder = recipe->dataFolder;
-    window.open(recipe->source, data);
+    if (hasCopy) {
+        window.openCopy(recipe->sourceCopy, data);
+    } else {
+        window.open(recipe->source, data);
+    }
     if (!window.currentView()) return;
-    window.currentView()->document().apply(
-        recipe->steps, [&window, journal, lock](const Result<void>& applied) {
-            if (applied) return discardJournal(journal);
-            showError(&window, Journal::tr("Not recovered"),
-                      Journal::tr("%1\n\nThe edits are still a recipe in %2.")
-                          .arg(toQt(applied.error().message), toQt(quote(journal.string()))));
-        });
+    Document& document = window.currentView()->document();
+    document.apply(recipe->steps, [&window, &document, journal, lock, hasCopy,
+                                   source = recipe->source](const Result<void>& applied) {
+        if (applied && hasCopy) document.standInFor(source);
+        if (applied) return discardJournal(journal);
+        showError(&window, Journal::tr("Not recovered"),
+                  Journal::tr("%1\n\nThe edits are still a recipe in %2.")
+                      .arg(toQt(applied.error().message), toQt(quote(journal.string()))));
+    });
 }
 
 }  // namespace
 
 void offerRecovery(MainWindow& window) {
+    discardOrphanedCopies();
     std::set<std::string> recovered;
     for (const QFileInfo& file :
          QDir(fromPath(journalFolder())).entryInfoList({"*.json"}, QDir::Files, QDir::Time)) {

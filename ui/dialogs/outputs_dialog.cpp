@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/address.h"
 #include "ui/qt_text.h"
+#include "ui/waiting.h"
 #include "ui/widgets.h"
 
 namespace scalpel {
@@ -29,15 +30,24 @@ Words namesIn(const QPlainTextEdit& editor, const ModelIndex& index) {
 }  // namespace
 
 void editOutputList(Document& document, QWidget* parent) {
-    const SnapshotPtr snapshot = document.picture()->snapshot();
+    // The picture may lack a mark that is under way, and the list would then take it back.
+    const Result<SnapshotPtr> current = waitFor<SnapshotPtr>(document, [&](const auto& finish) {
+        const auto indexed = [](const SnapshotPtr& snapshot, const Progress&) {
+            snapshot->index();
+            return snapshot;
+        };
+        document.study(QObject::tr("Listing the outputs"), indexed, finish);
+    });
+    if (!current) return;
+    const SnapshotPtr& snapshot = *current;
     QDialog dialog(parent);
     QFormLayout* form =
         layOutDialog(dialog, QObject::tr("Set outputs"),
                      QObject::tr("One tensor to a line, in the order that the model returns them."),
                      QObject::tr("Set outputs"));
-    QStringList current;
-    for (const ValueInfo& output : snapshot->model()->graph->outputs) current << displayName(output.name);
-    auto* listed = new QPlainTextEdit(current.join('\n'));
+    QStringList names;
+    for (const ValueInfo& output : snapshot->model()->graph->outputs) names << displayName(output.name);
+    auto* listed = new QPlainTextEdit(names.join('\n'));
     auto* marksAll = new QCheckBox(QObject::tr("Mark the results of &all nodes"));
     auto* excluded = new QPlainTextEdit;
     excluded->setMaximumHeight(80);

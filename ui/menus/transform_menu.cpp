@@ -1,6 +1,7 @@
 #include <set>
 
 #include "core/model/address.h"
+#include "core/model/dimension_names.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/menus/actions.h"
 #include "ui/qt_text.h"
@@ -15,17 +16,15 @@ Edit prefilled(const std::string& id, const Document& document) {
     if (id == "batch") return {id, {{"size", {"batch"}}}};
     if (id == "fp16") return {id, {{"exclude_tensors", document.selectedAddresses()}}};
     Words shapes;
-    std::set<std::string> symbols;
     for (const ValueRef input : index.requiredInputs()) {
         const ValueInfo& info = *index.value(input).input;
         if (!info.type.isTensor()) continue;
         shapes.push_back(typedName(info.name, info.type));
-        for (const Dim& dim : info.type.shape.value_or(Shape())) {
-            if (!dim.symbol.empty()) symbols.insert(dim.symbol + "=");
-        }
     }
     if (id == "inputs") return {id, {{"inputs", shapes}}};
-    return id == "pin" ? Edit{id, {{"sizes", {symbols.begin(), symbols.end()}}}} : Edit{id};
+    Words sizes;
+    for (const std::string& symbol : inputSymbols(index)) sizes.push_back(symbol + "=");
+    return id == "pin" ? Edit{id, {{"sizes", sizes}}} : Edit{id};
 }
 
 }  // namespace
