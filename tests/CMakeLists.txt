@@ -37,6 +37,14 @@ add_executable(time_window bench/time_window.cpp)
 target_link_libraries(time_window PRIVATE test_support scalpel_ui)
 target_precompile_headers(time_window REUSE_FROM test_support)
 
+add_executable(property_server properties/server.cpp)
+target_link_libraries(property_server PRIVATE test_support scalpel_commands nlohmann_json::nlohmann_json)
+target_precompile_headers(property_server REUSE_FROM test_support)
+add_dependencies(property_server onnx-scalpel)
+add_test(NAME test_properties COMMAND Python::Interpreter -B -m pytest -q -p no:cacheprovider
+         ${CMAKE_CURRENT_SOURCE_DIR}/properties/test_properties.py)
+set_tests_properties(test_properties PROPERTIES ENVIRONMENT "SCALPEL_PROGRAM=$<TARGET_FILE:onnx-scalpel>")
+
 if(SCALPEL_SANITIZE)
     add_executable(fuzz fuzz/fuzz.cpp fuzz/model_mutator.cpp)
     set_target_properties(fuzz PROPERTIES AUTOMOC OFF)
