@@ -1,4 +1,4 @@
-# What exports the benchmark models, and drives Netron.
+# What fetches and exports the benchmark models, and drives Netron.
 channels:
   - conda-forge
 dependencies:
@@ -6,6 +6,11 @@ dependencies:
   - pytorch=2.*=cpu*
   - torchvision=*=cpu*
   - transformers=5
+  - timm=1
   - onnx
-  - onnxscript
+  - onnxruntime=*=*cpu
   - nodejs=22
+  - pip
+  - pip:
+      # PyTorch's dynamo exporter needs a newer one than conda-forge may have.
+      - onnxscript>=0.7,<1

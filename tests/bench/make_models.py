@@ -6,37 +6,24 @@ Usage: make_models.py OUT_DIR [NAME...]
 Writes NAME.onnx and NAME.inputs.npz (one valid set of inputs) for each model, and
 skips models that are already there. Nothing is downloaded.
 
-Needs numpy, onnx, onnxscript, torch, torchvision and transformers.
+Needs the packages of environment.yml.
 """
 
 from __future__ import annotations
 
-import argparse
 import os
 import sys
-import tempfile
-import time
-import traceback
-import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from numpy.typing import NDArray
+from exporting import SEED, Builder, Inputs, build_from_command_line, export_dynamo, export_legacy
 from onnx import TensorProto, helper
 from torch import Tensor, nn
 from torch.nn import functional as F
-
-SEED = 0
-LEGACY_OPSET = 17
-
-Inputs = dict[str, NDArray[Any]]
-Axes = Mapping[str, Mapping[int, str]]
-Builder = Callable[[Path], Inputs]
 
 
 def as_if_trained(model: nn.Module) -> nn.Module:
@@ -50,35 +37,6 @@ def as_if_trained(model: nn.Module) -> nn.Module:
             if tensor.is_floating_point() and tensor.min() == tensor.max():
                 tensor.add_(0.01 * torch.randn_like(tensor))
     return model.eval()
-
-
-def to_numpy(inputs: Mapping[str, Tensor]) -> Inputs:
-    return {name: value.numpy() for name, value in inputs.items()}
-
-
-def export_legacy(
-    model: nn.Module,
-    path: Path,
-    inputs: Mapping[str, Tensor],
-    outputs: Sequence[str],
-    axes: Axes,
-    *,
-    fold: bool = True,
-) -> Inputs:
-    """Export with the TorchScript-based exporter."""
-    with torch.no_grad():
-        torch.onnx.export(
-            model.eval(),
-            tuple(inputs.values()),
-            str(path),
-            input_names=list(inputs),
-            output_names=list(outputs),
-            dynamic_axes=axes,
-            opset_version=LEGACY_OPSET,
-            do_constant_folding=fold,
-            dynamo=False,
-        )
-    return to_numpy(inputs)
 
 
 # Vision
@@ -123,18 +81,7 @@ def vit_dynamo(path: Path) -> Inputs:
         image_size=224, patch_size=16, num_layers=12, num_heads=3, hidden_dim=192, mlp_dim=768
     )
     inputs = {"image": torch.randn(2, 3, 224, 224)}
-    torch.onnx.export(
-        as_if_trained(model),
-        tuple(inputs.values()),
-        str(path),
-        input_names=list(inputs),
-        output_names=["logits"],
-        dynamic_shapes=({0: "batch"},),
-        opset_version=20,
-        external_data=False,
-        dynamo=True,
-    )
-    return to_numpy(inputs)
+    return export_dynamo(as_if_trained(model), path, inputs, ["logits"], {"image": {0: "batch"}})
 
 
 # Language
@@ -391,44 +338,6 @@ MODELS: dict[str, Builder] = {
 }
 
 
-def build(name: str, target: Path) -> None:
-    """Build one model. NAME.onnx appears last, so its presence means the set is complete."""
-    torch.manual_seed(SEED)
-    with tempfile.TemporaryDirectory(prefix=f".{name}.", dir=target.parent) as staging:
-        path = Path(staging) / target.name
-        np.savez(path.with_suffix(".inputs.npz"), **MODELS[name](path))
-        for file in sorted(path.parent.iterdir(), key=lambda file: file == path):
-            file.replace(target.with_name(file.name))
-
-
-def main() -> int:
-    parser = argparse.ArgumentParser(description="Export a corpus of ONNX models.")
-    parser.add_argument("out_dir", metavar="OUT_DIR", type=Path)
-    parser.add_argument("names", metavar="NAME", nargs="*", help=f"any of: {', '.join(MODELS)}")
-    args = parser.parse_args()
-    if unknown := [name for name in args.names if name not in MODELS]:
-        parser.error(f"unknown model: {', '.join(unknown)}")
-
-    os.environ["HF_HUB_OFFLINE"] = "1"
-    warnings.filterwarnings("ignore", category=torch.jit.TracerWarning)
-    args.out_dir.mkdir(parents=True, exist_ok=True)
-    failed = False
-    for name in args.names or MODELS:
-        target = args.out_dir / f"{name}.onnx"
-        if target.exists():
-            print(f"{name}: exists, skipped", flush=True)
-            continue
-        start = time.monotonic()
-        try:
-            build(name, target)
-        except Exception:
-            traceback.print_exc()
-            print(f"{name}: FAILED", flush=True)
-            failed = True
-        else:
-            print(f"{name}: written in {time.monotonic() - start:.0f} s", flush=True)
-    return int(failed)
-
-
 if __name__ == "__main__":
-    sys.exit(main())
+    os.environ["HF_HUB_OFFLINE"] = "1"
+    sys.exit(build_from_command_line(MODELS, "Export a corpus of ONNX models."))
