@@ -2,25 +2,18 @@
 
 import argparse
 import math
-import multiprocessing
 import os
 import shutil
 import sys
-import tempfile
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
+from batches import Batch, run_batch
 from generator.growth import OPERATORS
-from search import search
-from server import ROOT, Server
+from server import ROOT
 
-# ONNX Runtime itself crashes or hangs on some valid nodes, so the work is done in batches that may be lost.
 BATCH_MODELS = 100
-SECONDS_FOR_A_MODEL = 30
-PROCESSES = multiprocessing.get_context("forkserver")
-PROCESSES.set_forkserver_preload(["__main__"])
 
 
 def parse_arguments():
@@ -34,61 +27,18 @@ def parse_arguments():
     return parser.parse_args()
 
 
-class SentTally(Counter):
-    """It is sent with each new model, so that a crash loses one at most."""
-
-    pipe = None
-
-    def __setitem__(self, key, value):
-        if key == "models":
-            self.pipe.send(dict(self))
-        super().__setitem__(key, value)
-
-
-def run_batch(arguments, op, number, count, pipe):
-    server, tally = Server(), SentTally()
-    tally.pipe = pipe
-
-    def keep(counterexample):
-        tally["findings"] += 1
-        counterexample.save(arguments.findings / f"{op}-{number}-{tally['findings']}")
-
-    with tempfile.TemporaryDirectory() as folder:
-        options = {
-            "number": f"{arguments.seed} {number}",
-            "only": arguments.only,
-            "shrinks": arguments.shrink,
-        }
-        search(server, op, count, Path(folder), tally, keep, **options)
-    server.close()
-    pipe.send(dict(tally))
-
-
-def watch_batch(arguments, op, number, count):
-    receiver, sender = PROCESSES.Pipe(duplex=False)
-    process = PROCESSES.Process(target=run_batch, args=(arguments, op, number, count, sender))
-    process.start()
-    sender.close()
-    tally = Counter()
-    with suppress(EOFError):
-        while receiver.poll(SECONDS_FOR_A_MODEL):
-            tally = Counter(receiver.recv())
-        process.kill()
-    process.join()
-    if process.exitcode > 0:
-        raise RuntimeError(f"The tests themselves failed in a batch of {op}.")
-    if process.exitcode:
-        tally[f"batches of {op} that ended with signal {-process.exitcode}"] += 1
-    return tally
-
-
 def sweep(arguments):
     tally, number = Counter(), 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         while (missing := arguments.models - tally["models"]) > 0:
             count = min(BATCH_MODELS, math.ceil(1.1 * missing / len(arguments.operators)))
-            batches = [pool.submit(watch_batch, arguments, op, number, count) for op in arguments.operators]
-            new = sum((batch.result() for batch in batches), Counter())
+            options = {
+                "seed": f"{arguments.seed} {number}",
+                "only": arguments.only,
+                "shrinks": arguments.shrink,
+            }
+            batches = [Batch(op, count, arguments.findings, **options) for op in arguments.operators]
+            new = sum(pool.map(run_batch, batches), Counter())
             if not new["models"]:
                 break
             tally += new

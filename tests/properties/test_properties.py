@@ -1,38 +1,32 @@
 """A quick seeded run of the properties, and proof that their judge can fail. sweep.py is the long run."""
 
-from collections import Counter
-
 import numpy as np
 import onnx
 import pytest
+from batches import Batch, run_batch
 from dimensions import require_true_facts
 from generator.growth import OPERATORS
 from generator.samples import Sample
 from judge import Judge
-from search import search
 from server import Finding, Server
 from steps import ARGUMENTS
 
 MODELS_FOR_EACH = 6
 
 
-@pytest.fixture(scope="module")
-def server():
-    running = Server()
-    yield running
-    assert running.close() == 0
-
-
 @pytest.mark.parametrize("op", OPERATORS)
-def test_the_properties_hold(server, tmp_path, op):
-    tally = Counter()
-    search(server, op, MODELS_FOR_EACH, tmp_path, tally, lambda found: pytest.fail(str(found), pytrace=False))
+def test_the_properties_hold(tmp_path, op):
+    tally = run_batch(Batch(op, MODELS_FOR_EACH, tmp_path))
+    for finding in tmp_path.glob("*/finding.txt"):
+        pytest.fail(finding.read_text(), pytrace=False)
     if not tally["models"]:
         pytest.skip("no model with this operator ran")
 
 
-def test_every_pass_of_the_registry_can_be_drawn(server):
+def test_every_pass_of_the_registry_can_be_drawn():
+    server = Server()
     passes = server.ask("passes")
+    server.close()
     assert len(passes) > len(ARGUMENTS)
     assert {entry["edit"] for entry in passes if entry["needs_arguments"]} <= set(ARGUMENTS)
 

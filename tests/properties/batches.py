@@ -1,0 +1,71 @@
+"""ONNX Runtime itself crashes or hangs on some valid nodes, so each search has a process that may be lost."""
+
+import multiprocessing
+import tempfile
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from search import search
+from server import Server
+
+SECONDS_FOR_A_MODEL = 30
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["hypothesis.strategies", "onnx", "onnxruntime"])
+
+
+@dataclass
+class Batch:
+    op: str
+    count: int
+    findings: Path
+    seed: str = "0"
+    only: str | None = None
+    shrinks: bool = True
+
+
+class SentTally(Counter):
+    """It is sent with each new model, so that a crash loses one at most."""
+
+    pipe = None
+
+    def __setitem__(self, key, value):
+        if key == "models":
+            self.pipe.send(dict(self))
+        super().__setitem__(key, value)
+
+
+def search_and_send(batch, pipe):
+    server, tally = Server(), SentTally()
+    tally.pipe = pipe
+
+    def keep(counterexample):
+        tally["findings"] += 1
+        name = "-".join([batch.op, *batch.seed.split(), str(tally["findings"])])
+        counterexample.save(batch.findings / name)
+
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"number": batch.seed, "only": batch.only, "shrinks": batch.shrinks}
+        search(server, batch.op, batch.count, Path(folder), tally, keep, **options)
+    assert server.close() == 0
+    pipe.send(dict(tally))
+
+
+def run_batch(batch):
+    """Returns the counts."""
+    receiver, sender = PROCESSES.Pipe(duplex=False)
+    process = PROCESSES.Process(target=search_and_send, args=(batch, sender))
+    process.start()
+    sender.close()
+    tally = Counter()
+    with suppress(EOFError):
+        while receiver.poll(SECONDS_FOR_A_MODEL):
+            tally = Counter(receiver.recv())
+        process.kill()
+    process.join()
+    if process.exitcode > 0:
+        raise RuntimeError(f"The tests themselves failed in a batch of {batch.op}.")
+    if process.exitcode:
+        tally[f"batches of {batch.op} that ended with signal {-process.exitcode}"] += 1
+    return tally
