@@ -170,7 +170,7 @@ def test_an_element_of_a_constant_container_folds(nodes):
               {{ {nodes} y = Add(x, e) }}""")
     edit(FOLD)
     assert operators() == {"Add": 1}
-    assert_same(x=X)
+    np.testing.assert_array_equal(run("out.onnx", x=X)["y"], X + np.float32([4, 5, 6]))
 
 
 def test_the_axes_of_a_pad_fold_to_a_type_that_the_checker_takes():
@@ -181,4 +181,4 @@ def test_the_axes_of_a_pad_fold_to_a_type_that_the_checker_takes():
     )
     edit(FOLD)
     assert operators() == {"Pad": 1}
-    assert_same(x=X)
+    np.testing.assert_array_equal(run("out.onnx", x=X)["y"], np.pad(X, [(0, 0), (1, 0)]))

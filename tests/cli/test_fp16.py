@@ -168,4 +168,4 @@ def test_bitcast_reads_the_bits_of_fp32():
     [nodes] = [graph["nodes"] for graph in ask("info", "out.onnx", "--nodes")["graphs"]]
     [bitcast] = [node for node in nodes if node["op"] == "BitCast"]
     [source] = [node for node in nodes if bitcast["inputs"][0] in node["outputs"]]
-    assert "float32" in source["output_types"][0]
+    assert source["output_types"][0]["dtype"] == "float32"

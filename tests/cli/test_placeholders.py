@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from program import ask, edit, refusal, run, scalpel, write
+from program import edit, refusal, run, scalpel, write
 
 EDIT = ("edit", "in.onnx", "-o", "o.onnx")
 IMAGE = "g (float[U,3,U,U] x) => (float[U,3,U,U] y) { a = Relu(x) y = Neg(a) }"
@@ -73,7 +73,8 @@ def test_a_placeholder_that_the_user_gives_is_not_written_as_a_name():
 
 def test_sample_inputs_size_each_dimension_alone(word):
     write_with(word, IMAGE)
-    assert ask("run", "in.onnx")["outputs"][0]["shape"] == [1, 3, 224, 224]
+    scalpel("run", "in.onnx", "--save-outputs", "out.npz")
+    assert np.load("out.npz")["y"].shape == (1, 3, 224, 224)
 
 
 def test_a_given_input_does_not_size_the_others(word):

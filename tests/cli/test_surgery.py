@@ -25,6 +25,15 @@ def apply(*steps):
     return edit(*recipe(*steps))[0]
 
 
+def apply_custom_operator(step):
+    """ONNX Runtime cannot load the result, which is no reason to refuse surgery."""
+    messages = scalpel("edit", "in.onnx", "-o", "out.onnx", *recipe(step)).stderr
+    assert "warning" in messages
+    assert "npu:Fused" in messages
+    onnx.checker.check_model("out.onnx", full_check=True)
+    return onnx.load("out.onnx")
+
+
 def refused(*steps):
     return refusal("edit", "in.onnx", "-o", "o.onnx", *recipe(*steps))
 
@@ -91,7 +100,7 @@ def test_declarations_follow_an_insertion():
 def test_a_custom_operator_keeps_the_types_around_it():
     write(CHAIN)
     step = {"edit": "replace", "nodes": ["b", "c"], "op": "Fused", "domain": "npu"}
-    model = apply(step | {"attributes": ["k=3", "scale=0.5", "pads=[1, 2]", "mode=fast"]})
+    model = apply_custom_operator(step | {"attributes": ["k=3", "scale=0.5", "pads=[1, 2]", "mode=fast"]})
     values = {a.name: onnx.helper.get_attribute_value(a) for a in model.graph.node[1].attribute}
     assert values == {"k": 3, "scale": 0.5, "pads": [1, 2], "mode": b"fast"}
     assert ([i.name for i in model.graph.value_info], model.opset_import[1].domain) == (["c"], "npu")
@@ -126,7 +135,7 @@ def test_a_replacement_reads_what_the_subgraphs_read(nodes, want):
              n = Neg(x) k = Not(c) e = If(k) <
              then_branch = a () => (float[4] p) { p = Mul(x, w) },
              else_branch = b () => (float[4] q) { q = Abs(n) }> }""")
-    model = apply({"edit": "replace", "nodes": nodes, "op": "Fused", "domain": "npu"})
+    model = apply_custom_operator({"edit": "replace", "nodes": nodes, "op": "Fused", "domain": "npu"})
     assert model.graph.node[-1].input == want
 
 

@@ -4,9 +4,8 @@ import json
 from pathlib import Path
 
 import numpy as np
-import onnxruntime as ort
 import pytest
-from program import edit, refusal, run, scalpel, write
+from program import edit, load_failure, open_session, refusal, run, scalpel, write
 
 
 def compare(status, *flags, models=("in.onnx", "out.onnx")):
@@ -207,9 +206,8 @@ def write_unloadable(position):
 
 def test_a_model_that_only_runs_unoptimised_is_no_match():
     write_unloadable(9)
-    run("in.onnx", x=np.float32(1))
-    with pytest.raises(Exception, match="out of data bounds"):
-        ort.InferenceSession("in.onnx")
+    assert open_session("in.onnx", optimised=False).run(None, {"x": np.ones((), "f")}) == [-1]
+    assert "out of data bounds" in load_failure("in.onnx")
     Path("in.onnx").rename("out.onnx")
     write_unloadable(1)
     answer = compare(1)
