@@ -6,7 +6,7 @@ from pathlib import Path
 
 import onnx
 import pytest
-from program import IS_SANITIZED, ROOT, ask, edit, operators, refusal, scalpel, write
+from program import IS_SANITIZED, ROOT, ask, operators, refusal, scalpel, write
 from wire import field
 
 sys.path.insert(0, str(ROOT / "tests/bench"))
@@ -121,7 +121,9 @@ def test_awkward_shapes_need_little_stack(make):
 def test_thirty_nested_subgraphs():
     """ONNX Runtime's time to load them doubles with each level, so the check gives up on it and says so."""
     awkward_models.save(awkward_models.nest(30), "in.onnx")
-    edit("--simplify", "--fp-to-fp16", "--shape-inference")
+    done = scalpel("edit", "in.onnx", "-o", "out.onnx", "--simplify", "--fp-to-fp16", "--shape-inference")
+    assert "did not load the whole model" in done.stderr
+    onnx.checker.check_model("out.onnx", full_check=True)
     assert operators()["If"] == 30
     [problem] = ask("check", "in.onnx")["problems"]
     assert (problem["severity"], problem["kind"]) == ("warning", "unchecked")
