@@ -84,14 +84,14 @@ def record_settings(program: str, home: Path) -> Path:
         press("F8", "End")
         enter(str(Path("table.json").resolve()))
         drag((220, 200), (180, 200))
-        drag((400, 329), (400, 280))
+        drag((400, 325), (400, 260))
         for source, python in [("graph.pbtxt", "python-tf"), ("graph.py", "python-of")]:
             command("Import from")
             xdotool("type", source)
-            press("alt+p")
+            press("alt+h", "shift+Tab", "shift+Tab", "shift+Tab", "shift+Tab")  # Back from Shapes to Python.
             enter(python)
             if source.endswith(".py"):
-                press("alt+r")
+                press("Return")  # Agrees to run the code.
             press("Escape", "Escape")
         press("ctrl+q")
         window.wait(20)

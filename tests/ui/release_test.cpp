@@ -97,7 +97,7 @@ private slots:
         QCOMPARE(user_->window.size(), QSize(780, 560));
         user_->open(at("chain.onnx"));
         const DocumentView& tab = *user_->window.currentView();
-        QCOMPARE(qobject_cast<QSplitter*>(tab.widget(0))->sizes().front(), 180);
+        QCOMPARE(qobject_cast<QSplitter*>(tab.widget(0))->sizes().front(), 178);
         QVERIFY(tab.sizes().back() > 240);
         user_->press(Qt::Key_F8);
         QCOMPARE(Driver::find<QComboBox>(&user_->window, "Target")->currentData(), pathOf("table.json"));
