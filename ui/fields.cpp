@@ -41,6 +41,7 @@ QWidget* sideBySide(const QList<QWidget*>& widgets) {
     layout->setContentsMargins({});
     for (QWidget* widget : widgets) layout->addWidget(widget);
     row->setFocusProxy(widgets.front());
+    row->setFocusPolicy(Qt::ClickFocus);  // A label's shortcut passes over a field that takes no focus.
     return row;
 }
 
