@@ -12,10 +12,10 @@ from real_passes import Arrays, Pass, Subject
 
 # The largest difference, as a share of the largest magnitude of the original's output.
 TOLERANCE = 1e-3
-LOOSE_TOLERANCE = 5e-2
+HALF_TOLERANCE = 5e-2
 
-# The least difference can round an activation to the next of its 256 steps.
-QUANTISED_MODELS = {"minilm_int8"}
+# These magnify the rounding of a fusion: one takes the phase of a spectrum, and one rounds to 256 steps.
+COMPARED_UNOPTIMISED = {"kokoro", "minilm_int8"}
 
 # A rounding error moves the phase of synthetic speech, or a whole sound by a frame.
 SPEECH_MODELS = {"piper", "kokoro"}
@@ -32,14 +32,17 @@ class Originals:
 
     single: Arrays
     batch: Arrays | None  # For two samples, unless their results cannot be joined.
+    rounding_error: float  # What it costs to round the weights to FP16, and to compute in FP32 as before.
 
 
-def open_session(path: Path) -> onnxruntime.InferenceSession:
-    """Load the model as users do: with the default optimisations."""
+def open_session(model: Path | bytes, is_optimised: bool = True) -> onnxruntime.InferenceSession:
+    """By default, load the model as users do: with the default optimisations."""
     options = onnxruntime.SessionOptions()
+    if not is_optimised:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.log_severity_level = 4
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
 def run(session: onnxruntime.InferenceSession, inputs: Arrays, names: list[str]) -> Arrays:
@@ -65,17 +68,34 @@ def batch_of_two(session: onnxruntime.InferenceSession, inputs: Arrays) -> Array
     return batch
 
 
-def original_results(subject: Subject) -> Originals:
-    session = open_session(subject.path)
-    names = [info.name for info in session.get_outputs()]
-    single = run(session, subject.inputs, names)
+def with_rounded_weights(path: Path) -> bytes:
+    model = onnx.load(path)
+    for weight in model.graph.initializer:
+        if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) > 0:
+            rounded = onnx.numpy_helper.to_array(weight).astype(np.float16).astype(np.float32)
+            weight.CopyFrom(onnx.numpy_helper.from_array(rounded, weight.name))
+    return bytes(model.SerializeToString())
+
+
+def batch_results(session: onnxruntime.InferenceSession, inputs: Arrays, single: Arrays) -> Arrays | None:
+    names = list(single)
     has_fixed_batch = session.get_inputs()[0].shape[0] == 1
     if not has_fixed_batch:
-        return Originals(single, run(session, batch_of_two(session, subject.inputs), names))
-    second = run(session, second_sample(subject.inputs), names)
+        return run(session, batch_of_two(session, inputs), names)
+    second = run(session, second_sample(inputs), names)
     if any(single[name].shape != second[name].shape for name in names):
-        return Originals(single, None)
-    return Originals(single, {name: np.concatenate([single[name], second[name]]) for name in names})
+        return None
+    return {name: np.concatenate([single[name], second[name]]) for name in names}
+
+
+def original_results(subject: Subject) -> Originals:
+    is_optimised = subject.path.stem not in COMPARED_UNOPTIMISED
+    session = open_session(subject.path, is_optimised)
+    names = [info.name for info in session.get_outputs()]
+    single = run(session, subject.inputs, names)
+    rounded = run(open_session(with_rounded_weights(subject.path), is_optimised), subject.inputs, names)
+    rounding_error = max(output_errors(subject, rounded, single).values())
+    return Originals(single, batch_results(session, subject.inputs, single), rounding_error)
 
 
 def mean_spectrum(sound: NDArray[Any]) -> NDArray[Any]:
@@ -95,6 +115,11 @@ def speech_error(got: NDArray[Any], wanted: NDArray[Any]) -> float:
     return float(np.max([length_error, relative_error(mean_spectrum(got), mean_spectrum(wanted))]))
 
 
+def output_errors(subject: Subject, got: Arrays, wanted: Arrays) -> dict[str, float]:
+    measure = speech_error if subject.path.stem in SPEECH_MODELS else relative_error
+    return {name: measure(got[name], values) for name, values in wanted.items()}
+
+
 def judge(path: Path, subject: Subject, edit: Pass, originals: Originals) -> float:
     """Return the largest relative error of the model at `path`. Raises if the model is wrong."""
     onnx.checker.check_model(path, full_check=True)
@@ -104,11 +129,12 @@ def judge(path: Path, subject: Subject, edit: Pass, originals: Originals) -> flo
     if wanted is None:
         raise WrongModelError("the results of two samples differ in shape, so the model can have no batch")
 
-    is_rounded = edit.is_half or subject.path.stem in QUANTISED_MODELS
-    tolerance = LOOSE_TOLERANCE if is_rounded else TOLERANCE
-    measure = speech_error if subject.path.stem in SPEECH_MODELS else relative_error
-    errors = {name: measure(got, wanted[name]) for name, got in run(session, inputs, list(wanted)).items()}
+    got = run(session, inputs, list(wanted))
+    if subject.path.stem in COMPARED_UNOPTIMISED:
+        got = run(open_session(path, is_optimised=False), inputs, list(wanted))
+    tolerance = max(HALF_TOLERANCE, 2 * originals.rounding_error) if edit.is_half else TOLERANCE
+    errors = output_errors(subject, got, wanted)
     for name, error in errors.items():
         if not error <= tolerance:  # Also for NaN.
-            raise WrongModelError(f"{name} is off by {error:.2g}, and {tolerance:g} is allowed")
+            raise WrongModelError(f"{name} is off by {error:.2g}, and {tolerance:.2g} is allowed")
     return max(errors.values())

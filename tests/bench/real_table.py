@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -81,7 +81,8 @@ def take_through(program: Path, subject: Subject, edit: Pass, originals: Origina
         if not edit.is_batched and filecmp.cmp(model, subject.path, shallow=False):
             return Cell("unchanged")
         try:
-            return Cell("right", error=in_child(judge, model, subject, edit, originals))
+            without_steps = replace(edit, steps=())  # They cannot be sent to another process.
+            return Cell("right", error=in_child(judge, model, subject, without_steps, originals))
         except RuntimeError as error:
             return Cell("wrong", one_line(str(error)))
 
