@@ -17,6 +17,9 @@ namespace {
 
 using Verdict = Difference::Verdict;
 
+constexpr std::string_view kReferenceFails =
+    "The reference model does not run on these inputs, so nothing can be compared.";
+
 std::vector<ValueRef> halfTensors(const Shapes& shapes) {
     std::vector<ValueRef> tensors = watchableTensors(shapes);
     std::erase_if(tensors,
@@ -219,9 +222,8 @@ private:
     }
 
     [[noreturn]] void failAtReference(const Trial& trial) const {
-        fail(
-            "The reference model does not run on these inputs, so nothing can be compared. {}\nInputs: {}.{}",
-            trial.failure, describe(result_.inputs), guessAdvice_.empty() ? "" : " " + guessAdvice_);
+        fail("{} {}\nInputs: {}.{}", kReferenceFails, trial.failure, describe(result_.inputs),
+             guessAdvice_.empty() ? "" : " " + guessAdvice_);
     }
 
     std::pair<std::vector<Trial>, Trial> runBoth(const SharedInputs& inputs,
@@ -355,7 +357,28 @@ Tolerance toleranceOf(const Path& folder) {
 
 Comparison compareModels(const SnapshotPtr& reference, const SnapshotPtr& later,
                          const CompareOptions& options, const Progress& progress) {
-    return Comparer(reference, later, options, progress).run();
+    const auto compare = [&](const CompareOptions& chosen) {
+        Result<Comparison> comparison =
+            attempt([&] { return Comparer(reference, later, chosen, progress).run(); });
+        progress.throwIfCancelled();
+        return comparison;
+    };
+    Result<Comparison> usual = compare(options);
+    const bool isMadeUp = options.inputs.files.empty() && !options.inputs.records;
+    if (usual || !isMadeUp || !usual.error().message.starts_with(kReferenceFails))
+        return orThrow(std::move(usual));
+
+    // A model of sound needs a whole window of samples.
+    constexpr int64_t kWindowLength = 512;
+    CompareOptions longer = options;
+    longer.inputs.sample.windowLength = kWindowLength;
+    Result<Comparison> second = compare(longer);
+    if (!second) return orThrow(std::move(usual));
+    second->report.notes.push_back(
+        formatted("The reference does not run at the usual sizes. So an open last dimension is {}, and other "
+                  "open ones are 1.",
+                  kWindowLength));
+    return std::move(*second);
 }
 
 Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const Progress& progress) {

@@ -72,7 +72,7 @@ Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const SeedName
 
 void explain(const ModelIndex& index, std::string message, Trial& trial) {
     static const std::regex kNumbered(R"(scalpel#(\d+)#)");
-    message = elide(printable(trim(message)), 4000);
+    message = runtimeMessageLine(message);
     // The innermost node is named last, and the cause follows it.
     for (auto match = std::sregex_iterator(message.begin(), message.end(), kNumbered);
          match != std::sregex_iterator(); ++match)

@@ -19,6 +19,11 @@ constexpr std::string_view kRefusedAlways = "ONNX Runtime cannot load the model:
 constexpr std::string_view kRefusedOptimised =
     "ONNX Runtime cannot load the model with its default optimisations, though it can without them: ";
 
+constexpr std::string_view kAdviceOnBranches =
+    "\nA branch must fit the shapes even if it is never taken. Replace the If by the branch that you need, "
+    "or "
+    "make a weight of the input that chooses it and fold.";
+
 std::string load(const std::string& request) {
     Ort::SessionOptions options = plainSessionOptions();
     if (request.ends_with(kOptimised)) options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
@@ -91,11 +96,17 @@ bool blamesOptimiser(std::string_view failure) {
     return failure.starts_with(kRefusedOptimised);
 }
 
+std::string runtimeMessageLine(std::string_view message) {
+    std::string line(trim(message));
+    std::ranges::replace(line, '\n', ' ');
+    // The library's patterns recurse, so the text must be short.
+    return elide(printable(line), 4000);
+}
+
 std::string plainRuntimeMessage(std::string_view message) {
     static const std::regex kSourcePlace(
         R"(/\S+\.(cc|h):\d+ (.*? was false\. |[^(]*::\w+\(.*?\) (const )?)?)");
-    // The library's patterns recurse, so the text must be short.
-    const std::string line = elide(printable(trim(message)), 4000);
+    const std::string line = runtimeMessageLine(message);
     return elide(std::regex_replace(line, kSourcePlace, ""), 700);
 }
 
@@ -111,6 +122,7 @@ Result<std::optional<std::string>> findLoadFailure(const Model& model, Workers& 
         if (!isCertain) complaint = tryToLoad(model, kOptimised, workers, progress);
         if (!complaint) return std::nullopt;
         const bool loadsAsWritten = !tryToLoad(quickest, kAsWritten, workers, progress);
+        if (complaint->contains("Op (If) [TypeInferenceError]")) *complaint += kAdviceOnBranches;
         return std::string(loadsAsWritten ? kRefusedOptimised : kRefusedAlways) + *complaint;
     });
     progress.throwIfCancelled();

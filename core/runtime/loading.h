@@ -21,7 +21,10 @@ Result<std::optional<std::string>> findLoadFailure(const Model& model, Workers& 
 // Whether that sentence says that the model loads without the optimisations.
 bool blamesOptimiser(std::string_view failure);
 
-// One line, without the places in ONNX Runtime's source code.
+// Printable, and short enough for a pattern.
+std::string runtimeMessageLine(std::string_view message);
+
+// The same, without the places in ONNX Runtime's source code.
 std::string plainRuntimeMessage(std::string_view message);
 
 extern const Service kLoad;

@@ -17,6 +17,24 @@ constexpr int64_t kLength = 8;
 constexpr int64_t kImageSide = 224;
 constexpr uint64_t kMostElements = 1 << 26;
 
+bool isOpen(const Dim& dim) {
+    return dim.value.value_or(-1) < 0;
+}
+
+bool isMask(const ValueInfo& input) {
+    return !isFloat(input.type.element) && lowercase(input.name).contains("mask");
+}
+
+int64_t withoutPadding(int64_t length) {
+    return std::max<int64_t>(length * 3 / 4, 1);
+}
+
+void pad(std::vector<Number>& mask, int64_t rowLength) {
+    for (int64_t i = 0; i < std::ssize(mask); ++i) {
+        if (i % rowLength >= withoutPadding(rowLength)) mask[static_cast<size_t>(i)] = 0;
+    }
+}
+
 class Sampler {
 public:
     Sampler(const ModelIndex& index, const SampleOptions& options, const Data& given)
@@ -51,16 +69,15 @@ public:
         std::vector<Number> values(count);
         for (Number& value : values)
             value = isFloat(type.element) ? drawReal(range) : drawWhole(range.value_or(ValueRange()));
+        if (options_.isPadded && isMask(input) && !tensor.dims.empty()) pad(values, tensor.dims.back());
         for (size_t i = 0; isText && i < count; ++i) tensor.strings.push_back(formatted("word{}", values[i]));
         if (!isText) tensor.data = ownedBlob(encodeNumbers(type.element, values));
         return {input.name, {std::make_shared<Tensor>(std::move(tensor))}, !type.isTensor()};
     }
 
     int64_t sizeOf(const Shape& shape, size_t axis) {
-        const auto isOpen = [&](size_t i) { return shape[i].value.value_or(-1) < 0; };
-        if (!isOpen(axis)) return shape[axis].value.value_or(0);
-        const bool isImage = shape.size() == 4 && isOpen(2) && (isOpen(1) || isOpen(3));
-        const int64_t usual = axis == 0 && shape.size() > 1 ? 1 : isImage ? kImageSide : kLength;
+        if (!isOpen(shape[axis])) return shape[axis].value.value_or(0);
+        const int64_t usual = usualSize(shape, axis);
         const std::string& symbol = shape[axis].symbol;
         if (sizes_.contains(symbol)) return sizes_[symbol];
         if (isPlaceholder(symbol)) return usual;
@@ -83,6 +100,13 @@ public:
     }
 
 private:
+    int64_t usualSize(const Shape& shape, size_t axis) const {
+        if (options_.windowLength) return axis + 1 == shape.size() ? *options_.windowLength : 1;
+        if (axis == 0 && shape.size() > 1) return 1;
+        const bool isImage = shape.size() == 4 && isOpen(shape[2]) && (isOpen(shape[1]) || isOpen(shape[3]));
+        return isImage ? kImageSide : kLength;
+    }
+
     std::optional<ValueRange> rangeOf(const ValueInfo& input) const {
         const ElementType element = input.type.element;
         if (const auto own = options_.ranges.find(input.name); own != options_.ranges.end()) {
@@ -90,9 +114,11 @@ private:
                 fail("The range for {} does not fit {}.", quote(input.name), toString(element));
             return own->second;
         }
-        const std::string name = lowercase(input.name);
-        if (!isFloat(element) && name.contains("mask")) return ValueRange{1, 1};
-        if (isInteger(element) && name.contains("len")) return ValueRange{kLength, kLength};
+        if (isMask(input)) return ValueRange{1, 1};
+        if (isInteger(element) && lowercase(input.name).contains("len")) {
+            const int64_t length = options_.isPadded ? withoutPadding(kLength) : kLength;
+            return ValueRange{static_cast<double>(length), static_cast<double>(length)};
+        }
         const auto common = options_.ranges.find("");
         if (common == options_.ranges.end()) return std::nullopt;
         const auto fitted = [&](Number value) {

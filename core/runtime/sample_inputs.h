@@ -23,6 +23,9 @@ struct SampleOptions {
     std::map<std::string, ValueRange> ranges;   // By input, or under the empty name for all.
     std::set<std::string> omitted;              // The inputs that get their values from elsewhere.
     std::map<std::string, int64_t> dimensions;  // By symbol. The others get a size that is likely to work.
+    // For a model of sound. An open last dimension gets this size, and every other open one gets 1.
+    std::optional<int64_t> windowLength;
+    bool isPadded = false;  // Whether masks and lengths leave out the last quarter.
 };
 
 // Seeded random values for the inputs that a caller must feed. Floats lie between 0 and 1, and so do

@@ -50,6 +50,27 @@ def test_a_resize_is_repaired_at_opset_11():
     assert run("out.onnx", x=np.ones((3, 1, 2, 2), "f"))["y"].shape == (3, 1, 4, 4)
 
 
+def write_masked(lookup):
+    write(f"""g (float[1,4] x, int64[1,4] mask) => (float[1,4] y)
+              <int64[1,4] at = {{0, 1, 2, 3}}, int64[2] row = {{1, 4}}, int64 first = {{0}}>
+              {{ m = Cast<to=1>(mask) {lookup} y = Mul(x, kept) }}""")
+
+
+def test_each_sample_keeps_its_own_mask():
+    write_masked("flat = Flatten<axis=2>(m) picked = Gather(flat, at) kept = Reshape(picked, row)")
+    edit("--batch", "n", "--strict")
+    mask = np.int64([[1, 1, 1, 0], [1, 0, 0, 0], [1, 1, 1, 1]])
+    np.testing.assert_array_equal(run("out.onnx", x=np.ones((3, 4), "f"), mask=mask)["y"], mask)
+
+
+def test_one_mask_or_length_for_all_samples_is_refused():
+    write_masked("kept = Gather(m, first)")
+    assert "side by side" in refusal(*EDIT, "--batch", "n")
+    write("""g (float[1,4] x, int64[1] lengths) => (float[1,4] y) <int64 first = {0}>
+             { all = Cast<to=1>(lengths) length = Gather(all, first) y = Div(x, length) }""")
+    assert "side by side" in refusal(*EDIT, "--batch", "n")
+
+
 def test_a_batch_of_strings():
     write("g (string[1,8] x) => (string[1,8] y) { y = Identity(x) }")
     assert "same results" in edit("--batch", "n", "--strict")[1]

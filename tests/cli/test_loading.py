@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from program import edit, load_failure, refusal, run, scalpel, write
+from program import ROOT, edit, load_failure, refusal, run, scalpel, write
 
 
 def write_gather(position):
@@ -59,6 +59,15 @@ def test_surgery_that_stops_the_loading_draws_a_warning():
     assert "loaded before" in messages
     assert "out of data bounds" in messages
     assert load_failure("out.onnx")
+
+
+def test_a_branch_that_the_optimiser_finds_not_to_fit_is_refused_with_advice():
+    case = ROOT / "tests/cases/same/pinned_shape_breaks_other_branch.onnxtxt"
+    assert "Replace the If" in refusal("edit", case, "-o", "out.onnx", "--set-dim", "N=4")
+    freeze = {"edit": "make_weight", "tensor": "narrow", "value": "0"}
+    Path("r.json").write_text(json.dumps({"steps": [freeze]}))
+    edit("--recipe", "r.json", "--set-dim", "N=4", "--fold-constants", source=case)
+    assert run("out.onnx", x=np.ones((1, 2, 4), "f"))["y"].tolist() == [[1, 1]]
 
 
 def test_a_branch_that_the_pinned_shape_does_not_fit_stays_unfolded():

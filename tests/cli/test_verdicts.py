@@ -68,6 +68,14 @@ def test_the_reference_gets_a_frozen_value(flags, rate):
     assert ("another value for 'sr'" in messages) == (rate == 16000)
 
 
+def test_made_up_inputs_grow_until_the_reference_runs():
+    text = "g (float[?,?] x) => (float[?,?] y) <int64[2] frames = {-1, %d}> { y = Reshape(x, frames) }"
+    write(text % 256)
+    assert "an open last dimension is 512" in edit("--fold-constants", "--verify")[1]
+    write(text % 3)
+    assert "Input shape:{1,8}" in refusal("edit", "in.onnx", "-o", "o.onnx", "--fold-constants", "--verify")
+
+
 def test_a_file_may_hold_an_input_that_is_gone():
     write(SPEECH)
     edit(*recipe(FREEZE))

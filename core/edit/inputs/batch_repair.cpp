@@ -7,9 +7,9 @@
 #include "core/edit/inputs/batch_axis.h"
 #include "core/edit/inputs/batch_mover.h"
 
-// An exporter that traces at one batch size writes that size into Reshape targets, Resize sizes and the
-// tokens that it concatenates. Each round repairs the first such node on every path, and then infers shapes
-// again.
+// An exporter that traces at one batch size writes that size into Reshape targets, Resize sizes, indices and
+// the tokens that it concatenates. Each round repairs the first such node on every path, and then infers
+// shapes again.
 
 namespace scalpel {
 namespace {
@@ -53,11 +53,17 @@ private:
         const auto old = oldNodes_.find(entry.node->id);
         if (old == oldNodes_.end() || repaired_.contains(entry.node->id) || entry.output(0) == kNone)
             return false;
-        const bool changed = entry.node->is("Reshape")  ? repairReshape(ref, *old->second)
-                             : entry.node->is("Resize") ? repairResize(ref)
-                                                        : entry.node->is("Concat") && repairConcat(ref);
+        const bool changed = repairByOperator(ref, *old->second);
         if (changed) repaired_.insert(entry.node->id);
         return changed;
+    }
+
+    bool repairByOperator(NodeRef ref, const IndexedNode& old) {
+        if (old.node->is("Reshape")) return repairReshape(ref, old);
+        if (old.node->is("Resize")) return repairResize(ref);
+        if (old.node->is("Concat")) return repairConcat(ref);
+        if (old.node->is("Gather")) return repairGather(ref, old);
+        return false;
     }
 
     bool repairReshape(NodeRef ref, const IndexedNode& old) {
@@ -136,6 +142,29 @@ private:
             changed = true;
         }
         return changed;
+    }
+
+    // `mask[samples, positions]` is exported as a Gather from the flattened mask, with indices that have the
+    // old batch in front and point into the first sample. It becomes a Gather from each sample's own rows.
+    bool repairGather(NodeRef ref, const IndexedNode& old) {
+        const IndexedNode& entry = draft_.index().node(ref);
+        auto rows = old_.fact(old.input(0)).staticDims();
+        const auto indices = old_.fact(old.input(1)).staticDims();
+        if (oldSize_ != 1 || !rows || !indices || indices->size() < 2 || indices->front() != 1) return false;
+        if (batchAxis(entry.input(0)) != 0 || batchAxis(entry.input(1))) return false;
+        if (normaliseAxis(entry.node->integer("axis", 0), rows->size()) != 0) return false;
+
+        rows->insert(rows->begin(), -1);
+        const std::vector<std::string> operands = {
+            reshape(ref, entry.node->inputs[0], *rows),
+            reshape(ref, entry.node->inputs[1], Integers(indices->begin() + 1, indices->end()))};
+        draft_.node(ref).inputs = operands;
+        draft_.node(ref).set(intAttribute("axis", 1));
+        return true;
+    }
+
+    std::string reshape(NodeRef reader, const std::string& source, const Integers& target) {
+        return add(reader, {.op = "Reshape", .inputs = {source, add(reader, makeInt64s(target))}});
     }
 
     // The shape of `source`, with 0 on every other axis. Mul and Add take integers at every opset.

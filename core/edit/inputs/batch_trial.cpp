@@ -60,8 +60,9 @@ BatchTrial::BatchTrial(SnapshotPtr before, std::span<const std::string> batchedI
                        const Progress& progress)
     : before_(std::move(before)), oldSize_(oldSize), progress_(progress) {
     apart_ = attempt([&] {
+        // With equal masks, a model that gives every sample the first one's mask would pass.
         std::array feeds = {sampleInputs(before_->index(), {.seed = 1}),
-                            sampleInputs(before_->index(), {.seed = 2})};
+                            sampleInputs(before_->index(), {.seed = 2, .isPadded = true})};
         joint_ = feeds[0];
         for (size_t i = 0; i < joint_.size(); ++i) {
             if (std::ranges::contains(batchedInputs, joint_[i].name)) {
