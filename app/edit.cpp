@@ -77,6 +77,7 @@ int editAndSave(const Invocation& invocation) {
         snapshot = outcome.snapshot;
         states.push_back(snapshot->model());
     }
+    requireStillValid(invocation, edits, states);
     if (invocation.has("--verify")) {
         proof.history = states;
         const Comparison comparison = compareModels(original, snapshot, proof, {});

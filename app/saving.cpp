@@ -10,6 +10,12 @@
 #include "core/runtime/runtime_types.h"
 
 namespace scalpel {
+namespace {
+
+constexpr std::string_view kNothingWritten =
+    "Nothing was written. To save it all the same, add --no-load-check.";
+
+}  // namespace
 
 std::vector<Option> saveFlags() {
     using enum Parameter::Kind;
@@ -19,7 +25,7 @@ std::vector<Option> saveFlags() {
          "Keep smaller tensors in the model file (default 1K)", "Save"},
         {"--no-save-all-tensors-to-one-file", Switch, "", "Write one data file for each tensor", "Save"},
         {"--inline-data", Switch, "", "Put all weights in the model file", "Save"},
-        {"--no-load-check", Switch, "", "Save without asking whether ONNX Runtime still loads the model",
+        {"--no-load-check", Switch, "", "Save without asking whether the model is still valid and loads",
          "Save"}};
 }
 
@@ -59,8 +65,23 @@ void requireStillLoading(const Invocation& invocation, std::span<const Edit> edi
     const bool isSurgery =
         culprit.flag.empty() &&
         std::ranges::all_of(culprit.parameters, &std::string_view::empty, &Parameter::flag);
-    if (!isSurgery) fail("{}\nNothing was written. To save it all the same, add --no-load-check.", message);
+    if (!isSurgery) fail("{}\n{}", message, kNothingWritten);
     printReport({.warnings = {message}});
+}
+
+void requireStillValid(const Invocation& invocation, std::span<const Edit> edits,
+                       std::span<const ModelPtr> states) {
+    const auto isPass = [](const Edit& edit) { return requireEditKind(edit.id).isPass; };
+    if (invocation.has("--no-load-check") || std::ranges::none_of(edits, isPass)) return;
+    const auto complaint = findInvalidity(*states.back(), invocation.workers, {}).value_or(std::nullopt);
+    if (!complaint) return;
+    for (size_t step = edits.size(); step-- > 0;) {
+        const auto earlier = findInvalidity(*states[step], invocation.workers, {});
+        if (!earlier || *earlier) continue;
+        if (!isPass(edits[step])) return;
+        fail("ONNX's checker took the model before the step {}, and now refuses it: {}\n{}",
+             quote(requireEditKind(edits[step].id).title), trim(*complaint), kNothingWritten);
+    }
 }
 
 void saveResult(const Invocation& invocation, const Model& model, const Model& original,

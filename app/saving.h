@@ -15,6 +15,10 @@ SaveOptions saveOptions(const Invocation& invocation);
 void requireStillLoading(const Invocation& invocation, std::span<const Edit> edits,
                          std::span<const ModelPtr> states);
 
+// Throws if a pass has made a model that ONNX's checker refuses out of one that it took.
+void requireStillValid(const Invocation& invocation, std::span<const Edit> edits,
+                       std::span<const ModelPtr> states);
+
 // To -o. A model that ONNX's checker refuses is saved with a warning.
 void saveResult(const Invocation& invocation, const Model& model, const Model& original,
                 const SaveOptions& options);

@@ -19,10 +19,16 @@ constexpr std::string_view kRefusedAlways = "ONNX Runtime cannot load the model:
 constexpr std::string_view kRefusedOptimised =
     "ONNX Runtime cannot load the model with its default optimisations, though it can without them: ";
 
-constexpr std::string_view kAdviceOnBranches =
-    "\nA branch must fit the shapes even if it is never taken. Replace the If by the branch that you need, "
-    "or "
-    "make a weight of the input that chooses it and fold.";
+std::string_view adviceOn(std::string_view complaint) {
+    if (complaint.contains("Op (If) [TypeInferenceError]"))
+        return "\nA branch must fit the shapes even if it is never taken. Replace the If by the branch that "
+               "you "
+               "need, or make a weight of the input that chooses it and fold.";
+    if (complaint.contains("HasExternalDataInMemory"))
+        return "\nIts optimiser can fail so on an If whose condition is constant. Fold the constants to take "
+               "that If out.";
+    return {};
+}
 
 std::string load(const std::string& request) {
     Ort::SessionOptions options = plainSessionOptions();
@@ -122,7 +128,7 @@ Result<std::optional<std::string>> findLoadFailure(const Model& model, Workers& 
         if (!isCertain) complaint = tryToLoad(model, kOptimised, workers, progress);
         if (!complaint) return std::nullopt;
         const bool loadsAsWritten = !tryToLoad(quickest, kAsWritten, workers, progress);
-        if (complaint->contains("Op (If) [TypeInferenceError]")) *complaint += kAdviceOnBranches;
+        *complaint += adviceOn(*complaint);
         return std::string(loadsAsWritten ? kRefusedOptimised : kRefusedAlways) + *complaint;
     });
     progress.throwIfCancelled();

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from program import edit, operators, run, write
+from program import ask, edit, operators, run, write
 
 LARGEST = 2**63 - 1
 COUNT = "body = b (int64 i, bool c) => (bool d, float[2] o) { d = Identity(c) o = Identity(x) }"
@@ -41,6 +41,20 @@ CASES = {
     ),
     "NonZero of a scalar": (17, [1], "", "s = Squeeze(x) t = NonZero(s)", [1, 1]),
     "empty axes": (17, [1, 3], "int64[0] a = {}", "t = Squeeze(x, a)", [3]),
+    "computed DFT length": (
+        17,
+        [1, 6, 1],
+        "",
+        "m = ReduceMax<keepdims=0>(x) k = Add(m, m) n = Cast<to=7>(k) t = DFT(x, n)",
+        [1, 2, 2],
+    ),
+    "broadcast Einsum": (
+        17,
+        [1, 2],
+        "float[3,2] w = {1, 2, 3, 4, 5, 6}",
+        't = Einsum<equation="ij,ij->i">(x, w)',
+        [3],
+    ),
     "PRelu's slope": (17, [1, 1], "float[3] s = {1, 2, 3}", "t = PRelu(x, s)", [1, 3]),
 }
 
@@ -65,6 +79,13 @@ def test_a_shape_that_both_agree_on_still_folds():
     edit("--fold-constants")
     assert "Shape" not in operators()
     assert run("out.onnx", x=np.ones((1, 1, 5), "f"))["y"].tolist() == [1, 1, 3]
+
+
+def test_an_open_dimension_that_einsum_broadcasts_is_not_the_results():
+    write("""g (float[a,2] x, float[b,2] w) => (float[?] t) { t = Einsum<equation="...j,...j">(x, w) }""")
+    assert ask("info", "in.onnx", "--nodes")["graphs"][0]["nodes"][0]["output_types"][0]["shape"] == [
+        "max(a,b)"
+    ]
 
 
 def test_the_stack_of_a_loop_that_may_not_go_round_has_no_certain_shape():

@@ -161,6 +161,17 @@ def test_an_operator_with_an_fp32_body_stays_single(shape, node):
     assert_same(rtol=2e-2, x=np.arange(np.prod(shape), dtype="f").reshape(shape) ** 2)
 
 
+def test_attention_with_grouped_heads_in_one_axis_stays_single():
+    write(
+        """g (float[1,3,16] q, float[1,3,4] k) => (float[1,3,16] y)
+           { v = Neg(k) y = Attention<q_num_heads=4, kv_num_heads=1>(q, k, v) }""",
+        opset=23,
+    )
+    edit(HALF)
+    random = np.random.default_rng(0)
+    assert_same(rtol=1e-2, q=random.random((1, 3, 16), "f"), k=random.random((1, 3, 4), "f"))
+
+
 def test_bitcast_reads_the_bits_of_fp32():
     write("""<ir_version: 13, opset_import: ["" : 26]>
              g (float[2] x) => (int32[2] y) { a = Neg(x) y = BitCast<to=6>(a) }""")

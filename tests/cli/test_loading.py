@@ -38,6 +38,14 @@ def test_a_pass_does_not_save_what_no_longer_loads():
         assert words in message
 
 
+def test_a_pass_does_not_save_what_the_checker_no_longer_takes():
+    write("g (float[1,3] x) => (float[?] y) <int64[0] none = {}> { a = Identity(none) y = Squeeze(x, a) }")
+    message = refusal("edit", "in.onnx", "-o", "out.onnx", "--simplify")
+    assert "checker took the model before the step 'Simplify'" in message
+    done = scalpel("edit", "in.onnx", "-o", "out.onnx", "--simplify", "--no-load-check")
+    assert "checker refuses the saved model" in done.stderr
+
+
 def test_it_can_be_saved_for_another_runtime():
     write_without_kernel_at_opset_22()
     model, _ = edit("--opset", "22", "--no-load-check")

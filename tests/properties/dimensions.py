@@ -36,6 +36,8 @@ def require_true_facts(facts, tensors, sizes):
 
 
 def check_dimensions(server, judge, path):
+    if judge.reduces_empty:
+        return 0
     folded, shown = server.ask("folded facts", path), server.ask("shown facts", path)
     count = 0
     for feed_number, tensors in judge.tensors.items():

@@ -107,6 +107,16 @@ def reads_empty(model, tensors, pattern):
     )
 
 
+def has_disputed_transposed_padding(model):
+    """The optimiser folds the Shape of such a ConvTranspose to other numbers than the kernel gives."""
+    for graph in [model.graph, *model.functions]:
+        for node in all_nodes(graph.node):
+            padding = next((entry.s for entry in node.attribute if entry.name == "auto_pad"), b"")
+            if node.op_type == "ConvTranspose" and padding.startswith(b"SAME"):
+                return True
+    return False
+
+
 class Judge:
     """Raises Unfit unless the original is valid, and runs to the same results each time."""
 
@@ -132,7 +142,8 @@ class Judge:
         self.trusts_optimiser = self.is_reproduced(original, optimised=True)
         if not self.trusts_optimiser and not self.is_reproduced(original, optimised=False):
             raise Unfit("it does not run to one result")
-        self.trusts_optimiser &= not reads_empty(sample.model, sample.values, REDUCING)
+        self.reduces_empty = reads_empty(sample.model, sample.values, REDUCING)
+        self.trusts_optimiser &= not self.reduces_empty and not has_disputed_transposed_padding(sample.model)
 
     def is_reproduced(self, model, optimised):
         try:

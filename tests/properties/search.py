@@ -11,7 +11,7 @@ from generator.choices import Choices
 from generator.samples import draw_sample
 from generator.scope import Unfit
 from hypothesis import HealthCheck, Phase, given, reject, seed, settings, strategies
-from hypothesis.errors import Unsatisfiable
+from hypothesis.errors import Flaky, Unsatisfiable
 from server import Finding
 
 
@@ -66,3 +66,7 @@ def search(server, op, count, folder, tally, report, *, number=0, only=None, shr
         report(found[-1])
     except Unsatisfiable:
         pass
+    except Flaky:
+        if found:
+            report(found[-1])
+        tally["searches that ended at a model with varying results"] += 1

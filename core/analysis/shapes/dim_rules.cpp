@@ -5,6 +5,7 @@
 #include <numeric>
 #include <set>
 
+#include "core/analysis/shapes/einsum.h"
 #include "core/analysis/shapes/slicing.h"
 #include "core/analysis/shapes/windows.h"
 #include "core/model/tensor_values.h"
@@ -252,6 +253,26 @@ Dims stft(const Operands& in, const Exprs& signal) {
     return dims;
 }
 
+// With a length that is not a stored constant, ONNX leaves the signal's length in its place.
+Dims dft(const Operands& in, const Exprs& signal) {
+    if (!in.has(1) || in.facts[1]->constant) return std::nullopt;
+    MaybeExprs dims(signal.size(), Expr(kUncertainDim));
+    dims.at(dims.size() - 1).reset();
+    return dims;
+}
+
+// ONNX takes the size of an index from the first operand that has it, though a size of 1 is broadcast.
+Dims einsum(const Operands& in) {
+    const std::optional<std::vector<Exprs>> sizes = einsumResultSizes(in);
+    if (!sizes) return std::nullopt;
+    MaybeExprs dims;
+    for (const Exprs& ofOperands : *sizes) {
+        const Expr dim = std::ranges::fold_left(ofOperands, Expr(1), broadcastPair);
+        dims.emplace_back(ofOperands.front() == 1 && dim != 1 ? Expr(kUncertainDim) : dim);
+    }
+    return dims;
+}
+
 // Without axes, the rank depends on which dimensions are 1.
 Dims squeeze(const Operands& in, Exprs dims) {
     const auto axes = in.integers(1, "axes");
@@ -274,6 +295,7 @@ bool isBroadcasting(std::string_view op) {
 }
 
 bool hasDisputedRank(const Operands& in) {
+    if (in.node.is("Einsum")) return !einsumResultSizes(in);
     if (!in.node.isStandard() || !in.dims(0)) return false;
     const auto mayBeOne = [](const Expr& dim) { return dim == 1 || (!dim.number() && !isAtLeast(dim, 2)); };
     // ONNX takes an empty list for no axes, and ONNX Runtime for all.
@@ -302,6 +324,8 @@ std::optional<MaybeExprs> inferDims(const Operands& in, size_t output) {
     const Exprs& source = *in.dims(0);
     if (op == "SplitToSequence") return splitToSequence(in, source);
     if (op == "STFT") return stft(in, source);
+    if (op == "DFT") return dft(in, source);
+    if (op == "Einsum") return einsum(in);
     if (op == "Concat") return concat(in, source);
     if (op == "Slice") return slice(in, source);
     if (op == "Split") return split(in, source, output);

@@ -39,7 +39,11 @@ bool failsInRuntime(const IndexedNode& entry) {
     const Node& node = *entry.node;
     if (node.isOneOf({"ScatterElements", "ScatterND"}))
         return node.refersToCaller() || node.text("reduction", "none") != "none";
-    return node.is("Attention") && entry.output(3) != kNone;
+    if (!node.is("Attention")) return false;
+    // With the heads merged into the last axis, grouped heads give wrong values.
+    const bool groupsMergedHeads =
+        node.refersToCaller() || node.integer("q_num_heads", 0) != node.integer("kv_num_heads", 0);
+    return groupsMergedHeads || entry.output(3) != kNone;
 }
 
 std::optional<std::string_view> findObstacle(const Shapes& shapes, NodeRef ref, const OperatorInfo& info) {

@@ -165,8 +165,10 @@ def insert(call):
 
 @recipe("ConcatFromSequence")
 def join(call):
-    rank = sequence(call)[0].ndim
-    call.axis(rank + call.offer("new_axis", call.choose.integer(0, 1), 0))
+    members = sequence(call)
+    if any(member.size == 0 for member in members):
+        raise Unfit("ONNX Runtime does not check an empty member's shape, and leaves its part uninitialised")
+    call.axis(members[0].ndim + call.offer("new_axis", call.choose.integer(0, 1), 0))
 
 
 @recipe("SequenceMap")

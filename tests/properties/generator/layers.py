@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from .call import recipe
+from .scope import Unfit
 
 
 def image(call, spatial=None):
@@ -174,7 +175,8 @@ def channel_normalisation(call):
     for slot in range(1, len(call.schema.inputs)):
         call.bound_types[call.formal(slot).type_str] = call.dtype(0)
         call.weight(slot, [channels], 0.25 if slot == 4 else -2)
-    call.output_count = 3 if call.offer("training_mode", int(call.choose.chance(20))) else 1
+    call.offer("training_mode", 0)  # In training, ONNX Runtime writes into the inputs.
+    call.output_count = 1
 
 
 @recipe("GroupNormalization")
@@ -229,6 +231,8 @@ def attention(call):
     for slot, (count, length) in enumerate([(heads, queries), (shared, keys), (shared, keys)]):
         call.tensor(slot, [batch, length, count * width] if is_flat else [batch, count, length, width])
         call.bound_types["T2"] = call.dtype(0)
+    if is_flat and heads != shared and call.dtype(0) == np.float16:
+        raise Unfit("ONNX Runtime gives wrong values for this form")
     call.output_count = 1
     if call.choose.chance(30):
         call.tensor(4, [batch, shared, past, width])
