@@ -95,7 +95,7 @@ std::string Comparison::verdict(const ModelIndex& later) const {
 }
 
 std::string describe(const Comparison::Output& output) {
-    const std::string errors = describe(output.difference);
+    std::string errors = describe(output.difference);
     if (output.counterpart.empty() || output.counterpart == output.name) return errors;
     return formatted("{}; against the reference's {}", errors, quote(output.counterpart));
 }

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from program import ask, edit, operators, run, write
+from program import ask, edit, open_session, operators, run, write
 
 LARGEST = 2**63 - 1
 COUNT = "body = b (int64 i, bool c) => (bool d, float[2] o) { d = Identity(c) o = Identity(x) }"
@@ -86,6 +86,19 @@ def test_an_open_dimension_that_einsum_broadcasts_is_not_the_results():
     assert ask("info", "in.onnx", "--nodes")["graphs"][0]["nodes"][0]["output_types"][0]["shape"] == [
         "max(a,b)"
     ]
+
+
+def test_the_scores_of_attention_cover_a_past_of_open_length():
+    write(
+        """g (float[1,1,2,4] x, float[1,1,n,4] past) => (int64[1] y)
+           { a, k, v, scores = Attention(x, x, x, , past, past) y = Shape<start=3>(scores) }""",
+        opset=23,
+    )
+    edit("--fold-constants")
+    results = open_session("out.onnx", optimised=False).run(
+        None, {"x": np.ones((1, 1, 2, 4), "f"), "past": np.ones((1, 1, 3, 4), "f")}
+    )
+    assert results[0].tolist() == [5]
 
 
 def test_the_stack_of_a_loop_that_may_not_go_round_has_no_certain_shape():

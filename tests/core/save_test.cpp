@@ -23,8 +23,9 @@ class SaveTest : public QObject {
 
     static Model modelOfWeights(int count) {
         auto graph = std::make_shared<Graph>();
-        for (Number i = 0; i < count; ++i)
-            graph->initializers.push_back(makeTensor(ElementType::Float, {2}, std::vector{i, i}, "w"));
+        for (int i = 0; i < count; ++i)
+            graph->initializers.push_back(
+                makeTensor(ElementType::Float, {2}, std::vector<Number>(2, i), "w"));
         return {.graph = graph};
     }
 

@@ -11,6 +11,7 @@ from search import search
 from server import Server
 
 SECONDS_FOR_A_MODEL = 30
+BROKEN_BATCHES = "batches in which the tests themselves failed"
 PROCESSES = multiprocessing.get_context("forkserver")
 PROCESSES.set_forkserver_preload(["hypothesis.strategies", "onnx", "onnxruntime"])
 
@@ -65,7 +66,7 @@ def run_batch(batch):
         process.kill()
     process.join()
     if process.exitcode > 0:
-        raise RuntimeError(f"The tests themselves failed in a batch of {batch.op}.")
-    if process.exitcode:
+        tally[BROKEN_BATCHES] += 1
+    elif process.exitcode:
         tally[f"batches of {batch.op} that ended with signal {-process.exitcode}"] += 1
     return tally

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+from oracle_limits import has_unfitting_window
 from server import Finding
 from steps import named_sizes
 
@@ -36,7 +37,7 @@ def require_true_facts(facts, tensors, sizes):
 
 
 def check_dimensions(server, judge, path):
-    if judge.reduces_empty:
+    if judge.reduces_empty or has_unfitting_window(judge.sample.model, judge.sample.values):
         return 0
     folded, shown = server.ask("folded facts", path), server.ask("shown facts", path)
     count = 0

@@ -6,6 +6,15 @@ from contextlib import suppress
 import numpy as np
 import onnx
 from generator.scope import Unfit, all_nodes
+from oracle_limits import (
+    REDUCING,
+    SUMMING,
+    has_disputed_shape,
+    has_other_features,
+    has_unfitting_window,
+    reads_empty,
+    stacks_nothing,
+)
 from runtime import RuntimeRefusal, open_session, run_session
 from server import Finding
 
@@ -21,10 +30,6 @@ DISCONTINUOUS = set(
     Unique""".split()  # noqa: SIM905
 )
 LARGEST_IN_HALF = 1000
-# On an empty operand, ONNX Runtime leaves the result of these uninitialised.
-SUMMING = "MatMul.*|Gemm|Conv.*|QLinear.*|Einsum|Attention|RNN|GRU|LSTM"
-# And these get shapes that ONNX does not give them.
-REDUCING = "Reduce.*|ArgM.*"
 
 
 def describe_difference(want, got, tolerance):
@@ -97,26 +102,6 @@ def is_valid_with(model, feed):
     return True
 
 
-def reads_empty(model, tensors, pattern):
-    """Whether a node of those operators has an empty operand. Each of the model's functions is one node."""
-    bodies = {function.name: function.node[0].op_type for function in model.functions}
-    return any(
-        re.fullmatch(pattern, bodies.get(node.op_type, node.op_type))
-        and any(np.size(tensors.get(name, 1)) == 0 for name in node.input[:2])
-        for node in all_nodes(model.graph.node)
-    )
-
-
-def has_disputed_transposed_padding(model):
-    """The optimiser folds the Shape of such a ConvTranspose to other numbers than the kernel gives."""
-    for graph in [model.graph, *model.functions]:
-        for node in all_nodes(graph.node):
-            padding = next((entry.s for entry in node.attribute if entry.name == "auto_pad"), b"")
-            if node.op_type == "ConvTranspose" and padding.startswith(b"SAME"):
-                return True
-    return False
-
-
 class Judge:
     """Raises Unfit unless the original is valid, and runs to the same results each time."""
 
@@ -133,8 +118,7 @@ class Judge:
         self.tensors = {0: sample.values}  # For each feed that counts.
         if 1 in self.results and is_valid_with(sample.model, sample.feeds[1]):
             tensors = inner_tensors(sample, sample.feeds[1])
-            constants = {name: value for name, value in sample.values.items() if name not in tensors}
-            if not reads_empty(sample.model, constants | tensors, f"{SUMMING}|{REDUCING}"):
+            if self.can_judge_second(sample.values | tensors):
                 self.tensors[1] = tensors
         self.floats = [value for value in sample.values.values() if value.dtype.kind == "f"]
         self.tolerance = 1e-2 if any(value.dtype == np.float16 for value in self.floats) else 1e-4
@@ -143,7 +127,16 @@ class Judge:
         if not self.trusts_optimiser and not self.is_reproduced(original, optimised=False):
             raise Unfit("it does not run to one result")
         self.reduces_empty = reads_empty(sample.model, sample.values, REDUCING)
-        self.trusts_optimiser &= not self.reduces_empty and not has_disputed_transposed_padding(sample.model)
+        self.trusts_optimiser &= not self.reduces_empty and not has_disputed_shape(sample.model)
+
+    def can_judge_second(self, tensors):
+        model = self.sample.model
+        return not (
+            reads_empty(model, tensors, f"{SUMMING}|{REDUCING}")
+            or has_other_features(model, self.sample.values, tensors)
+            or has_unfitting_window(model, tensors)
+            or stacks_nothing(model, tensors)
+        )
 
     def is_reproduced(self, model, optimised):
         try:

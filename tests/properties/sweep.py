@@ -9,7 +9,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from batches import Batch, run_batch
+from batches import BROKEN_BATCHES, Batch, run_batch
 from generator.growth import OPERATORS
 from server import ROOT
 
@@ -57,7 +57,7 @@ def main():
     unreached = [op for op in arguments.operators if not tally[f"operator {op}"]]
     print(f"Reached {len(arguments.operators) - len(unreached)} operators. Not reached: {unreached}")
     print(f"{tally['findings']} findings, in {arguments.findings}")
-    return 1 if tally["findings"] or not tally["models"] else 0
+    return 1 if tally["findings"] or tally[BROKEN_BATCHES] or not tally["models"] else 0
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from batches import Batch, run_batch
+from batches import BROKEN_BATCHES, Batch, run_batch
 from dimensions import require_true_facts
 from generator.growth import OPERATORS
 from generator.samples import Sample
@@ -17,6 +17,7 @@ MODELS_FOR_EACH = 6
 @pytest.mark.parametrize("op", OPERATORS)
 def test_the_properties_hold(tmp_path, op):
     tally = run_batch(Batch(op, MODELS_FOR_EACH, tmp_path))
+    assert not tally[BROKEN_BATCHES]
     for finding in tmp_path.glob("*/finding.txt"):
         pytest.fail(finding.read_text(), pytrace=False)
     if not tally["models"]:

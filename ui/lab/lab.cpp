@@ -82,12 +82,12 @@ void Lab::announce(const Measurement& measurement, const Words& warnings) {
     Words lines = describeBounds(binding);
     lines.append_range(warnings);
     measuredOnMadeUp_ = measurement.inputs.isMadeUp();
-    if (measuredOnMadeUp_)
+    if (measuredOnMadeUp_ && !measurement.sizes.empty())
         lines.emplace_back(
             "This was measured on random inputs, and real ones may need far more. Give yours under Run ▸ "
             "Sample inputs.");
     const Notice::Level level = lines.empty() ? Notice::Level::Report : Notice::Level::Warning;
-    if (!measuredOnMadeUp_)
+    if (!measuredOnMadeUp_ || lines.empty())
         lines.push_back(formatted("Measured on these inputs: {}.", describe(measurement.inputs)));
     document_.tell(level, toQt(join(lines, "\n")));
 }

@@ -273,6 +273,12 @@ Dims einsum(const Operands& in) {
     return dims;
 }
 
+// The scores also cover the past keys. ONNX leaves those out unless it knows their number.
+Dims attentionScores(const Operands& in) {
+    if (!in.has(4) || (in.dims(4) && in.dims(4)->at(2).number())) return std::nullopt;
+    return MaybeExprs{std::nullopt, std::nullopt, std::nullopt, kUncertainDim};
+}
+
 // Without axes, the rank depends on which dimensions are 1.
 Dims squeeze(const Operands& in, Exprs dims) {
     const auto axes = in.integers(1, "axes");
@@ -315,6 +321,7 @@ std::optional<MaybeExprs> inferDims(const Operands& in, size_t output) {
     // ONNX Runtime also broadcasts PRelu's input to its slope.
     if (isBroadcasting(op) || op == "PRelu") return in.opset >= 7 ? elementwise(in) : std::nullopt;
     if (op == "Range") return range(in);
+    if (op == "Attention" && output == 3) return attentionScores(in);
     if (op == "ConstantOfShape" && in.values(0)) return known(*in.values(0));
     if (op == "Reshape" && in.values(1)) return reshape(in, *in.values(1));
     if (op == "SequenceInsert" && in.dims(1) && in.has(0) && in.facts[0]->isEmptySequence)

@@ -65,6 +65,7 @@ void requireForm(const Site& site) {
 std::optional<std::string> findTypeMisfit(const Site& site, int64_t opset) {
     const auto schema = schemaAt(site.node, opset);
     std::vector<std::pair<const OperandInfo*, std::string>> operands;
+    operands.reserve(site.node.inputs.size() + site.node.outputs.size());
     for (size_t slot = 0; slot < site.node.inputs.size(); ++slot)
         operands.emplace_back(schema->input(slot), site.input(slot));
     for (size_t slot = 0; slot < site.node.outputs.size(); ++slot)

@@ -134,7 +134,8 @@ class Call:
     def give(self, name, value):
         self.settled.add(name)
         if name in self.slots:
-            array = np.asarray(value).astype(self.dtype(self.slots[name]))
+            dtype = self.dtype(self.slots[name])
+            array = np.asarray(value, str if dtype == np.dtype(object) else None).astype(dtype)
             self.connect(self.slots[name], self.scope.operand(array))
         elif name in self.schema.attributes:
             self.attributes[name] = value
