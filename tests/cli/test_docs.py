@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from program import ROOT, SAMPLES, scalpel
+from program import ROOT, SAMPLES, edit, refusal, scalpel
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
@@ -43,6 +43,28 @@ def test_the_json_examples_are_accepted():
     assert (
         json.loads(table)["name"] in scalpel("check", "out.onnx", "--target", "table.json", status=1).stdout
     )
+
+
+EDITS = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", (ROOT / "docs/edits.md").read_text(), re.S | re.M))
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_the_example_of_an_edit_works(name):
+    [example] = re.findall("```json\n(.*?)```", EDITS[name], re.DOTALL)
+    steps = json.loads(f"[{example}]")
+    assert steps[-1]["edit"] == name
+    Path("recipe.json").write_text(json.dumps({"steps": steps}))
+    [sample] = re.findall(r"\w+\.onnx", EDITS[name]) or ["classifier.onnx"]
+    edit("--recipe", "recipe.json", source=SAMPLES / sample)
+
+
+def test_every_edit_is_described_with_its_keys():
+    assert set(EDITS) == set(re.findall(r'\.id = "(\w+)"', (ROOT / "core/edit/registry.cpp").read_text()))
+    for name, section in EDITS.items():
+        Path("recipe.json").write_text(json.dumps({"steps": [{"edit": name, "no such key": 1}]}))
+        message = refusal("edit", SAMPLES / "speech.onnx", "-o", "out.onnx", "--recipe", "recipe.json")
+        for key in re.findall(r"'(\w+)'", message.partition("It has 'edit'")[2]):
+            assert f"`{key}`" in section, (name, key)
 
 
 def test_links_lead_somewhere():
