@@ -40,7 +40,7 @@ def has_other_features(model, first, tensors):
     """These read past their coefficients if a row is longer than it should be."""
     return any(
         np.shape(first.get(node.input[0]))[-1:] != np.shape(tensors.get(node.input[0]))[-1:]
-        for node, _ in calls_of(model, "Linear.*|SVM.*|TreeEnsemble.*")
+        for node, _ in calls_of(model, "Linear.*|SVM.*|TreeEnsemble.*|RNN|GRU|LSTM")
     )
 
 
