@@ -101,6 +101,14 @@ def test_the_scores_of_attention_cover_a_past_of_open_length():
     assert results[0].tolist() == [5]
 
 
+def test_a_computed_target_of_zero_copies_the_source():
+    write("""g (float[2,3] x, float[1,n] other) => (int64[1] y) <int64[1] three = {3}> {
+               size = Shape<start=1>(other) target = Concat<axis=0>(size, three) t = Reshape(x, target)
+               rows = Shape<end=1>(t) y = Sub(rows, size) }""")
+    edit("--fold-constants")
+    assert run("out.onnx", x=np.ones((2, 3), "f"), other=np.ones((1, 0), "f"))["y"].tolist() == [2]
+
+
 def test_the_stack_of_a_loop_that_may_not_go_round_has_no_certain_shape():
     write(f"""g (float[2] x, int64 n) => (int64[?] y)
               {{ t = Loop<{COUNT}>(n, "") y = Shape<start=1>(t) }}""")

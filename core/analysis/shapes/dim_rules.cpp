@@ -101,6 +101,15 @@ Expr remainingDim(Exprs source, const Exprs& others) {
     return floorDivide(product(source), divisor);
 }
 
+// A target that turns out to be 0 copies the source's dimension. If it was computed from the source's own
+// dimensions, the source is then empty, and a result with elements would not fit.
+bool mayCopy(const Expr& entry, const Exprs& source) {
+    const auto isRelated = [&](const Expr& dim) {
+        return !dim.number() && (dim.text().contains(entry.text()) || entry.text().contains(dim.text()));
+    };
+    return !isAtLeast(entry, 1) && std::ranges::none_of(source, isRelated);
+}
+
 Dims reshape(const Operands& in, const Exprs& target) {
     const Exprs* source = in.dims(0);
     const bool zeroCopies = in.node.integer("allowzero", 0) == 0;
@@ -110,7 +119,7 @@ Dims reshape(const Operands& in, const Exprs& target) {
         std::optional<Expr>& dim = dims.emplace_back();
         if (entry == 0 && zeroCopies) {
             if (source) dim = source->at(dims.size() - 1);
-        } else if (isAtLeast(entry, 0)) {
+        } else if (isAtLeast(entry, 0) && !(zeroCopies && source && mayCopy(entry, *source))) {
             dim = entry;
         }
         if (dim) found.push_back(*dim);
