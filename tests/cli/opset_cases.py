@@ -46,6 +46,7 @@ CONVERTIBLE = [
     (7, 13, X, "y, unused = Dropout<ratio=0.25>(x)"),
     (11, 13, X, "a = Unsqueeze<axes=[-1, 0]>(x) y = Squeeze<axes=[-1]>(a)"),
     (11, 18, X, "y, y2 = Split<axis=-1, split=[1, 3]>(x)"),
+    (13, 18, "float[0] x", "y, y2 = Split(x)"),
     (17, 20, "float[1,4,6,1] x", "y = DFT(x)"),
     (20, 17, "float[1,4,6,1] x", "y = DFT(x)"),
     *[(11, 18, X, f"a = Abs(x) y = Reduce{kind}<axes=[-1, 1]>(a)") for kind in REDUCTIONS],

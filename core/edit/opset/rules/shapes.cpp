@@ -116,6 +116,9 @@ void splitToAttribute(Site& site) {
 
 void raiseEqualSplit(Site& site) {
     if (site.has(1) && site.count(1) != 0U) return;
+    // ONNX Runtime refuses num_outputs for an empty axis.
+    if (site.count(0) == 0U && site.size(0, site.integer("axis", 0)) == 0)
+        return site.setInput(1, site.int64s(Integers(site.node.outputs.size(), 0), "split"));
     site.setInput(1, "");
     site.node.set(intAttribute("num_outputs", std::ssize(site.node.outputs)));
 }
