@@ -55,6 +55,13 @@ CASES = {
         't = Einsum<equation="ij,ij->i">(x, w)',
         [3],
     ),
+    "split without keepdims": (
+        17,
+        [2, 3],
+        "int64 one = {1}",
+        "s = SplitToSequence<keepdims=0>(x, one) t = SequenceAt(s, one)",
+        [3],
+    ),
     "PRelu's slope": (17, [1, 1], "float[3] s = {1, 2, 3}", "t = PRelu(x, s)", [1, 3]),
 }
 

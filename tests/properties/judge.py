@@ -175,6 +175,8 @@ class Judge:
             onnx.checker.check_model(path, full_check=True)
         except CHECKER_ERRORS as error:
             raise Finding(f"invalid: {error}") from None
+        if in_half and self.reduces_empty:
+            return
         # The values inside the model are known for the first feed alone.
         fitting = min(feed_count, 1) if in_half else feed_count
         feed_numbers = [number for number in self.tensors if number < fitting]

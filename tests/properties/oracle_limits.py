@@ -37,10 +37,10 @@ def stacks_nothing(model, tensors):
 
 
 def has_other_features(model, first, tensors):
-    """These read past their coefficients if a row is longer than it should be."""
+    """These do not check the length of a row, and read past the end of an operand."""
     return any(
         np.shape(first.get(node.input[0]))[-1:] != np.shape(tensors.get(node.input[0]))[-1:]
-        for node, _ in calls_of(model, "Linear.*|SVM.*|TreeEnsemble.*|RNN|GRU|LSTM")
+        for node, _ in calls_of(model, "Linear.*|SVM.*|TreeEnsemble.*|RNN|GRU|LSTM|Col2Im")
     )
 
 

@@ -319,6 +319,9 @@ bool hasDisputedRank(const Operands& in) {
                                             : in.node.attribute("axes") && in.node.integers("axes").empty();
         return hasEmptyList && std::ranges::any_of(*in.dims(0), mayBeOne);
     }
+    // ONNX ignores keepdims if the sizes are given. ONNX Runtime does not, if they are a scalar.
+    if (in.node.op == "SplitToSequence")
+        return in.has(1) && in.node.integer("keepdims", 1) == 0 && (!in.dims(1) || in.dims(1)->empty());
     // For an empty tensor, ONNX Runtime overlooks negative axes and noop_with_empty_axes.
     const bool reduces = in.node.op.starts_with("Reduce") || in.node.isOneOf({"ArgMax", "ArgMin"});
     return reduces && std::ranges::contains(*in.dims(0), Expr(0));
