@@ -101,9 +101,9 @@ void MainWindow::addTab(QWidget* page) {
     tabs_->setCurrentIndex(index);
 }
 
-void MainWindow::removeTab(QWidget* page) {
+void MainWindow::removeTab(TensorFlowPage* page) {
     tabs_->removeTab(tabs_->indexOf(page));
-    page->deleteLater();
+    page->deleteWhenIdle();
 }
 
 Path MainWindow::pathAt(int index) const {
@@ -186,7 +186,7 @@ void MainWindow::browse() {
 
 bool MainWindow::closeTab(int index) {
     const QPointer<DocumentView> view = viewAt(index);
-    if (!view && tabs_->widget(index)) removeTab(tabs_->widget(index));
+    if (auto* page = qobject_cast<TensorFlowPage*>(tabs_->widget(index))) removeTab(page);
     if (!view) return index >= 0;
     if (view->document().hasEditsToLose()) tabs_->setCurrentIndex(index);
     if (!confirmDiscarding(view->document(), this)) return false;

@@ -14,6 +14,7 @@ namespace scalpel {
 class DocumentView;
 class FindBox;
 class StatusBar;
+class TensorFlowPage;
 
 // The tabs, and what all documents share.
 class MainWindow : public QMainWindow {
@@ -53,7 +54,7 @@ private:
     DocumentView* viewAt(int index) const;  // Null for the page of a TensorFlow model.
     Path pathAt(int index) const;
     void addTab(QWidget* page);
-    void removeTab(QWidget* page);
+    void removeTab(TensorFlowPage* page);
     void openTensorFlow(const Path& path);
     void refuseOpening(const QString& message);
     DocumentView* addView();

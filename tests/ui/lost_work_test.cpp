@@ -10,6 +10,7 @@
 #include "core/io/npy.h"
 #include "core/model/tensor_values.h"
 #include "tests/ui/desk.h"
+#include "ui/foreign/tensorflow_page.h"
 #include "ui/journal.h"
 #include "ui/recovery.h"
 
@@ -207,6 +208,19 @@ private slots:
         QVERIFY(stall.isWaiting);
         stall.release.release();
         QTRY_VERIFY(!view);
+    }
+
+    void aTensorFlowTabClosesWhileItsLoadIsStuck() {
+        writeWholeFile(at("frozen.pbtxt"), R"(node { name: "x" op: "Placeholder" })");
+        stall.inode = stampOf(at("frozen.pbtxt"))->inode;
+        user_->window.open(at("frozen.pbtxt"));
+        const QPointer page = user_->window.findChild<TensorFlowPage*>();
+        QTRY_VERIFY(stall.isWaiting);
+        user_->window.closeCurrentTab();
+        QCoreApplication::sendPostedEvents(nullptr, QEvent::DeferredDelete);
+        QVERIFY(stall.isWaiting);
+        stall.release.release();
+        QTRY_VERIFY(!page);
     }
 };
 

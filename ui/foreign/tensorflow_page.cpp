@@ -70,6 +70,12 @@ TensorFlowPage::TensorFlowPage(Path path, QWidget* parent)
     read({});
 }
 
+void TensorFlowPage::deleteWhenIdle() {
+    blockSignals(true);
+    if (!isReading()) return deleteLater();
+    connect(&job_, &Job::stateChanged, this, &TensorFlowPage::deleteWhenIdle, Qt::SingleShotConnection);
+}
+
 void TensorFlowPage::read(const Path& table) {
     using Listing = std::pair<std::string, std::vector<TfOperator>>;
     job_.start(

@@ -21,6 +21,9 @@ public:
     const Path& path() const { return path_; }
     bool isReading() const { return job_.isRunning(); }
 
+    // Deleting it at once would wait for the reading, which may be stuck on a slow disk.
+    void deleteWhenIdle();
+
 signals:
     void failed(const QString& message);
     void importRequested(int opset);
