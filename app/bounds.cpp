@@ -11,8 +11,8 @@ namespace {
 
 constexpr size_t kLongestPrintedPath = 12;
 
-Words addressesOf(const ModelIndex& index, std::span<const ValueRef> tensors) {
-    Words addresses;
+StringList addressesOf(const ModelIndex& index, std::span<const ValueRef> tensors) {
+    StringList addresses;
     for (const ValueRef tensor : tensors) addresses.push_back(addressOf(index, tensor));
     return addresses;
 }
@@ -59,7 +59,7 @@ void printText(const Snapshot& snapshot) {
     std::cout << (sizes.unbounded.empty() ? "No size is unbounded.\n"
                                           : formatted("Unbounded ({})\n", sizes.unbounded.size()));
     for (const UnboundedSize& size : sizes.unbounded) {
-        Words path = addressesOf(index, size.path);
+        StringList path = addressesOf(index, size.path);
         if (path.size() > kLongestPrintedPath) {
             const size_t hidden = path.size() - kLongestPrintedPath + 1;
             path.erase(path.begin() + 3, path.begin() + 2 + static_cast<ptrdiff_t>(hidden));

@@ -14,8 +14,8 @@ std::vector<Command> namedCommands() {
             diffCommand(),   testCaseCommand(), tfOpsCommand(), importCommand()};
 }
 
-Words commandNames() {
-    Words names;
+StringList commandNames() {
+    StringList names;
     for (const Command& command : namedCommands()) names.emplace_back(command.name);
     return names;
 }

@@ -56,7 +56,7 @@ Command importCommand();
 
 // All but the window.
 std::vector<Command> namedCommands();
-Words commandNames();
+StringList commandNames();
 
 // Its own, and those for loading a model.
 std::vector<Option> allOptions(const Command& command);

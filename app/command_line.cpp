@@ -14,7 +14,7 @@ constexpr int kBadInput = 2;
 // CLI11 would take the word [0,1] for a list of two words, unless something stands before it.
 constexpr char kShield = '\x01';
 
-Words unshielded(Words words) {
+StringList unshielded(StringList words) {
     for (std::string& word : words) word.erase(0, word.starts_with(kShield) ? 1 : 0);
     return words;
 }
@@ -96,7 +96,7 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
         const CLI::Option* parsed = parser.get_option(std::string(option.flag));
         if (parsed->count() == 0) continue;
         invocation.options.set(std::string(option.flag), option.kind == Parameter::Kind::Switch
-                                                             ? Words()
+                                                             ? StringList()
                                                              : unshielded(parsed->results()));
     }
     if (command.writesOutput && output.empty()) fail("The name after -o is empty.");
@@ -106,7 +106,7 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
 // A bare word that is no file was meant as a command, not as a model to show.
 void rejectUnknownCommand(const std::string& word) {
     if (word.find_first_of("./") != std::string::npos || word.starts_with('-') || stampOf(word)) return;
-    const Words names = commandNames();
+    const StringList names = commandNames();
     fail("{} is neither a command nor a file.{}\n{}", quote(word),
          suggestNearest(word, std::vector<std::string_view>(names.begin(), names.end())),
          trim(listCommands()));

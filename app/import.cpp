@@ -8,8 +8,8 @@ namespace scalpel {
 namespace {
 
 // tf2onnx's users separate names with commas.
-Words commaSeparated(const Words& words) {
-    Words names;
+StringList commaSeparated(const StringList& words) {
+    StringList names;
     for (const std::string& word : words) names.append_range(split(word, ','));
     std::erase(names, "");
     return names;

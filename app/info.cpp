@@ -109,7 +109,7 @@ void printNodes(const Snapshot& snapshot) {
                                counted(index.scope(scope).nodes.size(), "node"));
         for (const NodeRef ref : index.scope(scope).nodes) {
             const Node& node = *index.node(ref).node;
-            Words outputs;
+            StringList outputs;
             for (const ValueRef output : index.node(ref).outputs) {
                 outputs.push_back(output == kNone ? ""
                                                   : printable(index.value(output).name) + ": " +
@@ -129,7 +129,7 @@ int printInfo(const Invocation& invocation) {
         return 0;
     }
     const Model& model = *snapshot->model();
-    const Words files(std::from_range, dataLocations(model));
+    const StringList files(std::from_range, dataLocations(model));
     std::vector<std::pair<std::string, std::string>> rows = {
         {"IR version", std::to_string(model.irVersion)},
         {"Imports", describeOpsets(model.opsets)},

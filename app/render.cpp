@@ -57,7 +57,7 @@ ScopeRef requestedScope(const Invocation& invocation, const ModelIndex& index) {
     if (!invocation.has("--graph")) return kMainScope;
     const ScopeRef scope = findScope(index, invocation.word("--graph"));
     if (scope != kNone) return scope;
-    Words addresses;
+    StringList addresses;
     for (const Scope& other : index.scopes()) addresses.push_back(other.address);
     fail("The model has no graph {}. It has {}.", quote(invocation.word("--graph")),
          quoteSome(addresses, 12));

@@ -35,7 +35,7 @@ int run(const Invocation& invocation) {
     const bool saves = invocation.has("--save-outputs");
     const Path target = invocation.word("--save-outputs");
     if (saves && target.extension() != ".npz") fail("The name after --save-outputs must end in .npz.");
-    if (!saves && spec.files == Words{invocation.models.front()}) {
+    if (!saves && spec.files == StringList{invocation.models.front()}) {
         const Comparison comparison = checkTestCase(snapshot, invocation.models.front(), {});
         printReport(comparison.report);
         if (!comparison.failure.empty()) throw Failure(comparison.failure);
@@ -47,9 +47,9 @@ int run(const Invocation& invocation) {
     printReport(report);
     std::vector<TensorPtr> results;
     for (size_t i = 0; i < feeds.size(); ++i) {
-        const Trial trial = runTrial(snapshot, feeds[i], {}, {});
-        if (!trial.failure.empty()) throw Failure(trial.failure);
-        results.append_range(flatten(trial.outputs, feeds.size() > 1 ? formatted("{}/", i) : ""));
+        const RunRecord observed = recordRun(snapshot, feeds[i], {}, {});
+        if (!observed.failure.empty()) throw Failure(observed.failure);
+        results.append_range(flatten(observed.outputs, feeds.size() > 1 ? formatted("{}/", i) : ""));
     }
     for (const TensorPtr& tensor : results) {
         std::cout << formatted("{}  {}  {}\n", printable(tensor->name), toString(tensor->type()),

@@ -85,7 +85,7 @@ void Document::cancel() {
 
 void Document::tell(const Report& report) {
     if (!report.notes.empty()) tell(Notice::Level::Note, toQt(report.notes.front()));
-    Words lines = report.notes.size() > 1 ? report.notes : Words();
+    StringList lines = report.notes.size() > 1 ? report.notes : StringList();
     lines.append_range(report.warnings);
     if (!lines.empty())
         tell(report.warnings.empty() ? Notice::Level::Report : Notice::Level::Warning,

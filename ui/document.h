@@ -107,7 +107,7 @@ public:
 
     const Selection& selection() const { return selection_; }
     std::vector<ValueRef> selectedTensors() const;  // For a node, its outputs.
-    Words selectedAddresses() const;                // Of those.
+    StringList selectedAddresses() const;           // Of those.
     void select(Selection selection);
     std::vector<NodeRef> selectedNodes() const;
     void reveal(Match match);
@@ -139,7 +139,13 @@ public:
 
     void tell(const Report& report);
     void tell(const Error& error);
-    void tell(const Result<Report>& outcome) { outcome ? tell(*outcome) : tell(outcome.error()); }
+    void tell(const Result<Report>& outcome) {
+        if (outcome) {
+            tell(*outcome);
+        } else {
+            tell(outcome.error());
+        }
+    }
 
 signals:
     void changed(scalpel::Document::Changes changes);

@@ -21,8 +21,8 @@ std::vector<ValueRef> Document::selectedTensors() const {
     return tensors;
 }
 
-Words Document::selectedAddresses() const {
-    Words addresses;
+StringList Document::selectedAddresses() const {
+    StringList addresses;
     for (const ValueRef tensor : selectedTensors()) addresses.push_back(addressOf(index(), tensor));
     return addresses;
 }
@@ -133,7 +133,7 @@ bool Document::openLayersAround(NodeRef node) {
 }
 
 void Document::toggleFocus() {
-    options_.focus = isFocused() ? Words() : selectedAddresses();
+    options_.focus = isFocused() ? StringList() : selectedAddresses();
     revealsNextPicture_ = true;
     redraw();
 }

@@ -10,13 +10,13 @@
 
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/minimap.h"
-#include "ui/lab/results_panel.h"
 #include "ui/panels/bounds_panel.h"
 #include "ui/panels/breadcrumb.h"
 #include "ui/panels/cut_bar.h"
 #include "ui/panels/inspector.h"
 #include "ui/panels/outline.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/runs/results_panel.h"
 #include "ui/widgets.h"
 
 namespace scalpel {
@@ -31,7 +31,7 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
       document_(workers),
       canvas_(new Canvas(document_)),
       minimap_(new Minimap(*canvas_)),
-      bounds_(new BoundsPanel(document_, lab_)),
+      bounds_(new BoundsPanel(document_, runner_)),
       problems_(new ProblemsPanel(document_)),
       cutBar_(new CutBar(document_, *canvas_)),
       panels_(new QTabWidget),
@@ -55,9 +55,9 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     panels_->addTab(bounds_, tr("Unbounded"));
     panels_->addTab(problems_, tr("Problems"));
     panels_->addTab(history_ = history, tr("History"));
-    auto* results = new ResultsPanel(document_, lab_, *canvas_);
+    auto* results = new ResultsPanel(document_, runner_, *canvas_);
     panels_->addTab(results, tr("Results"));
-    connect(&lab_, &Lab::found, this, [this, results] { showPanel(results); });
+    connect(&runner_, &ModelRunner::found, this, [this, results] { showPanel(results); });
     connect(problems_, &ProblemsPanel::counted, this, [this](size_t errors, size_t warnings) {
         panels_->setTabText(panels_->indexOf(problems_), tr("Problems (%1)").arg(errors + warnings));
         panels_->setTabIcon(panels_->indexOf(problems_),

@@ -4,7 +4,7 @@
 
 #include "ui/file_watcher.h"
 #include "ui/journal.h"
-#include "ui/lab/lab.h"
+#include "ui/runs/model_runner.h"
 
 class QLabel;
 class QPushButton;
@@ -29,7 +29,7 @@ public:
     Document& document() { return document_; }
     Canvas& canvas() const { return *canvas_; }
     Minimap& minimap() const { return *minimap_; }
-    Lab& lab() { return lab_; }
+    ModelRunner& runner() { return runner_; }
     CutBar& cutBar() const { return *cutBar_; }
     void showBounds();
     void showProblems();
@@ -43,7 +43,7 @@ private:
     void showPanel(QWidget* panel);
 
     Document document_;
-    Lab lab_{document_};
+    ModelRunner runner_{document_};
     Journal journal_{document_};
     FileWatcher watcher_{document_};
     Canvas* canvas_;

@@ -142,7 +142,11 @@ bool confirmDiscarding(Document& document, QWidget* parent) {
 void reloadDocument(Document& document, const ExternalDataOptions& options, QWidget* parent) {
     if (!confirmDiscarding(document, parent)) return;
     document.load(document.path(), options, [&document](const Result<void>& loaded) {
-        loaded ? document.tell(Notice::Level::Note, tr("Reloaded.")) : document.tell(loaded.error());
+        if (loaded) {
+            document.tell(Notice::Level::Note, tr("Reloaded."));
+        } else {
+            document.tell(loaded.error());
+        }
     });
 }
 
@@ -204,7 +208,11 @@ void applyRecipe(Document& document, QWidget* parent) {
                                      tr("Recipes (*.json);;All files (*)"));
     if (file.isEmpty()) return;
     const Result<Recipe> recipe = attempt([&] { return readRecipe(toPath(file)); });
-    recipe ? document.apply(recipe->steps, nullptr) : document.tell(recipe.error());
+    if (recipe) {
+        document.apply(recipe->steps, nullptr);
+    } else {
+        document.tell(recipe.error());
+    }
 }
 
 void exportDocument(Document& document, QWidget* parent) {

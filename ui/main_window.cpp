@@ -172,7 +172,7 @@ void MainWindow::open(const Path& given, const ExternalDataOptions& options) {
     }
     DocumentView* view = addView();
     view->document().load(path, options, [this, view, path, given](const Result<void>& loaded) {
-        if (loaded && !dataSetsOf(given).empty()) view->lab().checkTestCase(given);
+        if (loaded && !dataSetsOf(given).empty()) view->runner().checkTestCase(given);
         if (loaded) return addRecentFile(path);
         removeView(view);
         if (loaded.error().kind != ErrorKind::Cancelled) refuseOpening(toQt(loaded.error().message));

@@ -20,8 +20,8 @@ void toggleOutputs(Document& document, std::span<const ValueRef> tensors, QWidge
     const SnapshotPtr snapshot = document.picture()->snapshot();  // A dialog may outlast the picture.
     const ModelIndex& index = snapshot->index();
     const bool unmarks = areModelOutputs(index, tensors);
-    Words names;
-    Words types;
+    StringList names;
+    StringList types;
     for (const ValueRef tensor : tensors) {
         if (!unmarks && isModelOutput(index, tensor)) continue;
         const std::string& name = names.emplace_back(index.value(tensor).name);

@@ -80,8 +80,8 @@ std::string checkFully(const std::string& request) {
 
 }  // namespace
 
-const Service kShapeInference{"shape inference", inferShapes, kPatienceForOneNode};
-const Service kNodeCheck{"ONNX's check of a node", checkNodes, kPatienceForOneNode};
+const Service kShapeInference{"shape inference", inferShapes, kTimeoutForOneNode};
+const Service kNodeCheck{"ONNX's check of a node", checkNodes, kTimeoutForOneNode};
 const Service kFullCheck{"ONNX's checker", checkFully};
 
 }  // namespace scalpel

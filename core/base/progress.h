@@ -14,7 +14,7 @@ struct Progress {
     std::stop_token stop;
     std::function<void(double fraction)> listener;
 
-    std::optional<std::chrono::seconds> patience;  // For each answer of a worker.
+    std::optional<std::chrono::seconds> timeout;  // For each answer of a worker.
 
     Progress within(std::chrono::seconds limit) const { return {stop, listener, limit}; }
 

@@ -63,8 +63,12 @@ public:
                 addPill(Item::Kind::Input, input);
         }
         for (const NodeRef node : scope_.order) {
-            if (diagram_.itemOfNode[node] >= 0 || !isShown_[node] || isTucked(node)) continue;
-            closedLayerOf(node) < 0 ? addOperator(node) : addLayer(closedLayerOf(node));
+            if (diagram_.itemOfNode[node] >= 0 || !isShown_[node] || isShownAsRow(node)) continue;
+            if (closedLayerOf(node) < 0) {
+                addOperator(node);
+            } else {
+                addLayer(closedLayerOf(node));
+            }
         }
         for (const NodeRef node : scope_.order) {
             if (diagram_.itemOfNode[node] >= 0) connectOperator(node);
@@ -126,7 +130,7 @@ private:
         const auto box = static_cast<int>(diagram_.items.size());
         std::vector<ValueRef> leaving;
         for (const NodeRef node : layer.nodes) {
-            if (!isShown_[node] || isTucked(node)) continue;
+            if (!isShown_[node] || isShownAsRow(node)) continue;
             diagram_.itemOfNode[node] = box;
             for (const ValueRef output : index_.node(node).outputs) {
                 if (output != kNone && (index_.value(output).isOutput || isReadOutside(output, index)))
@@ -154,7 +158,7 @@ private:
     }
 
     // A Constant is shown as a row of its readers, if it has any.
-    bool isTucked(NodeRef ref) const {
+    bool isShownAsRow(NodeRef ref) const {
         const IndexedNode& entry = index_.node(ref);
         if (!entry.inputs.empty() || !entry.node->is("Constant") || entry.outputs.size() != 1 ||
             entry.output(0) == kNone)

@@ -14,7 +14,7 @@ struct Bounds {
     std::map<ValueRef, Number> named;
 };
 
-Bounds parseBounds(const ModelIndex& index, const Words& words) {
+Bounds parseBounds(const ModelIndex& index, const StringList& words) {
     Bounds bounds;
     for (const std::string& word : words) {
         const size_t colon = word.rfind(':');
@@ -148,7 +148,7 @@ private:
     }
 
     void finishReport(bool meantAll) {
-        Words open;
+        StringList open;
         for (const UnboundedSize& size : draft_.sizes().unbounded) {
             const std::string address = addressOf(draft_.index(), size.tensor);
             if (meantAll && !size.canBound) {

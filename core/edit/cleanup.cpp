@@ -140,7 +140,7 @@ Removed removeOrphans(Draft& draft, const ModelIndex& before) {
 
 void cleanUp(Draft& draft, const Arguments& /*arguments*/) {
     const Removed removed = removeUnused(draft);
-    Words parts;
+    StringList parts;
     if (removed.nodes > 0) parts.push_back(counted(removed.nodes, "node"));
     if (removed.initializers > 0) parts.push_back(counted(removed.initializers, "initializer"));
     if (removed.functions > 0) parts.push_back(counted(removed.functions, "function"));

@@ -33,8 +33,11 @@ std::string addOperand(Draft& draft, NodeRef reader, const TensorPtr& tensor, st
 std::string addConstantFirst(Draft& draft, ScopeRef scope, const TensorPtr& tensor,
                              const std::string& wanted) {
     const TensorPtr named = withName(tensor, draft.freshName(wanted));
-    takesInitializer(draft.index(), scope, false) ? addInitializer(draft, scope, named)
-                                                  : draft.insertFirst(scope, constantNode(named));
+    if (takesInitializer(draft.index(), scope, false)) {
+        addInitializer(draft, scope, named);
+    } else {
+        draft.insertFirst(scope, constantNode(named));
+    }
     return named->name;
 }
 

@@ -7,8 +7,8 @@
 
 namespace scalpel {
 
-const Words& Arguments::words(std::string_view key) const {
-    static const Words kNoWords;
+const StringList& Arguments::words(std::string_view key) const {
+    static const StringList kNoWords;
     const auto found = entries_.find(key);
     return found == entries_.end() ? kNoWords : found->second;
 }

@@ -4,24 +4,24 @@
 
 namespace scalpel {
 
-using Words = std::vector<std::string>;
+using StringList = std::vector<std::string>;
 
 // The values of an edit's parameters, by key, as words. A switch that is on has no words.
 class Arguments {
 public:
     Arguments() = default;
-    Arguments(std::initializer_list<std::pair<const std::string, Words>> entries) : entries_(entries) {}
+    Arguments(std::initializer_list<std::pair<const std::string, StringList>> entries) : entries_(entries) {}
 
-    void set(const std::string& key, Words words) { entries_[key] = std::move(words); }
+    void set(const std::string& key, StringList words) { entries_[key] = std::move(words); }
     bool has(std::string_view key) const { return entries_.contains(key); }
-    const Words& words(std::string_view key) const;
+    const StringList& words(std::string_view key) const;
     std::string word(std::string_view key) const;  // The last one, or an empty one.
     const std::string& required(std::string_view key) const;
     int64_t integer(std::string_view key, int64_t fallback) const;
     const auto& entries() const { return entries_; }
 
 private:
-    std::map<std::string, Words, std::less<>> entries_;
+    std::map<std::string, StringList, std::less<>> entries_;
 };
 
 // One step of a history: which edit, and with what.

@@ -43,8 +43,11 @@ void makeNamesUnique(Draft& draft, const Arguments& /*arguments*/) {
         const Value& value = index.value(ref);
         const bool isSecond = index.lookUp(value.scope, value.name) != ref;
         if (value.producer == kNone || (!isSecond && !hidesOuterValue(index, ref))) continue;
-        isSecond ? renameSecondDefinition(draft, ref)
-                 : renameValue(draft, ref, draft.freshName(std::string(value.name)));
+        if (isSecond) {
+            renameSecondDefinition(draft, ref);
+        } else {
+            renameValue(draft, ref, draft.freshName(std::string(value.name)));
+        }
         ++renamed;
     }
     draft.report.notes.push_back(formatted("Changed {}.", counted(renamed, "name")));

@@ -287,18 +287,18 @@ std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSetting
 
 }  // namespace
 
-Folder::Folder(Draft& draft, const Arguments& arguments)
+ConstantFolder::ConstantFolder(Draft& draft, const Arguments& arguments)
     : draft_(draft),
       settings_(readSettings(draft.index(), arguments)),
       inferrer_(draft.snapshot()->workers(), NamedDimensions::Distrusted) {}
 
-std::shared_ptr<const Shapes> Folder::shapes() {
+std::shared_ptr<const Shapes> ConstantFolder::shapes() {
     if (!shapes_ || shapes_->index != draft_.snapshot()->sharedIndex())
         shapes_ = inferrer_.infer(draft_.snapshot()->sharedIndex(), draft_.progress());
     return shapes_;
 }
 
-void Folder::fold() {
+void ConstantFolder::fold() {
     if (!settings_.only) removeUnused(draft_);
     for (int64_t pass = 0; pass < settings_.passes; ++pass) {
         const SnapshotPtr start = draft_.snapshot();
@@ -318,7 +318,7 @@ void Folder::fold() {
     }
 }
 
-void Folder::report() {
+void ConstantFolder::report() {
     reportLeft(draft_, leftAlone_, "alone");
     if (failures_.empty()) return;
     draft_.skip(
@@ -328,7 +328,7 @@ void Folder::report() {
 
 void foldConstants(Draft& draft, const Arguments& arguments) {
     const SnapshotPtr before = draft.snapshot();
-    Folder folder(draft, arguments);
+    ConstantFolder folder(draft, arguments);
     folder.fold();
     reportChange(draft, "Folded constants", before->index());
     folder.report();

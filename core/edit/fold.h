@@ -17,9 +17,9 @@ struct FoldSettings {
 };
 
 // Folds a draft, as often as it is asked to, and remembers what it could not fold.
-class Folder {
+class ConstantFolder {
 public:
-    Folder(Draft& draft, const Arguments& arguments);
+    ConstantFolder(Draft& draft, const Arguments& arguments);
 
     void fold();
     void report();

@@ -36,8 +36,8 @@ public:
                 fail("A type is given for {}, which is not an output.", quote(name(tensor)));
         }
         std::vector<ValueInfo> declared;
-        Words added;
-        Words unranked;
+        StringList added;
+        StringList unranked;
         bool changed = outputs != main_.outputs;
         for (const ValueRef tensor : outputs) {
             const auto old = existing_.find(tensor);
@@ -81,8 +81,8 @@ private:
         const auto take = [&](ValueRef tensor) {
             if (passed.insert(tensor).second) outputs.push_back(tensor);
         };
-        const Words& replacement = arguments_.words("replace");
-        marksAll_ = replacement == Words{"mark", "all"} || replacement == Words{"mark all"};
+        const StringList& replacement = arguments_.words("replace");
+        marksAll_ = replacement == StringList{"mark", "all"} || replacement == StringList{"mark all"};
         if (marksAll_ || !arguments_.has("replace")) {
             std::ranges::for_each(main_.outputs, take);
         } else {
@@ -95,7 +95,7 @@ private:
 
     Tensors allComputed(const std::set<ValueRef>& passed) {
         Tensors tensors;
-        Words untyped;
+        StringList untyped;
         for (const NodeRef node : main_.nodes) {
             if (index_.node(node).node->is("Constant")) continue;
             for (const ValueRef tensor : index_.node(node).outputs) {
@@ -147,9 +147,9 @@ private:
         }
     }
 
-    Words dropOthers(const Tensors& outputs) {
+    StringList dropOthers(const Tensors& outputs) {
         const std::set<ValueRef> kept(outputs.begin(), outputs.end());
-        Words dropped;
+        StringList dropped;
         for (const auto& [tensor, info] : existing_) {
             if (kept.contains(tensor)) continue;
             dropped.push_back(info->name);
@@ -165,15 +165,15 @@ private:
         return dropped;
     }
 
-    void describe(const Words& added, const Words& dropped, bool listChanged) {
-        const auto some = [](const Words& names) {
+    void describe(const StringList& added, const StringList& dropped, bool listChanged) {
+        const auto some = [](const StringList& names) {
             return names.size() == 1 ? quote(names[0]) : counted(names.size(), "output");
         };
         if (dropped.empty() && !added.empty()) draft_.title = marksAll_ ? "Mark all" : "Mark " + some(added);
         if (added.empty() && !dropped.empty()) draft_.title = "Unmark " + some(dropped);
         if (added.empty() && dropped.empty())
             draft_.title = listChanged ? "Reorder outputs" : "Declare output type";
-        Words parts;
+        StringList parts;
         if (!added.empty()) parts.push_back(formatted("Marked {}.", quoteSome(added)));
         if (!dropped.empty()) parts.push_back(formatted("Unmarked {}.", quoteSome(dropped)));
         parts.push_back(

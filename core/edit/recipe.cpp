@@ -117,11 +117,11 @@ private:
         return edit;
     }
 
-    static Words parseValue(const Json& json, Parameter::Kind kind) {
+    static StringList parseValue(const Json& json, Parameter::Kind kind) {
         if (kind == Parameter::Kind::Switch && json != true) fail("it takes true or false");
         if (kind == Parameter::Kind::Switch) return {};
         if (kind == Parameter::Kind::Word || !json.is_array()) return {wordFromJson(json)};
-        Words words;
+        StringList words;
         for (const Json& item : json) words.push_back(wordFromJson(item));
         return words;
     }

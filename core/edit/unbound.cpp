@@ -6,7 +6,7 @@
 namespace scalpel {
 
 void removeBounds(Draft& draft, const Arguments& arguments) {
-    const Words& words = arguments.words("tensors");
+    const StringList& words = arguments.words("tensors");
     for (const std::string& word : words) {
         const Clamp* clamp = draft.sizes().clampOn(requireValue(draft.index(), word));
         if (!clamp) fail("{} has no bound that Scalpel inserted.", quote(word));

@@ -144,8 +144,11 @@ std::vector<Number> readList(wire::Reader& in, const wire::Field& list, ElementT
         if (list.number() == kDoubles) return appendFixed<double>(bytes, values);
         if (++strings > 1) fail("a feature holds several byte strings, and raw decoding takes one");
         // OneFlow takes each byte for an int8, and its cast to uint8 gives the byte back.
-        wanted == ElementType::UInt8 ? appendFixed<uint8_t>(bytes, values)
-                                     : appendFixed<int8_t>(bytes, values);
+        if (wanted == ElementType::UInt8) {
+            appendFixed<uint8_t>(bytes, values);
+        } else {
+            appendFixed<int8_t>(bytes, values);
+        }
     });
     for (const int64_t value : integers)
         values.push_back(list.number() == kInt32s ? static_cast<int32_t>(value) : value);

@@ -55,8 +55,8 @@ bool isFlatIn(const IndexedNode& entry, ValueRef input) {
     return entry.node->isOneOf({"CastLike", "Dropout"}) && input != entry.input(0);
 }
 
-Backward::Backward(const Trial& trial, const std::vector<bool>& isActive)
-    : trial_(trial), index_(trial.snapshot->index()), isActive_(isActive), graph_{.name = "backward"} {}
+Backward::Backward(const RunRecord& observed, const std::vector<bool>& isActive)
+    : trial_(observed), index_(observed.snapshot->index()), isActive_(isActive), graph_{.name = "backward"} {}
 
 const TensorPtr& Backward::valueOf(ValueRef value) const {
     TensorPtr& known = values_[value];

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/tensor_values.h"
-#include "core/proof/trial.h"
+#include "core/proof/run_record.h"
 
 // Private to core/gradient.
 
@@ -24,7 +24,7 @@ Term operator/(const Term& a, const Term& b);
 // computed in FP32.
 class Backward {
 public:
-    Backward(const Trial& trial, const std::vector<bool>& isActive);
+    Backward(const RunRecord& observed, const std::vector<bool>& isActive);
 
     void seed(ValueRef output);
     void propagate(NodeRef ref);
@@ -74,7 +74,7 @@ private:
     ElementType workingType(ValueRef value) const;
     void accumulate(ValueRef value, const Term& gradient);
 
-    const Trial& trial_;
+    const RunRecord& trial_;
     const ModelIndex& index_;
     const std::vector<bool>& isActive_;
     const IndexedNode* entry_ = nullptr;

@@ -74,7 +74,8 @@ void requireRules(const ModelIndex& index, std::span<const NodeRef> nodes) {
              counted(missing.size(), "operator"), join(examples, ", "));
 }
 
-Trial record(const SnapshotPtr& snapshot, const Data& inputs, const Route& route, const Progress& progress) {
+RunRecord record(const SnapshotPtr& snapshot, const Data& inputs, const Route& route,
+                 const Progress& progress) {
     Watch watch;
     for (const NodeRef ref : route.nodes) {
         watch.forValues.append_range(readBy(snapshot->index().node(ref)));
@@ -82,9 +83,9 @@ Trial record(const SnapshotPtr& snapshot, const Data& inputs, const Route& route
     }
     std::erase_if(watch.forValues,
                   [&](ValueRef value) { return value == kNone || snapshot->index().storedValue(value); });
-    Trial trial = runTrial(snapshot, inputs, watch, progress);
-    if (!trial.failure.empty()) throw Failure(trial.failure);
-    return trial;
+    RunRecord observed = recordRun(snapshot, inputs, watch, progress);
+    if (!observed.failure.empty()) throw Failure(observed.failure);
+    return observed;
 }
 
 void warnOf(std::span<const std::string> names, std::string_view cause, Report& report) {
@@ -116,8 +117,8 @@ Data computeGradients(const SnapshotPtr& snapshot, const Data& inputs, Report& r
 
     const Route route = findRoute(snapshot->shapes(progress), weights);
     requireRules(index, route.nodes);
-    const Trial trial = record(snapshot, inputs, route, progress);
-    Backward backward(trial, route.isActive);
+    const RunRecord observed = record(snapshot, inputs, route, progress);
+    Backward backward(observed, route.isActive);
     for (const ValueRef output : index.scope(kMainScope).outputs) {
         if (route.isActive[output]) backward.seed(output);
     }

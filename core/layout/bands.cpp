@@ -20,7 +20,7 @@ constexpr size_t kHubDegree = 16;
 
 double loadOf(const Grid& grid, int row) {
     double load = 0;
-    for (const int cell : grid.rows[row]) load += grid.cells[cell].kind == Cell::Kind::Passage ? 0.25 : 1;
+    for (const int cell : grid.rows[row]) load += grid.cells[cell].kind == Cell::Kind::Dummy ? 0.25 : 1;
     return load;
 }
 
@@ -29,7 +29,7 @@ double loadOf(const Grid& grid, int row) {
 std::vector<int> exitsOf(const Grid& grid, int row) {
     if (row < 0) return {};
     std::vector<int> exits = grid.rows[row];
-    std::erase_if(exits, [&](int cell) { return grid.cells[cell].hopsOut.empty(); });
+    std::erase_if(exits, [&](int cell) { return grid.cells[cell].edgesOut.empty(); });
     std::ranges::stable_sort(exits, {}, [&](int cell) { return grid.cells[cell].originRow; });
     return exits;
 }
@@ -55,12 +55,12 @@ int chooseEnd(const Grid& grid, int firstRow) {
 
 // Straight lines matter most where they are long, and then along a chain of boxes.
 int32_t weightOf(const Cell& from, const Cell& to) {
-    const bool fromPasses = from.kind == Cell::Kind::Passage;
-    const bool toPasses = to.kind == Cell::Kind::Passage;
+    const bool fromPasses = from.kind == Cell::Kind::Dummy;
+    const bool toPasses = to.kind == Cell::Kind::Dummy;
     if (fromPasses || toPasses) return fromPasses && toPasses ? 12 : 1;
     if (from.size.isSpine && to.size.isSpine) return 60;
-    if (from.hopsIn.empty() || to.hopsOut.empty()) return 2;
-    return from.hopsOut.size() == 1 && to.hopsIn.size() == 1 ? 6 : 3;
+    if (from.edgesIn.empty() || to.edgesOut.empty()) return 2;
+    return from.edgesOut.size() == 1 && to.edgesIn.size() == 1 ? 6 : 3;
 }
 
 Piece makePiece(const Grid& grid, int firstRow, std::vector<int> cells, std::vector<int> entries,
@@ -79,8 +79,8 @@ Piece makePiece(const Grid& grid, int firstRow, std::vector<int> cells, std::vec
         if (cell != piece.entries.front()) edges.push_back({port - 1, port, 1});
     }
     for (const int cell : piece.cells) {
-        for (const int hop : grid.cells[cell].hopsIn) {
-            const auto from = local.find(grid.hops[hop].from);
+        for (const int edge : grid.cells[cell].edgesIn) {
+            const auto from = local.find(grid.edges[edge].from);
             if (from != local.end())
                 edges.push_back(
                     {from->second, local[cell], weightOf(grid.cells[from->first], grid.cells[cell])});
@@ -104,14 +104,14 @@ std::vector<std::vector<int>> cutIntoStrips(const Grid& grid, const Band& band, 
             const int index = open.back();
             open.pop_back();
             const Cell& cell = grid.cells[index];
-            const bool isHub = cell.hopsIn.size() + cell.hopsOut.size() > kHubDegree;
+            const bool isHub = cell.edgesIn.size() + cell.edgesOut.size() > kHubDegree;
             if (cell.row < band.firstRow || cell.row >= band.endRow || std::exchange(taken[index], true))
                 continue;
             if (strips.back().size() >= kLargestPiece / 2) strips.emplace_back();
             strips.back().push_back(index);
             if (isHub) continue;
-            for (const int hop : cell.hopsIn) open.push_back(grid.hops[hop].from);
-            for (const int hop : cell.hopsOut) open.push_back(grid.hops[hop].to);
+            for (const int edge : cell.edgesIn) open.push_back(grid.edges[edge].from);
+            for (const int edge : cell.edgesOut) open.push_back(grid.edges[edge].to);
         }
     }
     std::erase_if(strips, [](const std::vector<int>& strip) { return strip.empty(); });

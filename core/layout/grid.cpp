@@ -22,25 +22,25 @@ public:
             addCell({Cell::Kind::Box, box, rows[box] + 1, problem_.boxes[box]});
         for (int link = 0; link < std::ssize(problem_.links); ++link) {
             const auto [net, box] = problem_.links[link];
-            addHop({grid_.isTagged[link] ? tagAbove(net, box) : trunkAt(net, grid_.cells[box].row - 1), box,
-                    net, link});
+            addEdge({grid_.isTagged[link] ? tagAbove(net, box) : trunkAt(net, grid_.cells[box].row - 1), box,
+                     net, link});
         }
         return std::move(grid_);
     }
 
 private:
     int addCell(Cell cell) {
-        if (cell.kind != Cell::Kind::Passage) cell.originRow = cell.row;
+        if (cell.kind != Cell::Kind::Dummy) cell.originRow = cell.row;
         if (cell.row >= std::ssize(grid_.rows)) grid_.rows.resize(cell.row + 1);
         grid_.rows[cell.row].push_back(static_cast<int>(grid_.cells.size()));
         grid_.cells.push_back(std::move(cell));
         return static_cast<int>(grid_.cells.size()) - 1;
     }
 
-    void addHop(const Hop& hop) {
-        grid_.cells[hop.from].hopsOut.push_back(static_cast<int>(grid_.hops.size()));
-        grid_.cells[hop.to].hopsIn.push_back(static_cast<int>(grid_.hops.size()));
-        grid_.hops.push_back(hop);
+    void addEdge(const Edge& edge) {
+        grid_.cells[edge.from].edgesOut.push_back(static_cast<int>(grid_.edges.size()));
+        grid_.cells[edge.to].edgesIn.push_back(static_cast<int>(grid_.edges.size()));
+        grid_.edges.push_back(edge);
     }
 
     int addTag(int net, int reader, int row) {
@@ -53,7 +53,7 @@ private:
         const int source = problem_.nets[net].box;
         if (sourceTags_[net] < 0) {
             sourceTags_[net] = addTag(net, -1, grid_.cells[source].row + 1);
-            addHop({source, sourceTags_[net], net});
+            addEdge({source, sourceTags_[net], net});
         }
         const auto [tag, isNew] = readerTags_.try_emplace({net, reader});
         if (isNew) tag->second = addTag(net, reader, grid_.cells[reader].row - 1);
@@ -68,7 +68,7 @@ private:
         while (start + std::ssize(trunk) <= row) {
             const int cell =
                 addCell({.index = net, .row = start + static_cast<int>(trunk.size()), .originRow = start});
-            addHop({trunk.back(), cell, net});
+            addEdge({trunk.back(), cell, net});
             trunk.push_back(cell);
         }
         return trunk[row - start];
@@ -88,7 +88,7 @@ Grid buildGrid(const Problem& problem) {
 }
 
 double marginOf(const Cell& cell) {
-    return cell.kind == Cell::Kind::Passage ? 7 : 11;
+    return cell.kind == Cell::Kind::Dummy ? 7 : 11;
 }
 
 }  // namespace scalpel::layout

@@ -8,28 +8,28 @@
 namespace scalpel::layout {
 
 struct Cell {
-    enum class Kind : uint8_t { Box, Tag, Passage };
+    enum class Kind : uint8_t { Box, Tag, Dummy };
 
-    Kind kind = Kind::Passage;
+    Kind kind = Kind::Dummy;
     int index = 0;  // Of the box, the tag, or the passing net.
     int row = 0;
     Box size;
     int originRow = 0;  // Where a passing net started.
     double x = 0;       // The middle.
-    std::vector<int> hopsIn;
-    std::vector<int> hopsOut;
+    std::vector<int> edgesIn;
+    std::vector<int> edgesOut;
 };
 
-struct Hop {
+struct Edge {
     int from = 0;
     int to = 0;
     int net = 0;
-    int link = -1;  // That ends with this hop.
+    int link = -1;  // That ends with this edge.
 };
 
 struct Grid {
     std::vector<Cell> cells;  // The boxes first, in their order.
-    std::vector<Hop> hops;
+    std::vector<Edge> edges;
     std::vector<std::vector<int>> rows;
     std::vector<Tag> tags;
     std::vector<bool> isTagged;

@@ -15,11 +15,11 @@ constexpr double kBorder = 32;
 class Router {
 public:
     Router(const Problem& problem, const Grid& grid)
-        : problem_(problem), grid_(grid), entryX_(grid.hops.size()), arrivals_(grid.hops.size(), -1) {}
+        : problem_(problem), grid_(grid), entryX_(grid.edges.size()), arrivals_(grid.edges.size(), -1) {}
 
     Geometry run() {
         result_.boxes.resize(problem_.boxes.size());
-        result_.segments.reserve(3 * grid_.hops.size());
+        result_.segments.reserve(3 * grid_.edges.size());
         result_.tags = grid_.tags;
         result_.isTagged = grid_.isTagged;
         double left = 0;
@@ -44,32 +44,32 @@ public:
     }
 
 private:
-    double exitX(const Hop& hop) const {
-        const Cell& from = grid_.cells[hop.from];
-        return from.x + (from.kind == Cell::Kind::Box ? problem_.nets[hop.net].offset : 0);
+    double exitX(const Edge& edge) const {
+        const Cell& from = grid_.cells[edge.from];
+        return from.x + (from.kind == Cell::Kind::Box ? problem_.nets[edge.net].offset : 0);
     }
 
     // Lines enter side by side, in the order in which they come. One that comes from right above stays
     // straight.
     void chooseEntries(const Cell& cell) {
-        if (cell.kind == Cell::Kind::Passage) {
-            entryX_[cell.hopsIn.front()] = cell.x;
+        if (cell.kind == Cell::Kind::Dummy) {
+            entryX_[cell.edgesIn.front()] = cell.x;
             return;
         }
-        std::vector<int> hops = cell.hopsIn;
-        std::ranges::stable_sort(hops, {}, [&](int hop) { return exitX(grid_.hops[hop]); });
-        const auto gaps = static_cast<double>(hops.size()) - 1;
+        std::vector<int> edges = cell.edgesIn;
+        std::ranges::stable_sort(edges, {}, [&](int edge) { return exitX(grid_.edges[edge]); });
+        const auto gaps = static_cast<double>(edges.size()) - 1;
         const double spacing = gaps > 0 ? std::min(kEntrySpacing, cell.size.entryWidth / gaps) : 0;
         const double slack = (cell.size.entryWidth - spacing * gaps) / 2;
         const double centred = cell.x - spacing * gaps / 2;
         double shift = INFINITY;
-        for (size_t i = 0; i < hops.size(); ++i) {
-            const double wanted = exitX(grid_.hops[hops[i]]) - (centred + spacing * static_cast<double>(i));
+        for (size_t i = 0; i < edges.size(); ++i) {
+            const double wanted = exitX(grid_.edges[edges[i]]) - (centred + spacing * static_cast<double>(i));
             if (std::abs(wanted) <= std::min(slack, kEntrySpacing) && std::abs(wanted) < std::abs(shift))
                 shift = wanted;
         }
-        for (size_t i = 0; i < hops.size(); ++i) {
-            entryX_[hops[i]] = centred + (std::isinf(shift) ? 0 : shift) + spacing * static_cast<double>(i);
+        for (size_t i = 0; i < edges.size(); ++i) {
+            entryX_[edges[i]] = centred + (std::isinf(shift) ? 0 : shift) + spacing * static_cast<double>(i);
         }
     }
 
@@ -83,8 +83,8 @@ private:
     double gapBelow(const std::vector<int>& row) const {
         double reach = 0;
         for (const int cell : row) {
-            for (const int hop : grid_.cells[cell].hopsOut)
-                reach = std::max(reach, std::abs(entryX_[hop] - exitX(grid_.hops[hop])));
+            for (const int edge : grid_.cells[cell].edgesOut)
+                reach = std::max(reach, std::abs(entryX_[edge] - exitX(grid_.edges[edge])));
         }
         return kLeastGap + std::round(std::min(2.2 * std::sqrt(reach), 160.0));
     }
@@ -99,27 +99,27 @@ private:
         if (cell.kind == Cell::Kind::Box) result_.boxes[cell.index] = rect;
         if (cell.kind == Cell::Kind::Tag) result_.tags[cell.index].rect = rect;
 
-        const int arrival = cell.kind == Cell::Kind::Passage ? arrivals_[cell.hopsIn.front()] : -1;
-        for (const int index : cell.hopsOut) {
-            const Hop& hop = grid_.hops[index];
-            const Point exit{exitX(hop), bottom};
-            auto& [owner, stem] = stems_[hop.net];
+        const int arrival = cell.kind == Cell::Kind::Dummy ? arrivals_[cell.edgesIn.front()] : -1;
+        for (const int index : cell.edgesOut) {
+            const Edge& edge = grid_.edges[index];
+            const Point exit{exitX(edge), bottom};
+            auto& [owner, stem] = stems_[edge.net];
             if (std::exchange(owner, &cell) != &cell)
-                stem = addSegment({exit.x, top + cell.size.exitDepth}, exit, hop.net, arrival);
+                stem = addSegment({exit.x, top + cell.size.exitDepth}, exit, edge.net, arrival);
             const Point entry{entryX_[index], nextTop};
-            const bool bendsToArrow = hop.link >= 0 && entry.x != exit.x;
+            const bool bendsToArrow = edge.link >= 0 && entry.x != exit.x;
             const Point bendEnd{entry.x, bendsToArrow ? nextTop - kArrowRoom : nextTop};
-            int last = addSegment(exit, bendEnd, hop.net, stem);
-            if (bendsToArrow) last = addSegment(bendEnd, entry, hop.net, last);
-            result_.segments[last].link = hop.link;
+            int last = addSegment(exit, bendEnd, edge.net, stem);
+            if (bendsToArrow) last = addSegment(bendEnd, entry, edge.net, last);
+            result_.segments[last].link = edge.link;
             arrivals_[index] = last;
         }
     }
 
     const Problem& problem_;
     const Grid& grid_;
-    std::vector<double> entryX_;  // By hop.
-    std::vector<int> arrivals_;   // The last segment of each hop.
+    std::vector<double> entryX_;  // By edge.
+    std::vector<int> arrivals_;   // The last segment of each edge.
     // By net: the last cell that it has left, and the segment by which it did.
     std::vector<std::pair<const Cell*, int>> stems_{problem_.nets.size()};
     double originX_ = 0;

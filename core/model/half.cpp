@@ -33,24 +33,23 @@ void forEachPiece(const Blob& blob, uint64_t first, uint64_t count, const Visit&
 
 #ifdef __x86_64__
 // Returns how many it converted.
-[[gnu::target("avx,f16c")]] size_t convertEights(std::span<const float> singles, char* halves) {
+[[gnu::target("avx,f16c")]] size_t convertEights(std::span<const float> floats, char* halves) {
     size_t done = 0;
-    for (; done + 8 <= singles.size(); done += 8) {
-        const __m128i eight = _mm256_cvtps_ph(_mm256_loadu_ps(&singles[done]), _MM_FROUND_TO_NEAREST_INT);
+    for (; done + 8 <= floats.size(); done += 8) {
+        const __m128i eight = _mm256_cvtps_ph(_mm256_loadu_ps(&floats[done]), _MM_FROUND_TO_NEAREST_INT);
         std::memcpy(halves + 2 * done, &eight, sizeof eight);
     }
     return done;
 }
 #endif
 
-void convert(std::span<const float> singles, char* halves) {
+void convert(std::span<const float> floats, char* halves) {
     size_t done = 0;
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx"))
-        done = convertEights(singles, halves);
+    if (__builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx")) done = convertEights(floats, halves);
 #endif
-    for (; done < singles.size(); ++done) {
-        const auto half = static_cast<_Float16>(singles[done]);
+    for (; done < floats.size(); ++done) {
+        const auto half = static_cast<_Float16>(floats[done]);
         std::memcpy(halves + 2 * done, &half, sizeof half);
     }
 }
@@ -74,11 +73,11 @@ SCALPEL_VECTORISED void widen(const uint32_t* words, size_t count, uint32_t& bel
 
 }  // namespace
 
-TensorPtr toHalf(const Tensor& single) {
-    const BlobPtr source = rawData(single);
-    if (source->size() != rawSize(single))
-        fail("{} cannot be converted: it is {}, but has {} of values.", quote(single.name),
-             toString(single.type()), counted(source->size(), "byte"));
+TensorPtr toHalf(const Tensor& tensor) {
+    const BlobPtr source = rawData(tensor);
+    if (source->size() != rawSize(tensor))
+        fail("{} cannot be converted: it is {}, but has {} of values.", quote(tensor.name),
+             toString(tensor.type()), counted(source->size(), "byte"));
     const auto compute = [source](uint64_t offset, std::span<char> out) {
         char* next = out.data();
         forEachPiece<float>(*source, offset / 2, out.size() / 2, [&](std::span<const float> piece) {
@@ -86,12 +85,12 @@ TensorPtr toHalf(const Tensor& single) {
             next += 2 * piece.size();
         });
     };
-    return withData(single, ElementType::Float16, single.dims,
+    return withData(tensor, ElementType::Float16, tensor.dims,
                     computedBlob(source->size() / 4 * 2, 2, compute));
 }
 
-Magnitudes magnitudesOf(const Tensor& single) {
-    const BlobPtr source = rawData(single);
+Magnitudes magnitudesOf(const Tensor& tensor) {
+    const BlobPtr source = rawData(tensor);
     uint32_t belowSmallest = UINT32_MAX;
     uint32_t largest = 0;
     forEachPiece<uint32_t>(*source, 0, source->size() / 4, [&](std::span<const uint32_t> piece) {

@@ -7,7 +7,7 @@ namespace scalpel {
 inline constexpr double kLargestHalf = 65504;
 
 // A float32 tensor as float16, rounded to the nearest. It is converted whenever it is read.
-TensorPtr toHalf(const Tensor& single);
+TensorPtr toHalf(const Tensor& tensor);
 
 // Of the absolute values that are finite and not zero. Both are 0 if there is none.
 struct Magnitudes {
@@ -16,6 +16,6 @@ struct Magnitudes {
 };
 
 // Reads a float32 tensor in pieces.
-Magnitudes magnitudesOf(const Tensor& single);
+Magnitudes magnitudesOf(const Tensor& tensor);
 
 }  // namespace scalpel

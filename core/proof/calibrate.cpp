@@ -18,17 +18,18 @@ constexpr double kHeadroom = 1.25;
 constexpr double kSmallestNormalHalf = 6.1e-5;
 constexpr int kMostRounds = 12;
 
-std::set<NodeRef> findOutOfRange(const SnapshotPtr& single, const InputSpec& inputs,
+std::set<NodeRef> findOutOfRange(const SnapshotPtr& original, const InputSpec& inputs,
                                  const Progress& progress) {
-    const ModelIndex& index = single->index();
+    const ModelIndex& index = original->index();
     std::set<NodeRef> nodes;
     Report ignored;
     for (const Data& feed : makeInputs(index, inputs, ignored)) {
-        const Trial trial = runTrial(single, feed, {watchableTensors(single->shapes(progress))}, progress);
-        if (!trial.failure.empty())
+        const RunRecord observed =
+            recordRun(original, feed, {watchableTensors(original->shapes(progress))}, progress);
+        if (!observed.failure.empty())
             fail("The model does not run on the sample inputs, so it cannot be calibrated. {}",
-                 trial.failure);
-        for (const auto& [ref, seen] : trial.seen) {
+                 observed.failure);
+        for (const auto& [ref, seen] : observed.seen) {
             const Number size = largestMagnitude(seen.statistics);
             if (seen.element != ElementType::Float || size == 0 ||
                 (size * kHeadroom <= kLargestHalf && size >= kSmallestNormalHalf))
@@ -45,7 +46,7 @@ std::set<NodeRef> findOutOfRange(const SnapshotPtr& single, const InputSpec& inp
 }
 
 // The FP16 nodes, as those of the FP32 model, by how much error each adds. The worst comes first.
-std::vector<NodeRef> rankByAddedError(const ModelIndex& single, const Snapshot& half,
+std::vector<NodeRef> rankByAddedError(const ModelIndex& original, const Snapshot& half,
                                       const Comparison& comparison) {
     const ModelIndex& index = half.index();
     const auto errorOf = [&](ValueRef value) {
@@ -58,8 +59,8 @@ std::vector<NodeRef> rankByAddedError(const ModelIndex& single, const Snapshot& 
         return found->second.isBeyondMeasure() ? 1.0 : std::min(found->second.relative, 1.0);
     };
     std::unordered_map<NodeId, NodeRef> originals;
-    for (NodeRef node = 0; node < std::ssize(single.nodes()); ++node)
-        originals.emplace(single.node(node).node->id, node);
+    for (NodeRef node = 0; node < std::ssize(original.nodes()); ++node)
+        originals.emplace(original.node(node).node->id, node);
     std::vector<std::pair<double, NodeRef>> ranked;
     for (const IndexedNode& entry : index.nodes()) {
         if (entry.output(0) == kNone || !originals.contains(entry.node->id) || !entry.bodies.empty() ||
@@ -89,24 +90,24 @@ std::vector<NodeRef> rankByAddedError(const ModelIndex& single, const Snapshot& 
 
 }  // namespace
 
-Edit calibrateHalf(const SnapshotPtr& single, Edit edit, const CompareOptions& options, Report& report,
+Edit calibrateHalf(const SnapshotPtr& original, Edit edit, const CompareOptions& options, Report& report,
                    const Progress& progress) {
-    const ModelIndex& index = single->index();
-    const std::set<NodeRef> outOfRange = findOutOfRange(single, options.inputs, progress);
+    const ModelIndex& index = original->index();
+    const std::set<NodeRef> outOfRange = findOutOfRange(original, options.inputs, progress);
     const auto keeping = [&](const std::set<NodeRef>& nodes) {
-        Words addresses;
+        StringList addresses;
         for (const NodeRef node : nodes) addresses.push_back(addressOfNode(index, node));
         edit.arguments.set("calibrated", addresses);
         return edit;
     };
     std::set<NodeRef> kept = outOfRange;
     for (int round = 0; round < kMostRounds; ++round) {
-        const SnapshotPtr half = orThrow(applyEdit(single, keeping(kept), progress)).snapshot;
-        const CompareOptions trial{.inputs = options.inputs,
-                                   .tolerance = options.tolerance,
-                                   .history = {single->model(), half->model()},
-                                   .triesLoading = false};
-        const Comparison comparison = compareModels(single, half, trial, progress);
+        const SnapshotPtr half = orThrow(applyEdit(original, keeping(kept), progress)).snapshot;
+        const CompareOptions withHistory{.inputs = options.inputs,
+                                         .tolerance = options.tolerance,
+                                         .history = {original->model(), half->model()},
+                                         .triesLoading = false};
+        const Comparison comparison = compareModels(original, half, withHistory, progress);
         if (comparison.matches()) {
             report.notes.push_back(formatted(
                 "Calibrated: {} out of FP16's range on the sample inputs, and {} more for accuracy.",

@@ -27,17 +27,18 @@ std::vector<ValueRef> halfTensors(const Shapes& shapes) {
     return tensors;
 }
 
-std::optional<Datum> resultOf(const Trial& trial, ValueRef value) {
-    const Value& entry = trial.snapshot->index().value(value);
-    const auto output = std::ranges::find(trial.outputs, entry.name, &Datum::name);
-    if (entry.scope == kMainScope && output != trial.outputs.end()) return *output;
-    const auto seen = trial.seen.find(value);
-    return seen == trial.seen.end() || !seen->second.values ? std::nullopt
-                                                            : std::optional(Datum{{}, {seen->second.values}});
+std::optional<Datum> resultOf(const RunRecord& observed, ValueRef value) {
+    const Value& entry = observed.snapshot->index().value(value);
+    const auto output = std::ranges::find(observed.outputs, entry.name, &Datum::name);
+    if (entry.scope == kMainScope && output != observed.outputs.end()) return *output;
+    const auto seen = observed.seen.find(value);
+    return seen == observed.seen.end() || !seen->second.values
+               ? std::nullopt
+               : std::optional(Datum{{}, {seen->second.values}});
 }
 
-TensorPtr valuesOf(const Trial& trial, ValueRef value) {
-    const std::optional<Datum> result = value == kNone ? std::nullopt : resultOf(trial, value);
+TensorPtr valuesOf(const RunRecord& observed, ValueRef value) {
+    const std::optional<Datum> result = value == kNone ? std::nullopt : resultOf(observed, value);
     return result ? result->tensor() : nullptr;
 }
 
@@ -50,21 +51,21 @@ void watchWithScale(Watch& watch, const ModelIndex& index, ValueRef value) {
 }
 
 // Null unless the tensor holds codes.
-TensorPtr dequantisedResult(const Trial& trial, ValueRef value) {
-    const std::optional<Quantisation> how = findQuantisation(trial.snapshot->index(), value);
+TensorPtr dequantisedResult(const RunRecord& observed, ValueRef value) {
+    const std::optional<Quantisation> how = findQuantisation(observed.snapshot->index(), value);
     if (!how) return nullptr;
-    const TensorPtr codes = valuesOf(trial, value);
-    const TensorPtr scale = valuesOf(trial, how->scale);
-    const TensorPtr zeroPoint = valuesOf(trial, how->zeroPoint);
+    const TensorPtr codes = valuesOf(observed, value);
+    const TensorPtr scale = valuesOf(observed, how->scale);
+    const TensorPtr zeroPoint = valuesOf(observed, how->zeroPoint);
     if (!codes || !scale || (how->zeroPoint != kNone && !zeroPoint)) return nullptr;
     return dequantise(codes, *how, *scale, zeroPoint);
 }
 
 // The distance between two neighbouring codes, or 0 if the tensor holds none.
-double quantisationStep(const Trial& trial, ValueRef value) {
-    const std::optional<Quantisation> how = findQuantisation(trial.snapshot->index(), value);
-    const auto scale = how ? trial.seen.find(how->scale) : trial.seen.end();
-    return scale == trial.seen.end() ? 0 : static_cast<double>(largestMagnitude(scale->second.statistics));
+double quantisationStep(const RunRecord& observed, ValueRef value) {
+    const std::optional<Quantisation> how = findQuantisation(observed.snapshot->index(), value);
+    const auto scale = how ? observed.seen.find(how->scale) : observed.seen.end();
+    return scale == observed.seen.end() ? 0 : static_cast<double>(largestMagnitude(scale->second.statistics));
 }
 
 void record(std::vector<Comparison::Output>& list, const Comparison::Output& output) {
@@ -221,13 +222,13 @@ private:
         }
     }
 
-    [[noreturn]] void failAtReference(const Trial& trial) const {
-        fail("{} {}\nInputs: {}.{}", kReferenceFails, trial.failure, describe(result_.inputs),
+    [[noreturn]] void failAtReference(const RunRecord& observed) const {
+        fail("{} {}\nInputs: {}.{}", kReferenceFails, observed.failure, describe(result_.inputs),
              guessAdvice_.empty() ? "" : " " + guessAdvice_);
     }
 
-    std::pair<std::vector<Trial>, Trial> runBoth(const SharedInputs& inputs,
-                                                 const std::vector<ValueRef>& watched) {
+    std::pair<std::vector<RunRecord>, RunRecord> runBoth(const SharedInputs& inputs,
+                                                         const std::vector<ValueRef>& watched) {
         Watch inReference{halfTensors(a_->shapes(progress_))};
         Watch inLater{halfTensors(b_->shapes(progress_))};
         for (const ValueRef value : watched) {
@@ -236,12 +237,12 @@ private:
             watchWithScale(inLater, b_->index(), value);
         }
         if (gauge_) gauge_->addTo(inLater);
-        std::vector<Trial> parts;
+        std::vector<RunRecord> parts;
         for (const Data& feed : inputs.reference) {
-            parts.push_back(runTrial(a_, feed, inReference, progress_));
+            parts.push_back(recordRun(a_, feed, inReference, progress_));
             if (!parts.back().failure.empty()) failAtReference(parts.back());
         }
-        Trial second = runTrial(b_, inputs.later, inLater, progress_, seeds_);
+        RunRecord second = recordRun(b_, inputs.later, inLater, progress_, seeds_);
         if (gauge_) gauge_->read(second);
         result_.failure = second.failure;
         result_.failedNode = second.failedNode;
@@ -249,8 +250,8 @@ private:
     }
 
     // Codes of one type are compared as they are only where the caller gets them so.
-    bool dequantiseUnlike(const std::vector<Trial>& parts, const Trial& second, ValueRef value, Data& pieces,
-                          Datum& got) const {
+    bool dequantiseUnlike(const std::vector<RunRecord>& parts, const RunRecord& second, ValueRef value,
+                          Data& pieces, Datum& got) const {
         if (!got.tensor() || !pieces.front().tensor()) return false;
         const TensorPtr numbers = dequantisedResult(second, value);
         const bool areBothCodes = numbers && dequantisedResult(parts.front(), same_[value]);
@@ -270,10 +271,10 @@ private:
         return b_->index().value(value).isOutput && b_->index().value(value).scope == kMainScope;
     }
 
-    Difference measure(const std::vector<Trial>& parts, const Trial& second, ValueRef value) const {
+    Difference measure(const std::vector<RunRecord>& parts, const RunRecord& second, ValueRef value) const {
         if (same_[value] == kNone) return {Verdict::NotCompared, "the reference has no such tensor"};
         Data pieces;
-        for (const Trial& part : parts) {
+        for (const RunRecord& part : parts) {
             if (const auto piece = resultOf(part, same_[value])) pieces.push_back(*piece);
         }
         auto got = resultOf(second, value);
@@ -292,7 +293,7 @@ private:
     }
 
     // In FP16, an error that is small beside the tensor's largest values. In codes, one of at most a step.
-    bool isRounding(const Difference& difference, const Trial& first, const Trial& second,
+    bool isRounding(const Difference& difference, const RunRecord& first, const RunRecord& second,
                     ValueRef value) const {
         if (difference.isBeyondMeasure()) return false;
         const double step = std::max(quantisationStep(first, same_[value]), quantisationStep(second, value));
@@ -388,11 +389,11 @@ Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const 
     comparison.tolerance = toleranceOf(folder);
     const std::vector<Path> sets = dataSetsOf(folder);
     for (size_t i = 0; i < sets.size() && comparison.failure.empty(); ++i) {
-        const Trial trial = runTrial(snapshot, feeds[i], {}, progress);
-        comparison.failure = trial.failure;
-        comparison.failedNode = trial.failedNode;
+        const RunRecord observed = recordRun(snapshot, feeds[i], {}, progress);
+        comparison.failure = observed.failure;
+        comparison.failedNode = observed.failedNode;
         const Data stored = readDataSet(sets[i], "output", snapshot->model()->graph->outputs);
-        for (const Datum& output : trial.outputs) {
+        for (const Datum& output : observed.outputs) {
             const auto wanted = std::ranges::find(stored, output.name, &Datum::name);
             Difference difference = wanted == stored.end()
                                         ? Difference{Verdict::NotCompared, "no values are stored for it"}

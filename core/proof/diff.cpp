@@ -16,7 +16,7 @@ namespace scalpel {
 namespace {
 
 using enum Change::Kind;
-using Words = std::vector<std::string>;
+using StringList = std::vector<std::string>;
 
 // Empty if they are the same.
 std::string describeChange(const Tensor& a, const Tensor& b) {
@@ -110,7 +110,7 @@ private:
         compare("metadata", [](const Model& model) {
             std::set<std::string> entries;
             for (const KeyValue& entry : model.metadata) entries.insert(entry.key + "=" + entry.value);
-            return join(Words(entries.begin(), entries.end()), ", ");
+            return join(StringList(entries.begin(), entries.end()), ", ");
         });
     }
 
@@ -133,7 +133,7 @@ private:
             const Scope& scope = b_.scope(ref);
             const ScopeRef old = scope.owner == kNone ? findScope(a_, scope.address) : kNone;
             if (old == kNone || !a_.scope(old).function) continue;
-            Words parts;
+            StringList parts;
             compareAttributes({.attributes = a_.scope(old).function->defaults},
                               {.attributes = scope.function->defaults}, parts);
             const auto placeOf = [&](ValueRef input) { return matching_.values[input]; };
@@ -170,7 +170,7 @@ private:
                 continue;
             }
             isKept[order.emplace_back(old - first.begin())] = true;
-            Words parts;
+            StringList parts;
             if (old->name != info.name) parts.push_back("it was called " + quote(old->name));
             if (old->type != info.type)
                 parts.push_back(formatted("{} to {}", toString(old->type), toString(info.type)));
@@ -208,7 +208,7 @@ private:
         return true;
     }
 
-    static void compareAttributes(const Node& first, const Node& second, Words& parts) {
+    static void compareAttributes(const Node& first, const Node& second, StringList& parts) {
         for (const Attribute& attribute : second.attributes) {
             const Attribute* old = first.attribute(attribute.name);
             if (!old || !areEqual(*old, attribute))
@@ -224,7 +224,7 @@ private:
     void compareNodes(NodeRef first, NodeRef second) {
         const IndexedNode& x = a_.node(first);
         const IndexedNode& y = b_.node(second);
-        Words parts;
+        StringList parts;
         if (qualifiedOp(*x.node) != qualifiedOp(*y.node)) parts.push_back("it was " + qualifiedOp(*x.node));
         compareAttributes(*x.node, *y.node, parts);
         const auto nameIn = [](const ModelIndex& index, ValueRef value) {

@@ -299,12 +299,13 @@ private:
         if (open.empty()) return;
         Watch watch;
         for (const ValueRef input : open) watch.forValues.push_back(same_[input]);
-        const Trial trial = runTrial(reference_, feed, watch, progress_);
+        const RunRecord observed = recordRun(reference_, feed, watch, progress_);
         for (const ValueRef input : open) {
             const std::string_view name = b_.value(input).name;
-            const auto seen = trial.seen.find(same_[input]);
-            if (seen == trial.seen.end() || !seen->second.values)
-                fail("The reference model gave no values for the input {}. {}", quote(name), trial.failure);
+            const auto seen = observed.seen.find(same_[input]);
+            if (seen == observed.seen.end() || !seen->second.values)
+                fail("The reference model gave no values for the input {}. {}", quote(name),
+                     observed.failure);
             const bool wasGiven =
                 std::erase_if(later, [&](const Datum& datum) { return datum.name == name; }) > 0;
             if (wasGiven && !takes(a_, same_[input]))

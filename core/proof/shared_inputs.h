@@ -2,7 +2,7 @@
 
 #include "core/proof/inputs.h"
 #include "core/proof/pairing.h"
-#include "core/proof/trial.h"
+#include "core/proof/run_record.h"
 
 // How two models get the same inputs, although an edit may have renamed, retyped, resized or moved those.
 

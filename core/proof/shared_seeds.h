@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/proof/pairing.h"
-#include "core/proof/trial.h"
+#include "core/proof/run_record.h"
 
 namespace scalpel {
 

@@ -97,18 +97,18 @@ void SizeGauge::addTo(Watch& watch) const {
     }
 }
 
-void SizeGauge::read(const Trial& trial) {
+void SizeGauge::read(const RunRecord& observed) {
     for (auto [probe, reading] : std::views::zip(probes_, readings_)) {
-        const auto seen = trial.seen.find(probe.tensor);
-        if (seen == trial.seen.end() || seen->second.statistics.count == 0) continue;
+        const auto seen = observed.seen.find(probe.tensor);
+        if (seen == observed.seen.end() || seen->second.statistics.count == 0) continue;
         const Statistics& before = seen->second.statistics;
         const Number largest = largestOf(seen->second, probe.counts);
         reading.largest = std::max(reading.largest.value_or(largest), largest);
         if (!reading.bound) continue;
         reading.binds |= largest > *reading.bound;
         // In a loop, a fixed element may hide the size from the statistics, but not that the Min lowered it.
-        const auto after = trial.seen.find(probe.clamped);
-        if (!probe.counts.empty() && after != trial.seen.end() &&
+        const auto after = observed.seen.find(probe.clamped);
+        if (!probe.counts.empty() && after != observed.seen.end() &&
             after->second.statistics.count == before.count)
             reading.binds |= after->second.statistics.mean < before.mean;
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/proof/trial.h"
+#include "core/proof/run_record.h"
 
 namespace scalpel {
 
@@ -24,7 +24,7 @@ public:
     SizeGauge(const Snapshot& snapshot, const Progress& progress);
 
     void addTo(Watch& watch) const;
-    void read(const Trial& trial);
+    void read(const RunRecord& observed);
     const std::vector<SizeReading>& readings() const { return readings_; }
 
 private:

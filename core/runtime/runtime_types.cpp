@@ -37,7 +37,7 @@ std::string inferTypes(const std::string& request) {
 
 }  // namespace
 
-const Service kRuntimeTypes{"ONNX Runtime's types", inferTypes, kPatienceForOneNode};
+const Service kRuntimeTypes{"ONNX Runtime's types", inferTypes, kTimeoutForOneNode};
 
 std::string runtimeVersion() {
     return Ort::GetVersionString();

@@ -37,10 +37,10 @@ std::string Workers::call(const Service& service, std::string_view request, cons
     {
         const std::stop_callback onCancel(progress.stop, [&] { process->kill(); });
         if (process->channel().send(request, formatted("\n{}", service.name))) {
-            const auto patience = progress.patience ? progress.patience : service.patience;
-            if (patience && !process->channel().waitForMessage(*patience))
+            const auto timeout = progress.timeout ? progress.timeout : service.timeout;
+            if (timeout && !process->channel().waitForMessage(*timeout))
                 throw Failure(
-                    formatted("The worker process for {} gave no answer within {}.", service.name, *patience),
+                    formatted("The worker process for {} gave no answer within {}.", service.name, *timeout),
                     ErrorKind::TimedOut);
             reply = process->channel().receive();
         }

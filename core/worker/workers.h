@@ -23,11 +23,11 @@ inline constexpr std::string_view kWorkerArgument = "--worker";
 struct Service {
     std::string_view name;
     std::string (*answer)(const std::string& request);
-    std::optional<std::chrono::seconds> patience;  // Unless the caller's Progress has its own.
+    std::optional<std::chrono::seconds> timeout;  // Unless the caller's Progress has its own.
 };
 
 // A library answers about one node in milliseconds, or else it is caught in a loop.
-inline constexpr std::chrono::seconds kPatienceForOneNode{10};
+inline constexpr std::chrono::seconds kTimeoutForOneNode{10};
 
 // A pool of worker processes, started when first needed. Any thread may call it.
 class Workers {

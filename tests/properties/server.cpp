@@ -36,7 +36,7 @@ private:
     std::streambuf* original_;
 };
 
-Json runArguments(const Words& arguments) {
+Json runArguments(const StringList& arguments) {
     const Capture output(std::cout);
     const Capture messages(std::cerr);
     const int status = runCommandLine(arguments, workers());
@@ -103,12 +103,12 @@ Json walkHistory(const Path& model, const Path& recipe, const Path& folder) {
 
 Json answer(const Json& request) {
     const std::string question = request.at(0);
-    const Words words(request.begin() + 1, request.end());
+    const StringList words(request.begin() + 1, request.end());
     if (question == "passes") return listPasses();
     if (question == "shown facts") return certainFacts(words.at(0), NamedDimensions::Trusted);
     if (question == "folded facts") return certainFacts(words.at(0), NamedDimensions::Distrusted);
     if (question == "history") return walkHistory(words.at(0), words.at(1), words.at(2));
-    return runArguments(request.get<Words>());
+    return runArguments(request.get<StringList>());
 }
 
 }  // namespace

@@ -97,9 +97,9 @@ private slots:
         user_->press(Qt::Key_O);
         waitForProblems();
         QString summary;
-        connect(&user_->window.currentView()->lab(), &Lab::found, this,
+        connect(&user_->window.currentView()->runner(), &ModelRunner::found, this,
                 [&](const Findings& findings) { summary = findings.summary; });
-        user_->window.currentView()->lab().runAll();
+        user_->window.currentView()->runner().runAll();
         QTRY_VERIFY_WITH_TIMEOUT((signalWorkers(SIGKILL), !summary.isEmpty()), 60'000);
         QVERIFY2(summary.contains("stopped (killed)"), qPrintable(summary));
         QCOMPARE(user_->outputs(), QStringList({"y", "t"}));
@@ -154,7 +154,11 @@ private slots:
         int shown = 0;
         const auto requirePlain = [&](const QString& text, bool mayBeRich) {
             QTextDocument rendered;
-            mayBeRich&& Qt::mightBeRichText(text) ? rendered.setHtml(text) : rendered.setPlainText(text);
+            if (mayBeRich && Qt::mightBeRichText(text)) {
+                rendered.setHtml(text);
+            } else {
+                rendered.setPlainText(text);
+            }
             if (!text.contains("\"a\"") && !text.contains("&quot;a")) return;
             QVERIFY2(rendered.toPlainText().contains("<b>"), qPrintable(text));
             ++shown;

@@ -50,7 +50,7 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(panel->isUpToDate(), 60'000);
         QCOMPARE(Driver::find<QTreeWidget>(panel, "Problems")->topLevelItemCount(), 2);
         Driver::clickButton(panel, "Select the unsupported nodes");
-        QCOMPARE(user_->document().selectedAddresses(), (Words{"z", "y"}));
+        QCOMPARE(user_->document().selectedAddresses(), (StringList{"z", "y"}));
     }
 
     void aTensorFlowModelOpensAsItsOperators() {

@@ -39,10 +39,10 @@ public:
         index_ = &index;
         const std::string id(pick(editKinds()).id);
         const std::map<std::string, Arguments> arguments = {
-            {"opset", {{"opsets", {pick(Words{"18", "21", "my:2"})}}}},
-            {"inputs", {{"inputs", {pick(Words{"x:[N,4]", "x:[rows,4]", "n:int32"})}}}},
+            {"opset", {{"opsets", {pick(StringList{"18", "21", "my:2"})}}}},
+            {"inputs", {{"inputs", {pick(StringList{"x:[N,4]", "x:[rows,4]", "n:int32"})}}}},
             {"pin", {{"sizes", {"N=3"}}}},
-            {"batch", {{"size", {pick(Words{"2", "N"})}}}},
+            {"batch", {{"size", {pick(StringList{"2", "N"})}}}},
             {"outputs", {{"add", {tensor()}}}},
             {"unbound", {{"tensors", {"n"}}}},
             {"bound", {{"bounds", {"50"}}}},
@@ -50,10 +50,10 @@ public:
             {"extract", {{"inputs", {tensor()}}, {"keep_inputs", {}}}},
             {"delete", {{"nodes", {node()}}}},
             {"bypass", {{"nodes", {node()}}}},
-            {"take_branch", {{"node", {"e"}}, {"branch", {pick(Words{"then", "else"})}}}},
-            {"insert", {{"tensor", {tensor()}}, {"op", {pick(Words{"Identity", "Abs"})}}}},
+            {"take_branch", {{"node", {"e"}}, {"branch", {pick(StringList{"then", "else"})}}}},
+            {"insert", {{"tensor", {tensor()}}, {"op", {pick(StringList{"Identity", "Abs"})}}}},
             {"replace", {{"nodes", {node()}}, {"op", {"Neg"}}}},
-            {"attributes", {{"node", {node()}}, {"set", {pick(Words{"alpha=0.3", "axis=0"})}}}},
+            {"attributes", {{"node", {node()}}, {"set", {pick(StringList{"alpha=0.3", "axis=0"})}}}},
             {"connect", {{"node", {node()}}, {"input", {"0"}}, {"tensor", {tensor()}}}},
             {"connect_output", {{"output", {"y"}}, {"tensor", {tensor()}}}},
             {"split", {{"tensor", {tensor()}}, {"parts", {"3"}}}},
@@ -61,7 +61,7 @@ public:
             {"concat", {{"tensors", {tensor(), tensor()}}}},
             {"sum", {{"tensors", {tensor(), tensor()}}}},
             {"weight", {{"tensor", {"w"}}, {"values", {"2=0.5"}}}},
-            {"make_input", {{"tensor", {pick(Words{"w", "one"})}}, {"keep_default", {}}}},
+            {"make_input", {{"tensor", {pick(StringList{"w", "one"})}}, {"keep_default", {}}}},
             {"make_weight", {{"tensor", {"n"}}, {"value", {"7"}}}},
             {"declare_input", {{"input", {undefined() + ":float32:[N,4]"}}}},
             {"metadata", {{"set", {formatted("key={}", random_())}}}}};

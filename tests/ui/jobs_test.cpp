@@ -123,7 +123,7 @@ private slots:
         acceptDialog();
         user_->press(Qt::Key_K, Qt::ControlModifier);
         Driver::clickButton(&user_->window, "Go to the first divergence");
-        QCOMPARE(user_->document().selectedAddresses(), Words{"energy"});
+        QCOMPARE(user_->document().selectedAddresses(), StringList{"energy"});
         takePicture("fp16");
         Driver::clickButton(&user_->window, "Calibrate FP16");
         user_->settle();

@@ -28,8 +28,8 @@ void addRowForEach(const std::string& ending) {
     QVERIFY(rows > 0);
 }
 
-Words namesOf(const std::vector<ValueInfo>& infos) {
-    Words names;
+StringList namesOf(const std::vector<ValueInfo>& infos) {
+    StringList names;
     for (const ValueInfo& info : infos) names.push_back(info.name);
     return names;
 }

@@ -98,7 +98,7 @@ private slots:
         QVERIFY(!user.document().isModified());
         user.drag(user.edge("a"), user.producer("y"));
         user.settle();
-        QCOMPARE(user.nodeMaking("y").inputs, Words{"a"});
+        QCOMPARE(user.nodeMaking("y").inputs, StringList{"a"});
     }
 
     void editsFromTheKeyboardAlone() {
@@ -113,7 +113,7 @@ private slots:
         });
         user.command("insert an op");
         QCOMPARE(user.nodeMaking("a_elu").real("alpha", 0), 0.5F);
-        QCOMPARE(user.nodeMaking("b").inputs, Words{"a_elu"});
+        QCOMPARE(user.nodeMaking("b").inputs, StringList{"a_elu"});
 
         user.press(Qt::Key_T);
         user.press(Qt::Key_T);
@@ -140,7 +140,7 @@ private slots:
         QCOMPARE(list->topLevelItemCount(), 2);
         QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
                           list->visualItemRect(list->topLevelItem(0)).center());
-        QCOMPARE(user.document().selectedAddresses(), Words{"y"});
+        QCOMPARE(user.document().selectedAddresses(), StringList{"y"});
 
         bool hasAsked = false;
         user.onDialog([&](QDialog& dialog) {
@@ -195,7 +195,7 @@ private slots:
         QCOMPARE(user.document().history().count(), 1);
         offer(QString(kChain).replace("Sin", "Cos"));
         QCOMPARE(user.nodeMaking("b").op, "Cos");
-        QCOMPARE(user.nodeMaking("y").inputs, Words{"b"});
+        QCOMPARE(user.nodeMaking("y").inputs, StringList{"b"});
     }
 
     void aReplayLeavesOutWhatWasSaved() {
@@ -266,7 +266,7 @@ private slots:
         user.onDialog([](QDialog& dialog) { Driver::clickButton(&dialog, "Recover"); });
         offerRecovery(user.window);
         user.settle();
-        QCOMPARE(user.nodeMaking("y").inputs, Words{"b"});
+        QCOMPARE(user.nodeMaking("y").inputs, StringList{"b"});
         QVERIFY(user.document().isModified());
         user.press(Qt::Key_S, Qt::ControlModifier);
         QTRY_VERIFY(!hasJournal());

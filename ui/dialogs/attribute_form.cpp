@@ -88,8 +88,8 @@ void AttributeForm::addField(QFormLayout& form, const AttributeInfo& formal, con
     form.addRow(label, editor);
 }
 
-Words AttributeForm::assignments() const {
-    Words words = more_ ? nonEmptyLines(more_->toPlainText()) : Words();
+StringList AttributeForm::assignments() const {
+    StringList words = more_ ? nonEmptyLines(more_->toPlainText()) : StringList();
     for (const Field& field : fields_) {
         if (field.read() != field.initial && !field.read().isEmpty())
             words.push_back(field.name + "=" + field.read().toStdString());
@@ -97,8 +97,8 @@ Words AttributeForm::assignments() const {
     return words;
 }
 
-Words AttributeForm::removals() const {
-    Words words;
+StringList AttributeForm::removals() const {
+    StringList words;
     for (const Field& field : fields_) {
         if (!field.initial.isEmpty() && field.read().isEmpty()) words.push_back(field.name);
     }

@@ -18,8 +18,8 @@ public:
     AttributeForm(const Node& node, const OperatorInfo& info, QFormLayout& form);
 
     // Only what differs from the node.
-    Words assignments() const;
-    Words removals() const;
+    StringList assignments() const;
+    StringList removals() const;
 
 private:
     struct Field {

@@ -16,14 +16,14 @@ namespace scalpel {
 namespace {
 
 // Nothing if the parameter is not given.
-using ReadField = std::function<std::optional<Words>()>;
+using ReadField = std::function<std::optional<StringList>()>;
 
 ReadField addField(QFormLayout& form, const Parameter& parameter, const Arguments& given) {
     if (parameter.kind == Parameter::Kind::Switch) {
         auto* box = new QCheckBox(withoutMnemonics(toQt(parameter.help)));
         box->setChecked(given.has(parameter.key));
         form.addRow("", box);
-        return [box] { return box->isChecked() ? std::optional(Words()) : std::nullopt; };
+        return [box] { return box->isChecked() ? std::optional(StringList()) : std::nullopt; };
     }
     QString label = toQt(parameter.key).replace('_', ' ');
     label[0] = label[0].toUpper();
@@ -51,7 +51,7 @@ ReadField addField(QFormLayout& form, const Parameter& parameter, const Argument
     hint->setAlignment(Qt::AlignTop);
     form.addRow("", hint);
     return [field, property] {
-        const Words words = nonEmptyLines(field->property(property).toString());
+        const StringList words = nonEmptyLines(field->property(property).toString());
         return words.empty() ? std::nullopt : std::optional(words);
     };
 }
@@ -64,7 +64,7 @@ void applyAndWait(Document& document, const Edit& edit) {
     if (!result && result.error().kind != ErrorKind::Cancelled) orThrow(result);
 }
 
-void askAndApply(Document& document, const Edit& edit, QWidget* parent, const Words& fixed) {
+void askAndApply(Document& document, const Edit& edit, QWidget* parent, const StringList& fixed) {
     const EditKind& kind = requireEditKind(edit.id);
     QDialog dialog(parent);
     QFormLayout* form = layOutDialog(dialog, toQt(kind.title), toQt(kind.help) + '.', QObject::tr("Apply"));

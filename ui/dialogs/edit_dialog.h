@@ -8,7 +8,7 @@ namespace scalpel {
 
 // Asks for the parameters of an edit with a form made from its row in the registry, and applies it. The
 // form starts with the edit's arguments, and leaves out the `fixed` ones. A refusal brings the form back.
-void askAndApply(Document& document, const Edit& edit, QWidget* parent, const Words& fixed = {});
+void askAndApply(Document& document, const Edit& edit, QWidget* parent, const StringList& fixed = {});
 
 // Throws if the edit is refused. The window stays alive meanwhile.
 void applyAndWait(Document& document, const Edit& edit);

@@ -31,8 +31,8 @@ QTableWidget* makeTable(const std::vector<KeyValue>& entries) {
 
 // Only what was changed, so that a value that the table cannot show exactly stays as it is.
 void readTable(const QTableWidget& table, const std::vector<KeyValue>& entries, Arguments& arguments) {
-    Words set;
-    Words remove;
+    StringList set;
+    StringList remove;
     for (int row = 0; row < table.rowCount(); ++row) {
         const auto text = [&](int column) {
             return table.item(row, column) ? table.item(row, column)->text() : QString();

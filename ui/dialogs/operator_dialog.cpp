@@ -21,7 +21,7 @@ namespace {
 
 class Catalogue : public QWidget {
 public:
-    Catalogue(PicturePtr picture, ScopeRef scope, Words inputs, const QString& op)
+    Catalogue(PicturePtr picture, ScopeRef scope, StringList inputs, const QString& op)
         : picture_(std::move(picture)),
           scope_(scope),
           givenInputs_(std::move(inputs)),
@@ -62,12 +62,12 @@ public:
         const Node& chosen = found_[list_->currentRow()];
         edit.arguments.set("op", {chosen.op});
         if (!chosen.domain.empty()) edit.arguments.set("domain", {chosen.domain});
-        Words inputs;
+        StringList inputs;
         for (const QLineEdit* field : inputs_)
             inputs.push_back(field->text().trimmed().isEmpty() ? "-" : field->text().trimmed().toStdString());
         while (!inputs.empty() && inputs.back() == "-") inputs.pop_back();
         edit.arguments.set("inputs", inputs);
-        if (const Words assignments = attributes_->assignments(); !assignments.empty())
+        if (const StringList assignments = attributes_->assignments(); !assignments.empty())
             edit.arguments.set("attributes", assignments);
     }
 
@@ -128,7 +128,7 @@ private:
 
     PicturePtr picture_;
     ScopeRef scope_;
-    Words givenInputs_;
+    StringList givenInputs_;
     std::vector<Node> known_;
     std::vector<Node> found_;
     QLineEdit* query_ = new QLineEdit;
@@ -141,8 +141,8 @@ private:
 
 }  // namespace
 
-void chooseOperator(Document& document, Edit edit, ScopeRef scope, const Words& inputs, const QString& op,
-                    QWidget* parent) {
+void chooseOperator(Document& document, Edit edit, ScopeRef scope, const StringList& inputs,
+                    const QString& op, QWidget* parent) {
     const EditKind& kind = requireEditKind(edit.id);
     QDialog dialog(parent);
     const QString introduction = QObject::tr("%1. These are the operators of opset %2.")

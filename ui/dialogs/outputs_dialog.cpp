@@ -14,10 +14,10 @@ namespace scalpel {
 namespace {
 
 // A name that holds a newline or a stray byte is shown in escaped form, and must be found again by it.
-Words namesIn(const QPlainTextEdit& editor, const ModelIndex& index) {
+StringList namesIn(const QPlainTextEdit& editor, const ModelIndex& index) {
     std::unordered_map<std::string, std::string_view> byShownName;
     for (const auto& [name, value] : index.scope(kMainScope).names) byShownName[printable(name)] = name;
-    Words names;
+    StringList names;
     for (const QString& line : editor.toPlainText().split('\n')) {
         const auto found = byShownName.find(line.toStdString());
         const std::string name =
@@ -59,8 +59,8 @@ void editOutputList(Document& document, QWidget* parent) {
 
     Edit edit{"outputs"};
     const auto validate = [&] {
-        edit.arguments.set(
-            "replace", marksAll->isChecked() ? Words{"mark", "all"} : namesIn(*listed, snapshot->index()));
+        edit.arguments.set("replace", marksAll->isChecked() ? StringList{"mark", "all"}
+                                                            : namesIn(*listed, snapshot->index()));
         edit.arguments.set("exclude", namesIn(*excluded, snapshot->index()));
     };
     if (runUntilValid(dialog, *form, validate)) document.apply(edit);

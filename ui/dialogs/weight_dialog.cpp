@@ -71,7 +71,7 @@ void showWeight(Document& document, ValueRef weight, QWidget* parent) {
                          replaceWeight(document, address, parent);
                      });
     runUntilValid(dialog, *form, [&] {
-        Words values;
+        StringList values;
         for (const auto& [position, text] : view->values().changes())
             values.push_back(formatted("{}={}", position, text.toStdString()));
         if (!values.empty()) applyAndWait(document, {"weight", {{"tensor", {address}}, {"values", values}}});

@@ -1,32 +1,32 @@
 #include <QFileDialog>
 
-#include "ui/lab/lab_dialogs.h"
 #include "ui/menus/actions.h"
 #include "ui/qt_text.h"
+#include "ui/runs/run_dialogs.h"
 
 namespace scalpel {
 
 void Actions::addRunMenu(QMenu& menu) const {
     add(menu, tr("Sample &inputs…"), {},
-        [](DocumentView& view) { chooseInputs(view.document(), view.lab(), view.window()); });
+        [](DocumentView& view) { chooseInputs(view.document(), view.runner(), view.window()); });
     menu.addSeparator();
     addTool(add(menu, tr("&Run, and show all magnitudes"), {Qt::CTRL | Qt::Key_R},
-                [](DocumentView& view) { view.lab().runAll(); }),
+                [](DocumentView& view) { view.runner().runAll(); }),
             "run", tr("Run"));
     context.addSeparator();
     addForSelection(menu, tr("&Probe the values"), {Qt::Key_P},
-                    [](DocumentView& view) { view.lab().probe(view.document().selectedAddresses()); });
+                    [](DocumentView& view) { view.runner().probe(view.document().selectedAddresses()); });
     add(menu, tr("Measure the unbounded si&zes"), {}, [](DocumentView& view) {
         view.showBounds();
-        view.lab().measureSizes();
+        view.runner().measureSizes();
     });
     menu.addSeparator();
     addTool(add(menu, tr("&Compare results…"), {Qt::CTRL | Qt::Key_K},
-                [](DocumentView& view) { askAndCompare(view.document(), view.lab(), view.window()); }),
+                [](DocumentView& view) { askAndCompare(view.document(), view.runner(), view.window()); }),
             "compare", tr("Compare"));
     add(menu, tr("Show &differences…"), {Qt::CTRL | Qt::SHIFT | Qt::Key_K},
-        [](DocumentView& view) { askAndDiff(view.document(), view.lab(), view.window()); });
-    add(menu, tr("Convert to FP16, ca&librated"), {}, [](DocumentView& view) { view.lab().calibrate(); });
+        [](DocumentView& view) { askAndDiff(view.document(), view.runner(), view.window()); });
+    add(menu, tr("Convert to FP16, ca&librated"), {}, [](DocumentView& view) { view.runner().calibrate(); });
     menu.addSeparator();
     menu.addAction(tr("&Open a test case…"), [&main = window] {
         const QString folder = QFileDialog::getExistingDirectory(&main, tr("Open a test case"));
@@ -38,7 +38,7 @@ void Actions::addRunMenu(QMenu& menu) const {
                 const QString folder =
                     QFileDialog::getExistingDirectory(view.window(), tr("An empty folder for the test case"),
                                                       fromPath(folderOf(view.document().path())));
-                if (!folder.isEmpty()) view.lab().exportTestCase(toPath(folder), withGradients);
+                if (!folder.isEmpty()) view.runner().exportTestCase(toPath(folder), withGradients);
             });
     }
 }

@@ -49,8 +49,8 @@ bool isInput(const Document& document) {
     return std::ranges::contains(document.index().scope(kMainScope).inputs, soleTensor(document));
 }
 
-Words nodeAddresses(const Document& document) {
-    Words addresses;
+StringList nodeAddresses(const Document& document) {
+    StringList addresses;
     for (const NodeRef node : document.selectedNodes())
         addresses.push_back(addressOfNode(document.index(), node));
     return addresses;
@@ -63,7 +63,7 @@ void insertOperator(DocumentView& view, const QString& op) {
     Edit edit{"insert", {{"tensor", document.selectedAddresses()}}};
     // On the edge of a captured tensor, only the readers that are shown are meant.
     const ScopeRef shown = document.picture()->diagram().scope;
-    Words readers;
+    StringList readers;
     for (const Use& use : value.uses) {
         if (value.scope != shown && index.node(use.reader).scope == shown)
             readers.push_back(addressOfNode(index, use.reader));
@@ -76,7 +76,7 @@ void insertOperator(DocumentView& view, const QString& op) {
 void replaceByOperator(DocumentView& view) {
     Document& document = view.document();
     const std::vector<NodeRef> nodes = document.selectedNodes();
-    Words inputs;
+    StringList inputs;
     for (const ValueRef input : boundaryOf(document.index(), nodes).inputs)
         inputs.emplace_back(input == kNone ? "" : document.index().value(input).name);
     chooseOperator(document, {"replace", {{"nodes", nodeAddresses(document)}}},

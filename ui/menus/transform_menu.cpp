@@ -15,14 +15,14 @@ Edit prefilled(const std::string& id, const Document& document) {
     if (id == "opset") return {id, {{"opsets", {std::to_string(index.standardOpset(kMainScope))}}}};
     if (id == "batch") return {id, {{"size", {"batch"}}}};
     if (id == "fp16") return {id, {{"exclude_tensors", document.selectedAddresses()}}};
-    Words shapes;
+    StringList shapes;
     for (const ValueRef input : index.requiredInputs()) {
         const ValueInfo& info = *index.value(input).input;
         if (!info.type.isTensor()) continue;
         shapes.push_back(typedName(info.name, info.type));
     }
     if (id == "inputs") return {id, {{"inputs", shapes}}};
-    Words sizes;
+    StringList sizes;
     for (const std::string& symbol : inputSymbols(index)) sizes.push_back(symbol + "=");
     return id == "pin" ? Edit{id, {{"sizes", sizes}}} : Edit{id};
 }

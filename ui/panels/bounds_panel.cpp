@@ -62,7 +62,7 @@ bool BoundsPanel::Entry::holdsTypedText() const {
     return field && !field->text().isEmpty() && field->text() != suggestion && field->text() != boundText;
 }
 
-BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
+BoundsPanel::BoundsPanel(Document& document, ModelRunner& runner, QWidget* parent)
     : QWidget(parent),
       document_(document),
       table_(new QTreeWidget),
@@ -110,8 +110,8 @@ BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
     controls->addLayout(remarks, 1);
     auto* measure = new QPushButton(tr("Measure"));
     measure->setToolTip(tr("Run the model on the sample inputs, and suggest bounds with headroom."));
-    connect(measure, &QPushButton::clicked, &lab, &Lab::measureSizes);
-    connect(&lab, &Lab::measured, this, &BoundsPanel::takeMeasurement);
+    connect(measure, &QPushButton::clicked, &runner, &ModelRunner::measureSizes);
+    connect(&runner, &ModelRunner::measured, this, &BoundsPanel::takeMeasurement);
     for (QWidget* control : QList<QWidget*>{measure, allReaders_, common_, applyAll})
         controls->addWidget(control);
 
@@ -122,11 +122,12 @@ BoundsPanel::BoundsPanel(Document& document, Lab& lab, QWidget* parent)
         layout->addWidget(part);
         part->hide();
     }
-    connect(&document, &Document::changed, this, [this, &lab](Document::Changes changes) {
+    connect(&document, &Document::changed, this, [this, &runner](Document::Changes changes) {
         if (changes.testFlag(Document::Change::Picture)) {
             rebuild();
             const ModelPtr model = document_.index().model();
-            if (std::exchange(measured_, model).lock() != model && wantsNewMeasurement()) lab.measureSizes();
+            if (std::exchange(measured_, model).lock() != model && wantsNewMeasurement())
+                runner.measureSizes();
         }
         if (changes.testFlag(Document::Change::Selection)) showSelection();
     });
@@ -226,7 +227,7 @@ std::string BoundsPanel::wordFor(const Entry& entry) const {
     return addressOf(document_.index(), target) + ":" + entry.field->text().trimmed().toStdString();
 }
 
-void BoundsPanel::bound(const Words& words) {
+void BoundsPanel::bound(const StringList& words) {
     Edit edit{"bound", {{"bounds", words}}};
     if (allReaders_->isChecked()) edit.arguments.set("all_readers", {});
     document_.apply(std::move(edit));
@@ -236,7 +237,7 @@ void BoundsPanel::bound(const Words& words) {
 
 // A row that has a number of its own keeps it.
 void BoundsPanel::boundAll() {
-    Words words;
+    StringList words;
     for (const Entry& entry : entries_) {
         if (entry.field && entry.field->isModified() && !entry.field->text().trimmed().isEmpty())
             words.push_back(wordFor(entry));

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/lab/lab.h"
+#include "ui/runs/model_runner.h"
 
 class QCheckBox;
 class QComboBox;
@@ -19,7 +19,7 @@ class BoundsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    BoundsPanel(Document& document, Lab& lab, QWidget* parent = nullptr);
+    BoundsPanel(Document& document, ModelRunner& runner, QWidget* parent = nullptr);
 
     // Puts the cursor in the selected tensor's row, or else in the field for all.
     void startTyping();
@@ -43,7 +43,7 @@ private:
     QTreeWidgetItem* addRow(ValueRef tensor, std::span<const Use> readers, const QIcon& icon);
     void addField(QTreeWidgetItem* row, const QString& number, QWidget* extra);
     std::string wordFor(const Entry& entry) const;
-    void bound(const Words& words);
+    void bound(const StringList& words);
     void boundAll();
     void showSelection();
     void takeMeasurement(const Measurement& measurement);

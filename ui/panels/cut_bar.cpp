@@ -18,8 +18,8 @@
 namespace scalpel {
 namespace {
 
-Words addressesOf(const ModelIndex& index, std::span<const ValueRef> values) {
-    Words addresses;
+StringList addressesOf(const ModelIndex& index, std::span<const ValueRef> values) {
+    StringList addresses;
     for (const ValueRef value : values) {
         if (value != kNone && !index.storedValue(value)) addresses.push_back(addressOf(index, value));
     }
@@ -27,8 +27,8 @@ Words addressesOf(const ModelIndex& index, std::span<const ValueRef> values) {
 }
 
 // What the kept nodes read from outside, besides the chosen inputs.
-Words furtherInputs(const ModelIndex& index, ScopeRef scope, const std::vector<bool>& isKept,
-                    std::span<const ValueRef> inputs) {
+StringList furtherInputs(const ModelIndex& index, ScopeRef scope, const std::vector<bool>& isKept,
+                         std::span<const ValueRef> inputs) {
     std::set<ValueRef> read;
     for (const NodeRef node : index.scope(scope).nodes) {
         if (!isKept[node]) continue;
@@ -76,15 +76,16 @@ void CutBar::toggleInputs() {
     toggle(inputs_);
 }
 
-void CutBar::toggle(Words& addresses) {
+void CutBar::toggle(StringList& addresses) {
     // Of several nodes, or a layer, the tensors that leave them are meant.
     const std::vector<NodeRef> nodes = document_.selectedNodes();
-    const Words selected = nodes.size() == document_.selection().size()
-                               ? addressesOf(document_.index(), boundaryOf(document_.index(), nodes).outputs)
-                               : document_.selectedAddresses();
+    const StringList selected =
+        nodes.size() == document_.selection().size()
+            ? addressesOf(document_.index(), boundaryOf(document_.index(), nodes).outputs)
+            : document_.selectedAddresses();
     const bool removes = std::ranges::all_of(
         selected, [&](const std::string& address) { return std::ranges::contains(addresses, address); });
-    for (Words* list : {&inputs_, &outputs_})
+    for (StringList* list : {&inputs_, &outputs_})
         std::erase_if(*list,
                       [&](const std::string& address) { return std::ranges::contains(selected, address); });
     if (!removes) addresses.append_range(selected);
@@ -106,7 +107,7 @@ void CutBar::cancel() {
 }
 
 // Forgets the tensors that are gone, or that the graph which is shown cannot see.
-std::vector<ValueRef> CutBar::resolve(Words& addresses) const {
+std::vector<ValueRef> CutBar::resolve(StringList& addresses) const {
     std::vector<ValueRef> values;
     std::erase_if(addresses, [&](const std::string& address) {
         const std::vector<ValueRef> found = findValues(document_.index(), address);
@@ -137,7 +138,7 @@ void CutBar::refresh() {
     const std::vector<bool> isKept = findUpstream(index, scope, outputs, inputs);
     canvas_.setCutPreview(CutPreview{isKept, inputs, outputs});
 
-    const Words further = furtherInputs(index, scope, isKept, inputs);
+    const StringList further = furtherInputs(index, scope, isKept, inputs);
     std::string text =
         formatted("Keeps {} of {}, from {} to {}.", formatCount(std::ranges::count(isKept, true)),
                   counted(index.scope(scope).nodes.size(), "node"),
@@ -157,7 +158,11 @@ void CutBar::keepPart() {
     if (!inputs_.empty())
         edit.arguments = {{"inputs", inputs_}, {"outputs", keptOutputs_}, {"keep_inputs", {}}};
     document_.apply({edit}, [this](const Result<void>& applied) {
-        applied ? cancel() : document_.tell(applied.error());
+        if (applied) {
+            cancel();
+        } else {
+            document_.tell(applied.error());
+        }
     });
 }
 

@@ -27,15 +27,15 @@ public:
     void saveHalves();
 
 private:
-    void toggle(Words& addresses);
+    void toggle(StringList& addresses);
     void refresh();
-    std::vector<ValueRef> resolve(Words& addresses) const;
+    std::vector<ValueRef> resolve(StringList& addresses) const;
 
     Document& document_;
     Canvas& canvas_;
-    Words inputs_;
-    Words outputs_;
-    Words keptOutputs_;  // Those that are chosen, or else the graph's own that follow the inputs.
+    StringList inputs_;
+    StringList outputs_;
+    StringList keptOutputs_;  // Those that are chosen, or else the graph's own that follow the inputs.
     QLabel* summary_;
     QPushButton* keep_;
     QPushButton* halves_;

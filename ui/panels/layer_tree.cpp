@@ -63,7 +63,11 @@ void LayerTree::refresh() {
 void LayerTree::showSelection() {
     const QSignalBlocker blocker(this);
     const int layer = document_.selectedLayer();
-    layer < 0 ? clearSelection() : setCurrentItem(items_[layer]);
+    if (layer < 0) {
+        clearSelection();
+    } else {
+        setCurrentItem(items_[layer]);
+    }
 }
 
 }  // namespace scalpel

@@ -159,7 +159,7 @@ void Outline::applyOrder() {
     for (int row = 0; row < outputs_.list->count(); ++row)
         rows.emplace(document_.index().value(tensorOf(outputs_.list->item(row))).name, row);
     document_.applyInTurn([rows](const Model& model) {
-        Words names;
+        StringList names;
         for (const ValueInfo& output : model.graph->outputs) names.push_back(output.name);
         std::ranges::stable_sort(names, {}, [&](const std::string& name) {
             return rows.contains(name) ? rows.at(name) : std::numeric_limits<int>::max();

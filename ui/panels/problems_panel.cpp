@@ -149,7 +149,13 @@ void ProblemsPanel::addRow(const Problem& problem) {
     // Queued, since the list and this button may be rebuilt while a dialog is open.
     connect(
         button, &QPushButton::clicked, this,
-        [this, edit = *fix, asks] { asks ? askAndApply(document_, edit, window()) : document_.apply(edit); },
+        [this, edit = *fix, asks] {
+            if (asks) {
+                askAndApply(document_, edit, window());
+            } else {
+                document_.apply(edit);
+            }
+        },
         Qt::QueuedConnection);
     list_->setItemWidget(item, 2, button);
 }

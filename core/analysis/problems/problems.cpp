@@ -9,7 +9,7 @@
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
 #include "core/io/encode.h"
-#include "core/model/passages.h"
+#include "core/model/subgraph_connections.h"
 #include "core/model/tensor_walk.h"
 #include "core/runtime/run.h"
 #include "core/runtime/runtime_types.h"
@@ -53,11 +53,11 @@ std::string questionKey(const Shapes& shapes, const IndexedNode& entry) {
     return key;
 }
 
-void checkPassages(const Shapes& shapes, Problems& problems) {
+void checkConnections(const Shapes& shapes, Problems& problems) {
     const ModelIndex& index = *shapes.index;
-    for (const Passage& passage : findPassages(index)) {
+    for (const SubgraphConnection& connection : findSubgraphConnections(index)) {
         const Read* typed = nullptr;
-        for (const Read& read : passage.reads) {
+        for (const Read& read : connection.reads) {
             const NodeRef holder = read.reader != kNone ? read.reader : index.scope(read.outputOf).owner;
             const ElementType element = shapes.fact(read.value).element;
             if (holder == kNone || index.node(holder).callee != kNone || element == ElementType::Undefined)
@@ -150,7 +150,7 @@ void ProblemFinder::checkNodes(const Snapshot& snapshot, Problems& problems, con
         const bool isTyped = std::ranges::all_of(question.graph->inputs, &Type::isKnown, &ValueInfo::type);
         if (!isTyped || opsetVersion(question.opsets, "") > kNewestRuntimeOpset) return {};
         const auto loaded = attempt(
-            [&] { return runModel(question, {}, snapshot.workers(), progress.within(kPatienceForOneNode)); });
+            [&] { return runModel(question, {}, snapshot.workers(), progress.within(kTimeoutForOneNode)); });
         progress.throwIfCancelled();
         return loaded ? Verdict() : Verdict{"runtime", plainRuntimeError(loaded.error().message)};
     };
@@ -182,7 +182,7 @@ Problems ProblemFinder::find(const Snapshot& snapshot, std::optional<LoadedWeigh
     const Model& model = *snapshot.model();
     Problems problems = findStructuralProblems(shapes);
     checkNodes(snapshot, problems, progress);
-    checkPassages(shapes, problems);
+    checkConnections(shapes, problems);
 
     const auto verdict = findInvalidity(model, snapshot.workers(), progress);
     const std::optional<std::string> complaint = verdict.value_or(std::nullopt);

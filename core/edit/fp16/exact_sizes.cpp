@@ -24,7 +24,7 @@ void keepUpstream(PrecisionPlan& plan, std::vector<ValueRef> open, std::string_v
     while (!open.empty()) {
         const ValueRef value = open.back();
         open.pop_back();
-        if (!plan.isSingle(value) || isSeen[value] || !passes(value)) continue;
+        if (!plan.isFloat32(value) || isSeen[value] || !passes(value)) continue;
         isSeen[value] = true;
         const Unit* maker = plan.maker(value);
         if (!maker) continue;

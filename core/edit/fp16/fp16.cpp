@@ -66,13 +66,13 @@ void reportInterface(Draft& draft, const PrecisionPlan& plan, bool convertsInter
     const ModelIndex& index = plan.index();
     const Scope& main = index.scope(kMainScope);
     const auto overridable = std::ranges::count_if(
-        main.inputs, [&](ValueRef v) { return index.isOverridable(v) && plan.isSingle(v); });
+        main.inputs, [&](ValueRef v) { return index.isOverridable(v) && plan.isFloat32(v); });
     if (overridable > 0) {
         draft.report.notes.push_back(formatted(
             "Left {} in FP32: the caller may override them. Freeze initializers first to convert them.",
             counted(overridable, "weight")));
     }
-    Words kept;
+    StringList kept;
     for (const Unit& unit : plan.units()) {
         if (unit.node == kNone && unit.computes && !unit.isHalf)
             kept.emplace_back(
@@ -98,7 +98,7 @@ void convertToHalf(Draft& draft, const Arguments& arguments) {
     keepKnownOverflows(plan);
     for (const std::string& word : arguments.words("calibrated"))
         plan.keep(plan.unitOf(requireNode(before->index(), word)), "the sample inputs need it");
-    removeHops(plan);
+    removeRoundTrips(plan);
     writePrecision(draft, plan);
 
     reportChange(draft, "Converted to FP16", before->index());

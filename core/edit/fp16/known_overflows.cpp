@@ -74,7 +74,7 @@ void keepSumsOfSquares(PrecisionPlan& plan) {
     };
     const auto isNoActivation = [&](ValueRef value) {
         const bool isComputedConstant = producerOf(value) != kNone && isConstant[producerOf(value)];
-        return !plan.isSingle(value) || index.storedValue(value) || isComputedConstant;
+        return !plan.isFloat32(value) || index.storedValue(value) || isComputedConstant;
     };
     for (const Scope& scope : index.scopes()) {
         for (const NodeRef ref : scope.order) {

@@ -67,7 +67,7 @@ public:
             for (const Scope& scope : index_.scopes()) {
                 for (const NodeRef node : scope.order) visit(node);
             }
-            if (!crossPassages()) break;
+            if (!crossConnections()) break;
         }
         for (const Unit& unit : plan_.units()) {
             const auto isAtRisk = [&](const Read& read) { return estimate(read.value).isAtRisk(); };
@@ -78,11 +78,11 @@ public:
 private:
     std::optional<Magnitudes> magnitudes(ValueRef value) {
         const TensorPtr tensor = index_.storedValue(value);
-        const bool isWide = tensor && (plan_.isSingle(value) || tensor->element == ElementType::Double);
+        const bool isWide = tensor && (plan_.isFloat32(value) || tensor->element == ElementType::Double);
         if (!isWide || !tensor->isReadable()) return std::nullopt;
         const auto [entry, isNew] = scanned_.try_emplace(value);
         if (isNew)
-            entry->second = plan_.isSingle(value) ? magnitudesOf(*tensor) : magnitudesOfDoubles(*tensor);
+            entry->second = plan_.isFloat32(value) ? magnitudesOf(*tensor) : magnitudesOfDoubles(*tensor);
         return entry->second.largest == 0 ? std::nullopt : std::optional(entry->second);
     }
 
@@ -172,7 +172,7 @@ private:
             const bool carriesValues =
                 input != kNone &&
                 (isCast ? slot == 0
-                        : plan_.isSingle(input) || plan_.shapes().fact(input).element == made.element);
+                        : plan_.isFloat32(input) || plan_.shapes().fact(input).element == made.element);
             if (carriesValues) in.push_back(operand(entry, slot));
         }
         const auto given = source(entry);
@@ -188,12 +188,12 @@ private:
         }
     }
 
-    bool crossPassages() {
+    bool crossConnections() {
         bool changed = false;
-        for (const Passage& passage : plan_.passages()) {
-            for (const Read& read : passage.reads) {
+        for (const SubgraphConnection& connection : plan_.connections()) {
+            for (const Read& read : connection.reads) {
                 const Estimate given = estimate(read.value);
-                for (const ValueRef result : passage.results) {
+                for (const ValueRef result : connection.results) {
                     if (!given.isAtRisk() || estimates_[result].isAtRisk()) continue;
                     estimates_[result] = given;
                     changed = true;

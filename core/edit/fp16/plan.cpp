@@ -80,7 +80,7 @@ bool isLayer(const Node& node) {
 
 PrecisionPlan::PrecisionPlan(const Shapes& shapes, bool convertsInterface)
     : shapes_(shapes),
-      passages_(findPassages(index())),
+      connections_(findSubgraphConnections(index())),
       byNode_(index().nodes().size(), kNone),
       byResult_(index().values().size(), kNone) {
     for (ScopeRef ref = 0; ref < std::ssize(index().scopes()); ++ref) {
@@ -89,19 +89,19 @@ PrecisionPlan::PrecisionPlan(const Shapes& shapes, bool convertsInterface)
         for (int32_t i = 0; i < std::ssize(scope.outputs); ++i)
             outputReads_.emplace(scope.outputs[i], Read{scope.outputs[i], kNone, i, ref});
     }
-    for (const Passage& passage : passages_) {
-        if (std::ranges::all_of(passage.reads, [&](const Read& read) { return isSingle(read.value); }) &&
-            std::ranges::all_of(passage.results, [&](ValueRef value) {
-                return isSingle(value) && !index().value(value).initializer;
+    for (const SubgraphConnection& connection : connections_) {
+        if (std::ranges::all_of(connection.reads, [&](const Read& read) { return isFloat32(read.value); }) &&
+            std::ranges::all_of(connection.results, [&](ValueRef value) {
+                return isFloat32(value) && !index().value(value).initializer;
             }))
-            add({.reads = passage.reads, .results = passage.results});
+            add({.reads = connection.reads, .results = connection.results});
     }
     if (!convertsInterface) return;
     for (const ValueRef input : index().requiredInputs()) {
-        if (isSingle(input) && !index().value(input).isOutput) add({.results = {input}, .computes = true});
+        if (isFloat32(input) && !index().value(input).isOutput) add({.results = {input}, .computes = true});
     }
     for (const ValueRef output : std::set(std::from_range, index().scope(kMainScope).outputs)) {
-        if (!isSingle(output) || index().value(output).input) continue;
+        if (!isFloat32(output) || index().value(output).input) continue;
         Unit unit{.reads = readsOf(output), .computes = true};
         std::erase_if(unit.reads, [](const Read& read) { return read.outputOf != kMainScope; });
         add(std::move(unit));
@@ -119,11 +119,11 @@ void PrecisionPlan::add(Unit unit) {
 void PrecisionPlan::addNode(NodeRef ref) {
     const IndexedNode& entry = index().node(ref);
     const Node& node = *entry.node;
-    const auto hasSingle = [&](std::span<const ValueRef> values) {
-        return std::ranges::any_of(values, [&](ValueRef value) { return isSingle(value); });
+    const auto hasFloat32 = [&](std::span<const ValueRef> values) {
+        return std::ranges::any_of(values, [&](ValueRef value) { return isFloat32(value); });
     };
     if (node.isOneOf({"Constant", "Shape", "Size"}) || !entry.bodies.empty() || entry.callee != kNone) return;
-    if (!hasSingle(entry.outputs) && (node.is("Cast") || !hasSingle(entry.inputs))) return;
+    if (!hasFloat32(entry.outputs) && (node.is("Cast") || !hasFloat32(entry.inputs))) return;
     const auto info = lookUpOperator(node, index().opsets(entry.scope));
     std::optional<std::string_view> obstacle = findObstacle(shapes_, ref, *info);
 
@@ -131,7 +131,8 @@ void PrecisionPlan::addNode(NodeRef ref) {
     std::set<std::string_view> converted;
     for (int32_t slot = 0; slot < std::ssize(entry.inputs); ++slot) {
         const OperandInfo* operand = info->input(slot);
-        if (!isSingle(entry.inputs[slot]) || !operand || !operand->takesFloat16 || needsPrecision(node, slot))
+        if (!isFloat32(entry.inputs[slot]) || !operand || !operand->takesFloat16 ||
+            needsPrecision(node, slot))
             continue;
         unit.reads.push_back({entry.inputs[slot], ref, slot});
         converted.insert(operand->typeVariable);
@@ -139,7 +140,7 @@ void PrecisionPlan::addNode(NodeRef ref) {
     bool isRefused = false;
     for (size_t slot = 0; slot < entry.outputs.size(); ++slot) {
         // LayerNormalization's statistics are float32 whatever it reads.
-        if (!isSingle(entry.outputs[slot]) || (node.is("LayerNormalization") && slot > 0)) continue;
+        if (!isFloat32(entry.outputs[slot]) || (node.is("LayerNormalization") && slot > 0)) continue;
         const OperandInfo* operand = info->output(slot);
         isRefused |= !operand || !operand->takesFloat16;
         if (!isRefused && !obstacle && !converted.contains(operand->typeVariable) &&
@@ -155,7 +156,7 @@ void PrecisionPlan::addNode(NodeRef ref) {
     if (obstacle) keep(&units_.back(), *obstacle);
 }
 
-bool PrecisionPlan::isSingle(ValueRef value) const {
+bool PrecisionPlan::isFloat32(ValueRef value) const {
     return value != kNone && shapes_.fact(value).element == ElementType::Float &&
            shapes_.fact(value).wrappers.empty();
 }

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "core/analysis/shapes/shapes.h"
-#include "core/model/passages.h"
+#include "core/model/subgraph_connections.h"
 
 // The conversion is planned in units. Every unit starts as FP16, and the steps declared below send some back.
 
 namespace scalpel {
 
-// The float32 operands of a node, of a passage, or of one input or output of the model, which change type
-// together. What no unit covers stays float32.
+// The float32 operands of a node, of a subgraph connection, or of one input or output of the model, which
+// change type together. What no unit covers stays float32.
 struct Unit {
     NodeRef node = kNone;
     std::vector<Read> reads;
@@ -23,11 +23,11 @@ public:
 
     const Shapes& shapes() const { return shapes_; }
     const ModelIndex& index() const { return *shapes_.index; }
-    const std::vector<Passage>& passages() const { return passages_; }
+    const std::vector<SubgraphConnection>& connections() const { return connections_; }
     std::span<const Unit> units() const { return units_; }
     const std::map<NodeRef, std::string>& reasons() const { return reasons_; }
 
-    bool isSingle(ValueRef value) const;  // A float32 tensor, before the conversion.
+    bool isFloat32(ValueRef value) const;  // A float32 tensor, before the conversion.
     const Unit* unitOf(NodeRef node) const { return at(byNode_[node]); }
     const Unit* maker(ValueRef value) const { return at(byResult_[value]); }
     const Unit* unitOf(const Read& read) const;
@@ -46,7 +46,7 @@ private:
     void addNode(NodeRef ref);
 
     const Shapes& shapes_;
-    std::vector<Passage> passages_;
+    std::vector<SubgraphConnection> connections_;
     std::vector<Unit> units_;
     std::vector<int32_t> byNode_;
     std::vector<int32_t> byResult_;
@@ -61,6 +61,6 @@ bool isLayer(const Node& node);
 void keepSizesExact(PrecisionPlan& plan);
 void keepOutOfRange(PrecisionPlan& plan, const Progress& progress);
 void keepKnownOverflows(PrecisionPlan& plan);
-void removeHops(PrecisionPlan& plan);  // The last step.
+void removeRoundTrips(PrecisionPlan& plan);  // The last step.
 
 }  // namespace scalpel

@@ -25,7 +25,7 @@ public:
 
     void run() {
         for (ValueRef value = 0; value < std::ssize(index_.values()); ++value) {
-            if (plan_.isSingle(value)) convert(value);
+            if (plan_.isFloat32(value)) convert(value);
         }
         for (const Unit& unit : plan_.units()) {
             if (unit.isHalf && unit.node != kNone) convertAttributes(unit.node);

@@ -1,9 +1,9 @@
 #include "core/base/text.h"
 #include "core/edit/edit.h"
 #include "core/edit/inputs/batch_axis.h"
+#include "core/edit/inputs/batch_check.h"
 #include "core/edit/inputs/batch_inputs.h"
 #include "core/edit/inputs/batch_repair.h"
-#include "core/edit/inputs/batch_trial.h"
 #include "core/edit/inputs/dimensions.h"
 #include "core/edit/stored_types.h"
 #include "core/model/dimension_names.h"
@@ -27,22 +27,22 @@ struct Candidate {
 };
 
 // Leaves the draft as it is, since another repair may have to be tried.
-Candidate tryRepair(const Draft& draft, const Snapshot& before, const BatchTrial& trial, BatchOrder order) {
+Candidate tryRepair(const Draft& draft, const Snapshot& before, const BatchCheck& check, BatchOrder order) {
     Draft repaired(draft.snapshot(), draft.progress());
-    Candidate candidate{.repairs = repairBatch(repaired, before, trial.oldSize(), order)};
+    Candidate candidate{.repairs = repairBatch(repaired, before, check.oldSize(), order)};
     repaired.commit();
     candidate.model = repaired.index().model();
     refreshStoredTypes(repaired, before);
-    candidate.verdict = attempt([&] { return trial.judge(repaired.snapshot()); });
+    candidate.verdict = attempt([&] { return check.judge(repaired.snapshot()); });
     draft.progress().throwIfCancelled();
     return candidate;
 }
 
 // At a batch of 1 a Reshape can be read in two ways, and only the results tell which is meant.
-Candidate chooseRepair(const Draft& draft, const Snapshot& before, const BatchTrial& trial) {
-    Candidate kept = tryRepair(draft, before, trial, BatchOrder::Kept);
-    if (kept.isProven() || trial.oldSize() != 1) return kept;
-    Candidate moved = tryRepair(draft, before, trial, BatchOrder::Moved);
+Candidate chooseRepair(const Draft& draft, const Snapshot& before, const BatchCheck& check) {
+    Candidate kept = tryRepair(draft, before, check, BatchOrder::Kept);
+    if (kept.isProven() || check.oldSize() != 1) return kept;
+    Candidate moved = tryRepair(draft, before, check, BatchOrder::Moved);
     if (moved.isProven()) return moved;
     if (kept.verdict && !moved.repairs.firstMove.empty()) {
         fail("{} may stand for a Transpose of the batch, and no trial can tell whether it does. {}",
@@ -52,9 +52,9 @@ Candidate chooseRepair(const Draft& draft, const Snapshot& before, const BatchTr
 }
 
 // Returns how many nodes had the old size built in.
-size_t repairFixedBatch(Draft& draft, const SnapshotPtr& before, const Words& inputs, int64_t oldSize) {
-    const BatchTrial trial(before, inputs, oldSize, draft.progress());
-    const Candidate chosen = chooseRepair(draft, *before, trial);
+size_t repairFixedBatch(Draft& draft, const SnapshotPtr& before, const StringList& inputs, int64_t oldSize) {
+    const BatchCheck check(before, inputs, oldSize, draft.progress());
+    const Candidate chosen = chooseRepair(draft, *before, check);
     const BatchVerdict verdict = orThrow(chosen.verdict);
     draft.model() = *chosen.model;
     draft.commit();
@@ -75,7 +75,7 @@ void setBatch(Draft& draft, const Arguments& arguments) {
     draft.title = "Set the batch to " + printable(arguments.word("size"));
     if (old == wanted) return draft.report.notes.push_back("The batch is that already.");
 
-    const Words inputs = markBatchInInputs(draft);
+    const StringList inputs = markBatchInInputs(draft);
     const int64_t oldSize = old.value.value_or(0);
     const size_t repaired = oldSize > 0 ? repairFixedBatch(draft, before, inputs, oldSize) : 0;
     if (isNamed(old)) replaceSymbol(draft, old.symbol, wanted);

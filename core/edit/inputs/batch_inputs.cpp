@@ -103,7 +103,7 @@ Dim findBatch(const ModelIndex& index) {
     return leadingDim(index, findLeader(index));
 }
 
-Words markBatchInInputs(Draft& draft) {
+StringList markBatchInInputs(Draft& draft) {
     const Position leader = findLeader(draft.index());
     const Dim batch = leadingDim(draft.index(), leader);
     std::vector<Position> open;
@@ -117,7 +117,7 @@ Words markBatchInInputs(Draft& draft) {
     }
     draft.commit();
 
-    Words unpaired;
+    StringList unpaired;
     for (const Position position : markPairedInputs(draft, open))
         unpaired.push_back(inputAt(draft.index(), position).name);
     if (!unpaired.empty()) {
@@ -126,7 +126,7 @@ Words markBatchInInputs(Draft& draft) {
             "open. If it is, set the input shapes instead.",
             quoteSome(unpaired)));
     }
-    Words marked;
+    StringList marked;
     for (const Position position : candidates(draft.index())) {
         if (leadingDim(draft.index(), position).symbol == kBatchSymbol)
             marked.push_back(inputAt(draft.index(), position).name);

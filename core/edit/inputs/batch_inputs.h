@@ -8,6 +8,6 @@ namespace scalpel {
 Dim findBatch(const ModelIndex& index);
 
 // Puts kBatchSymbol in the place of the batch, in each input that has it, and commits. Returns their names.
-Words markBatchInInputs(Draft& draft);
+StringList markBatchInInputs(Draft& draft);
 
 }  // namespace scalpel

@@ -57,7 +57,7 @@ void overrideInputs(Draft& draft, const Arguments& arguments) {
         const Value& value = index.value(given.tensor);
         const auto position = std::ranges::find(main.inputs, given.tensor);
         if (position == main.inputs.end()) {
-            Words names;
+            StringList names;
             for (const ValueRef input : index.requiredInputs()) names.emplace_back(index.value(input).name);
             fail("{} is not an input of the model. Its inputs are {}.", quote(value.name),
                  quoteSome(names, 8));

@@ -16,7 +16,7 @@ size_t applyRules(Rewriter& rewriter) {
         [](Rewriter& at) { return std::ranges::any_of(kRules, [&](Rule* rule) { return rule(at); }); });
 }
 
-bool rewrite(Draft& draft, Folder& folder, size_t (*step)(Rewriter&)) {
+bool rewrite(Draft& draft, ConstantFolder& folder, size_t (*step)(Rewriter&)) {
     const auto shapes = folder.shapes();
     Rewriter rewriter(draft, *shapes);
     if (step(rewriter) == 0) return false;
@@ -29,7 +29,7 @@ bool rewrite(Draft& draft, Folder& folder, size_t (*step)(Rewriter&)) {
 
 void simplify(Draft& draft, const Arguments& arguments) {
     const SnapshotPtr before = draft.snapshot();
-    Folder folder(draft, arguments);
+    ConstantFolder folder(draft, arguments);
     // The training graphs read the main graph's tensors by name, and change its weights.
     const bool isTrained = !before->model()->training.empty();
     folder.fold();

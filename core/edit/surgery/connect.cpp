@@ -37,7 +37,7 @@ void connectInput(Draft& draft, const Arguments& arguments) {
     if (!word.empty() && !isLiteral(index, word))
         refuseCycle(index, ref, requireVisible(index, entry.scope, word));
     const std::string name = word.empty() ? "" : resolveOperand(draft, ref, *entry.node, slot, word);
-    Words inputs = entry.node->inputs;
+    StringList inputs = entry.node->inputs;
     inputs.resize(std::max<size_t>(inputs.size(), slot + 1));
     inputs[slot] = name;
     while (name.empty() && !inputs.empty() && inputs.back().empty()) inputs.pop_back();

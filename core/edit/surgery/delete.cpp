@@ -19,7 +19,7 @@ void replaceOutputs(Draft& draft, const std::vector<bool>& isDeleted) {
     std::vector<ValueInfo>& outputs = draft.graph(kMainScope).outputs;
     std::erase_if(outputs,
                   [&](const ValueInfo& output) { return isGone(index.lookUp(kMainScope, output.name)); });
-    Words added;
+    StringList added;
     for (const NodeRef node : main.nodes) {
         if (isDeleted[node] || index.node(node).node->is("Constant")) continue;
         for (const ValueRef tensor : index.node(node).outputs) {
@@ -56,7 +56,7 @@ void deleteNodes(Draft& draft, const Arguments& arguments) {
 
     std::vector<NodeRef> deleted;
     std::set<std::string_view> gone;
-    Words dangling;
+    StringList dangling;
     for (const NodeRef node : index.scope(scope).nodes) {
         if (!isDeleted[node]) continue;
         draft.remove(deleted.emplace_back(node));

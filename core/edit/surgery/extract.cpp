@@ -16,7 +16,7 @@ namespace {
 
 using Ends = std::vector<TypedName>;
 
-Ends parseEnds(const ModelIndex& index, const Words& words) {
+Ends parseEnds(const ModelIndex& index, const StringList& words) {
     Ends ends;
     for (const std::string& word : words) {
         const TypedName end = parseTypedName(index, word);
@@ -98,7 +98,7 @@ private:
             read.insert_range(index_.node(node).captures);
         }
         read.erase(kNone);
-        Words idle;
+        StringList idle;
         for (const TypedName& input : inputs_) {
             if (read.erase(input.tensor) == 0) idle.push_back(name(input.tensor));
         }
@@ -128,7 +128,7 @@ private:
     void declareInputs(Graph& part) {
         part.inputs.clear();
         for (const TypedName& input : inputs_) part.inputs.push_back(declare(input));
-        Words missing;
+        StringList missing;
         for (const ValueRef ref : sources_) {
             const Value& value = index_.value(ref);
             const TensorPtr stored = index_.storedValue(ref);
@@ -182,7 +182,7 @@ private:
     ScopeRef scope_ = kMainScope;
     std::vector<ValueRef> sources_;  // What the part reads and neither makes nor is given.
     std::set<std::string_view> given_;
-    Words unranked_;
+    StringList unranked_;
 };
 
 }  // namespace
@@ -198,14 +198,14 @@ void extractPart(Draft& draft, const Arguments& arguments) {
 std::array<Edit, 2> halvingEdits(const ModelIndex& index, std::span<const ValueRef> tensors) {
     // An output that lies before the cut stays with the first half.
     const std::vector<bool> isAfter = findDownstream(index, {tensors.begin(), tensors.end()});
-    Words cut;
+    StringList cut;
     for (const ValueRef tensor : tensors) {
         if (index.value(tensor).scope != kMainScope)
             fail("A model can be cut in two only at tensors of its main graph.");
         cut.emplace_back(index.value(tensor).name);
     }
-    Words early = cut;
-    Words late;
+    StringList early = cut;
+    StringList late;
     for (const ValueRef output : index.scope(kMainScope).outputs) {
         const Value& value = index.value(output);
         (value.producer != kNone && isAfter[value.producer] ? late : early).emplace_back(value.name);

@@ -17,22 +17,22 @@ using Kind = Attribute::Kind;
 
 constexpr uint64_t kMostTypedValues = 256;
 
-Words listItems(std::string_view text) {
+StringList listItems(std::string_view text) {
     text = trim(text);
     if (text.size() >= 2 && std::string_view("[({").contains(text.front()) &&
         std::string_view("])}").contains(text.back()))
         text = trim(text.substr(1, text.size() - 2));
-    Words items = text.empty() ? Words() : split(text, ',');
+    StringList items = text.empty() ? StringList() : split(text, ',');
     for (std::string& item : items) item = std::string(trim(item));
     return items;
 }
 
-bool areWhole(const Words& items) {
+bool areWhole(const StringList& items) {
     return std::ranges::all_of(items, [](const std::string& item) { return parseInteger(item).has_value(); });
 }
 
 Kind guessKind(std::string_view text) {
-    const Words items = listItems(text);
+    const StringList items = listItems(text);
     const bool isList = trim(text).starts_with('[');
     if (text.contains('{')) return Kind::Tensor;
     if (!isList && items.size() != 1) return Kind::String;
@@ -49,7 +49,7 @@ int64_t parseIntAttribute(const std::string& name, const std::string& text) {
 
 template <class Values>
 std::string listLiteral(const Values& values) {
-    Words items;
+    StringList items;
     for (const auto& value : values) items.push_back(formatted("{}", value));
     return "[" + join(items, ", ") + "]";
 }
@@ -78,7 +78,7 @@ Number parseElement(std::string_view text, ElementType element) {
 TensorPtr parseTensor(std::string_view text, ElementType element) {
     text = trim(text);
     const size_t brace = text.find('{');
-    const Words items = listItems(brace == std::string_view::npos ? text : text.substr(brace));
+    const StringList items = listItems(brace == std::string_view::npos ? text : text.substr(brace));
     Integers dims = text.starts_with('[') || items.size() != 1 ? Integers{std::ssize(items)} : Integers();
     if (brace != std::string_view::npos && brace > 0) {
         const size_t bracket = std::min(text.find('['), brace);
@@ -99,7 +99,7 @@ TensorPtr parseTensor(std::string_view text, ElementType element) {
 std::string tensorLiteral(const Tensor& tensor) {
     const auto values = readNumbers(tensor, kMostTypedValues);
     if (!values) return {};
-    Words items;
+    StringList items;
     for (const Number value : *values) items.push_back(formatNumber(value, tensor.element));
     return formatted("{}{} {{{}}}", toString(tensor.element), listLiteral(tensor.dims), join(items, ", "));
 }
@@ -109,7 +109,7 @@ Attribute parseAttribute(const std::string& name, Kind kind, std::string_view te
     const auto real = [](std::string_view item) {
         return static_cast<float>(parseElement(item, ElementType::Float));
     };
-    const Words items = listItems(text);
+    const StringList items = listItems(text);
     switch (attribute.kind) {
         case Kind::Int: attribute.integer = parseIntAttribute(name, std::string(trim(text))); break;
         case Kind::Float: attribute.real = real(text); break;

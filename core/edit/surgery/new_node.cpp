@@ -49,7 +49,7 @@ Node makeNode(Draft& draft, ScopeRef scope, const Arguments& arguments) {
 }
 
 // "-" leaves an optional input out. Returns the tensors that were there before.
-std::vector<ValueRef> connect(Draft& draft, ScopeRef scope, Node& node, const Words& words) {
+std::vector<ValueRef> connect(Draft& draft, ScopeRef scope, Node& node, const StringList& words) {
     const ModelIndex& index = draft.index();
     std::vector<ValueRef> read;
     for (const std::string& word : words) {
@@ -158,7 +158,7 @@ void insertNode(Draft& draft, const Arguments& arguments) {
     Node node = makeNode(draft, scope, arguments);
     const std::string name(value.name);
     const std::vector<ValueRef> read =
-        connect(draft, scope, node, arguments.has("inputs") ? arguments.words("inputs") : Words{name});
+        connect(draft, scope, node, arguments.has("inputs") ? arguments.words("inputs") : StringList{name});
 
     if (takesAll && value.isOutput && value.producer != kNone) {
         // An output keeps its name, so it is the tensor before the new node that gets another.
@@ -187,7 +187,7 @@ void replaceNodes(Draft& draft, const Arguments& arguments) {
     const ScopeRef scope = index.node(nodes.front()).scope;
     const Boundary boundary = boundaryOf(index, nodes);
     if (boundary.outputs.empty()) fail("{} has no result.", describeNodes(index, nodes));
-    Words inputs = arguments.words("inputs");
+    StringList inputs = arguments.words("inputs");
     for (const ValueRef input : arguments.has("inputs") ? std::span<const ValueRef>() : boundary.inputs)
         inputs.emplace_back(input == kNone ? "-" : index.value(input).name);
 

@@ -15,7 +15,7 @@ constexpr int64_t kMostParts = 1024;
 
 class Appender {
 public:
-    Appender(Draft& draft, const Words& words) : draft_(draft) {
+    Appender(Draft& draft, const StringList& words) : draft_(draft) {
         if (words.empty()) fail("No tensor is given.");
         for (const std::string& word : words) {
             tensors.push_back(requireValue(draft.index(), word));
@@ -32,9 +32,9 @@ public:
         return addConstantFirst(draft_, scope, makeInt64s(values), names[0] + "_constant");
     }
 
-    Words add(const std::string& op, Words inputs, std::vector<Attribute> attributes = {},
-              int64_t count = 1) {
-        Words outputs;
+    StringList add(const std::string& op, StringList inputs, std::vector<Attribute> attributes = {},
+                   int64_t count = 1) {
+        StringList outputs;
         for (int64_t i = 0; i < count; ++i)
             outputs.push_back(draft_.freshName(
                 formatted("{}_{}{}", names[0], lowercase(op), count > 1 ? formatted("_{}", i) : "")));
@@ -43,9 +43,9 @@ public:
         return outputs;
     }
 
-    void finish(const Words& results, std::string title) {
+    void finish(const StringList& results, std::string title) {
         draft_.commit();
-        for (const std::string& name : scope == kMainScope ? results : Words()) {
+        for (const std::string& name : scope == kMainScope ? results : StringList()) {
             const ValueRef result = draft_.index().lookUp(kMainScope, name);
             const auto problem = draft_.shapes().problems.find(draft_.index().value(result).producer);
             if (problem != draft_.shapes().problems.end())
@@ -59,7 +59,7 @@ public:
 
     ScopeRef scope = kMainScope;
     std::vector<ValueRef> tensors;
-    Words names;
+    StringList names;
 
 private:
     Draft& draft_;
@@ -90,7 +90,7 @@ void splitEvenly(Draft& draft, const Arguments& arguments) {
     Integers sizes;
     for (int64_t i = 0; i < parts; ++i)
         sizes.push_back(length ? (*length + parts - 1 - i) / parts : parts - 1 - i);
-    Words inputs = appender.names;
+    StringList inputs = appender.names;
     std::vector attributes = {intAttribute("axis", axis)};
     if (takesSizes) inputs.push_back(appender.constant(sizes));
     if (!takesSizes) attributes.push_back(intsAttribute("split", sizes));
@@ -106,7 +106,7 @@ void splitEvenly(Draft& draft, const Arguments& arguments) {
 
 void cloneTensor(Draft& draft, const Arguments& arguments) {
     Appender appender(draft, {arguments.required("tensor")});
-    Words copies;
+    StringList copies;
     for (int64_t i = readCount(arguments, "copies"); i > 0; --i)
         copies.push_back(appender.add("Identity", appender.names)[0]);
     appender.finish(copies, "Clone " + quote(appender.names[0]));
@@ -123,7 +123,7 @@ void sumTensors(Draft& draft, const Arguments& arguments) {
     Appender appender(draft, arguments.words("tensors"));
     if (appender.names.size() < 2) fail("A sum needs two tensors or more.");
     const bool takesSum = !isInteger(draft.shapes().fact(appender.tensors[0]).element);
-    Words sum = takesSum ? appender.add("Sum", appender.names) : Words{appender.names[0]};
+    StringList sum = takesSum ? appender.add("Sum", appender.names) : StringList{appender.names[0]};
     for (size_t i = 1; !takesSum && i < appender.names.size(); ++i)
         sum = appender.add("Add", {sum[0], appender.names[i]});
     appender.finish(sum, "Sum " + counted(appender.names.size(), "tensor"));

@@ -95,7 +95,7 @@ private:
     const ModelIndex& index_;
     std::map<ValueRef, std::string> tensors_;
     std::set<std::string> nodeNames_;
-    Words notes_;
+    StringList notes_;
 };
 
 }  // namespace
@@ -110,7 +110,11 @@ void renameThings(Draft& draft, const Arguments& arguments) {
         if (renamer.isTensor(pair.first) || !isAny(pair.first)) {
             renamer.tensor(pair);
         } else {
-            renamer.isNode(pair.first) ? renamer.node(pair) : renamer.dimension(pair);
+            if (renamer.isNode(pair.first)) {
+                renamer.node(pair);
+            } else {
+                renamer.dimension(pair);
+            }
         }
     }
     for (const std::string& word : arguments.words("nodes")) renamer.node(splitPair(word, isAny));

@@ -14,7 +14,7 @@ namespace scalpel {
 namespace {
 
 // Each value is changed by itself, so the others keep their bits.
-TensorPtr withElements(const Tensor& tensor, const Words& assignments) {
+TensorPtr withElements(const Tensor& tensor, const StringList& assignments) {
     const uint64_t count = elementCount(tensor.dims).value_or(0);
     if (count > kMostEditedValues)
         fail("A weight of more than {} values is replaced from a file, not edited.",

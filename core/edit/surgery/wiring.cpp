@@ -29,7 +29,7 @@ NodeRef requireNode(const ModelIndex& index, std::string_view word) {
     return producer;
 }
 
-std::vector<NodeRef> requireNodes(const ModelIndex& index, const Words& words) {
+std::vector<NodeRef> requireNodes(const ModelIndex& index, const StringList& words) {
     std::set<NodeRef> chosen;
     for (const std::string& word : words) chosen.insert(requireNode(index, word));
     if (chosen.empty()) fail("No node is given.");
@@ -60,7 +60,11 @@ void insertAfterInputs(Draft& draft, ScopeRef scope, std::span<const ValueRef> i
         if (input != kNone && draft.index().value(input).scope == scope)
             last = std::max(last, draft.index().value(input).producer);
     }
-    last == kNone ? draft.insertFirst(scope, std::move(node)) : draft.insertAfter(last, std::move(node));
+    if (last == kNone) {
+        draft.insertFirst(scope, std::move(node));
+    } else {
+        draft.insertAfter(last, std::move(node));
+    }
 }
 
 void setGraphOutput(Draft& draft, ScopeRef scope, size_t position, ValueRef value) {

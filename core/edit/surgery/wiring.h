@@ -9,7 +9,7 @@ namespace scalpel {
 NodeRef requireNode(const ModelIndex& index, std::string_view word);
 
 // At least one, all in one graph, producers first.
-std::vector<NodeRef> requireNodes(const ModelIndex& index, const Words& words);
+std::vector<NodeRef> requireNodes(const ModelIndex& index, const StringList& words);
 
 // As requireNode() reads it.
 std::string addressOfNode(const ModelIndex& index, NodeRef node);

@@ -1,4 +1,4 @@
-#include "ui/lab/lab_dialogs.h"
+#include "ui/runs/run_dialogs.h"
 
 #include <QComboBox>
 #include <QFileDialog>
@@ -13,8 +13,8 @@
 #include "core/base/text.h"
 #include "ui/fields.h"
 #include "ui/file_actions.h"
-#include "ui/lab/ofrecord_dialog.h"
 #include "ui/qt_text.h"
+#include "ui/runs/ofrecord_dialog.h"
 #include "ui/waiting.h"
 #include "ui/widgets.h"
 
@@ -22,23 +22,23 @@ namespace scalpel {
 namespace {
 
 QString tr(const char* text) {
-    return Lab::tr(text);
+    return ModelRunner::tr(text);
 }
 
 // A row for each symbolic dimension, and then for each input's range. Only the last column is typed in.
 class SampleTable : public QTableWidget {
 public:
     SampleTable(const ModelIndex& index, const SampleOptions& options) : QTableWidget(0, 3) {
-        setAccessibleName(Lab::tr("Sizes and ranges"));
-        setHorizontalHeaderLabels(
-            {Lab::tr("Dimension or input"), Lab::tr("Type"), Lab::tr("Size, or range such as 0, 255")});
+        setAccessibleName(ModelRunner::tr("Sizes and ranges"));
+        setHorizontalHeaderLabels({ModelRunner::tr("Dimension or input"), ModelRunner::tr("Type"),
+                                   ModelRunner::tr("Size, or range such as 0, 255")});
         horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
         verticalHeader()->hide();
         verticalHeader()->setDefaultSectionSize(26);
         setTabKeyNavigation(false);
         setEditTriggers(AllEditTriggers);
         for (const auto& [symbol, size] : sampleDimensions(index, options))
-            add(symbol, Lab::tr("dimension"), QString::number(size));
+            add(symbol, ModelRunner::tr("dimension"), QString::number(size));
         dimensionCount_ = rowCount();
         for (const ValueRef input : index.requiredInputs()) {
             const ValueInfo& info = *index.value(input).input;
@@ -72,7 +72,7 @@ private:
         for (const int column : {0, 1}) item(row, column)->setFlags(Qt::ItemIsEnabled);
     }
 
-    Words names_;
+    StringList names_;
     int dimensionCount_ = 0;
 };
 
@@ -91,22 +91,22 @@ QComboBox* addReferences(QFormLayout& form, Document& document) {
     return choice;
 }
 
-std::optional<Lab::Reference> chosenReference(const QComboBox& choice, QWidget* parent) {
+std::optional<ModelRunner::Reference> chosenReference(const QComboBox& choice, QWidget* parent) {
     if (choice.currentIndex() + 1 < choice.count()) return choice.currentData().value<ModelPtr>();
     const std::vector<Path> paths = askForModels(parent);
-    return paths.empty() ? std::nullopt : std::optional<Lab::Reference>(paths.front());
+    return paths.empty() ? std::nullopt : std::optional<ModelRunner::Reference>(paths.front());
 }
 
 }  // namespace
 
-void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
+void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
     const PicturePtr picture = document.picture();
     QDialog dialog(parent);
     QFormLayout* form = layOutDialog(
         dialog, tr("Sample inputs"),
         tr("Runs and comparisons use these inputs. What no file gives is random."), tr("Use these"));
     dialog.setMinimumWidth(760);
-    auto* files = new QPlainTextEdit(toQt(join(lab.inputs.files, "\n")));
+    auto* files = new QPlainTextEdit(toQt(join(runner.inputs.files, "\n")));
     files->setAccessibleName(tr("Files"));
     files->setPlaceholderText(
         tr(".npy, .npz, .pb, Polygraphy's .json, an image or a test case's folder. One on each line, as FILE "
@@ -120,7 +120,7 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
             files->appendPlainText(file);
     });
     form->addRow(tr("Files"), sideBySide({files, browse}));
-    std::optional<OfRecordInputs> records = lab.inputs.records;
+    std::optional<OfRecordInputs> records = runner.inputs.records;
     QLabel* dataSet = wrappingLabel({}, "faint");
     const auto showDataSet = [&] {
         dataSet->setText(records ? fromPath(records->dataSet.folder) : tr("No OFRecord data set"));
@@ -133,17 +133,17 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
     });
     showDataSet();
     form->addRow(tr("OneFlow"), sideBySide({dataSet, chooseDataSet}));
-    QLineEdit* size = lineOf(tr("Image size"), toQt(lab.imageOptions.size), tr("Size, such as 224x224"));
+    QLineEdit* size = lineOf(tr("Image size"), toQt(runner.imageOptions.size), tr("Size, such as 224x224"));
     QComboBox* layout = choiceOf(tr("Image layout"), {tr("Layout as the input suggests"), "nchw", "nhwc"},
-                                 lab.imageOptions.layout);
+                                 runner.imageOptions.layout);
     QComboBox* scale =
-        choiceOf(tr("Image scale"), {"0..1", "-1..1", "0..255", "imagenet"}, lab.imageOptions.scale);
+        choiceOf(tr("Image scale"), {"0..1", "-1..1", "0..255", "imagenet"}, runner.imageOptions.scale);
     form->addRow(tr("Images"), sideBySide({size, layout, scale}));
     QComboBox* distribution = choiceOf(tr("Distribution"), {"uniform", "normal"},
-                                       lab.inputs.sample.isNormal ? "normal" : "uniform");
-    QSpinBox* seed = countOf(tr("Seed"), static_cast<int64_t>(lab.inputs.sample.seed));
+                                       runner.inputs.sample.isNormal ? "normal" : "uniform");
+    QSpinBox* seed = countOf(tr("Seed"), static_cast<int64_t>(runner.inputs.sample.seed));
     form->addRow(tr("Random"), sideBySide({distribution, seed}));
-    auto* table = new SampleTable(picture->index(), lab.inputs.sample);
+    auto* table = new SampleTable(picture->index(), runner.inputs.sample);
     form->addRow("", table);
 
     runUntilValid(dialog, *form, [&] {
@@ -170,12 +170,12 @@ void chooseInputs(Document& document, Lab& lab, QWidget* parent) {
         });
         if (!report && report.error().kind == ErrorKind::Cancelled) return;  // The document may be gone.
         document.tell(orThrow(report));
-        lab.inputs = spec;
-        lab.imageOptions = image;
+        runner.inputs = spec;
+        runner.imageOptions = image;
     });
 }
 
-void askAndCompare(Document& document, Lab& lab, QWidget* parent) {
+void askAndCompare(Document& document, ModelRunner& runner, QWidget* parent) {
     QDialog dialog(parent);
     QFormLayout* form = layOutDialog(
         dialog, tr("Compare results"),
@@ -194,10 +194,10 @@ void askAndCompare(Document& document, Lab& lab, QWidget* parent) {
     };
     if (const auto reference =
             runUntilValid(dialog, *form, read) ? chosenReference(*choice, parent) : std::nullopt)
-        lab.compare(*reference, tolerance);
+        runner.compare(*reference, tolerance);
 }
 
-void askAndDiff(Document& document, Lab& lab, QWidget* parent) {
+void askAndDiff(Document& document, ModelRunner& runner, QWidget* parent) {
     QDialog dialog(parent);
     QFormLayout* form =
         layOutDialog(dialog, tr("Show differences"),
@@ -205,7 +205,7 @@ void askAndDiff(Document& document, Lab& lab, QWidget* parent) {
     QComboBox* choice = addReferences(*form, document);
     if (const auto reference =
             runUntilValid(dialog, *form, [] {}) ? chosenReference(*choice, parent) : std::nullopt)
-        lab.diff(*reference);
+        runner.diff(*reference);
 }
 
 }  // namespace scalpel

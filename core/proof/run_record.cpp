@@ -1,4 +1,4 @@
-#include "core/proof/trial.h"
+#include "core/proof/run_record.h"
 
 #include <algorithm>
 #include <cmath>
@@ -70,22 +70,22 @@ Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const SeedName
     return *draft.index().model();
 }
 
-void explain(const ModelIndex& index, std::string message, Trial& trial) {
+void explain(const ModelIndex& index, std::string message, RunRecord& observed) {
     static const std::regex kNumbered(R"(scalpel#(\d+)#)");
     message = runtimeMessageLine(message);
     // The innermost node is named last, and the cause follows it.
     for (auto match = std::sregex_iterator(message.begin(), message.end(), kNumbered);
          match != std::sregex_iterator(); ++match)
-        trial.failedNode = static_cast<NodeRef>(parseInteger(match->str(1)).value_or(kNone));
-    if (trial.failedNode >= std::ssize(index.nodes())) trial.failedNode = kNone;
+        observed.failedNode = static_cast<NodeRef>(parseInteger(match->str(1)).value_or(kNone));
+    if (observed.failedNode >= std::ssize(index.nodes())) observed.failedNode = kNone;
     constexpr std::string_view kLead = "Status Message: ";
     if (const size_t cause = message.rfind(kLead); cause != std::string::npos)
         message.erase(0, cause + kLead.size());
     message = plainRuntimeMessage(std::regex_replace(message, kNumbered, "it"));
-    trial.failure = trial.failedNode == kNone
-                        ? "ONNX Runtime cannot run the model: " + message
-                        : formatted("ONNX Runtime fails at {}: {}",
-                                    describe(*index.node(trial.failedNode).node), message);
+    observed.failure = observed.failedNode == kNone
+                           ? "ONNX Runtime cannot run the model: " + message
+                           : formatted("ONNX Runtime fails at {}: {}",
+                                       describe(*index.node(observed.failedNode).node), message);
 }
 
 Observation observationOf(const TensorPtr& tensor, const Progress& progress) {
@@ -98,7 +98,7 @@ Number largestMagnitude(const Statistics& statistics) {
     return std::max(std::abs(statistics.minimum), std::abs(statistics.maximum));
 }
 
-ValueRef Trial::firstNonFinite() const {
+ValueRef RunRecord::firstNonFinite() const {
     ValueRef first = kNone;
     for (const auto& [value, observation] : seen) {
         if (observation.statistics.finite() < observation.statistics.count &&
@@ -122,26 +122,26 @@ std::string seedNameOf(const ModelIndex& index, NodeRef node) {
                                                                 : entry.node->name;
 }
 
-Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch, const Progress& progress,
-               const SeedNames& seedNames) {
+RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
+                    const Progress& progress, const SeedNames& seedNames) {
     const ModelIndex& index = snapshot->index();
-    Trial trial{snapshot};
+    RunRecord observed{snapshot};
     const auto run = attempt([&] {
         return observeModel(instrument(snapshot, watch, seedNames, progress), inputs, snapshot->workers(),
                             progress);
     });
     progress.throwIfCancelled();
-    if (!run || !run->failure.empty()) explain(index, run ? run->failure : run.error().message, trial);
+    if (!run || !run->failure.empty()) explain(index, run ? run->failure : run.error().message, observed);
     if (run) {
-        trial.outputs = run->outputs;
+        observed.outputs = run->outputs;
         for (const auto& [id, observation] : run->observations)
-            trial.seen.emplace(static_cast<ValueRef>(id), observation);
+            observed.seen.emplace(static_cast<ValueRef>(id), observation);
     }
-    for (const Data* data : {&inputs, static_cast<const Data*>(&trial.outputs)}) {
+    for (const Data* data : {&inputs, static_cast<const Data*>(&observed.outputs)}) {
         for (const Datum& datum : *data) {
             const ValueRef value = index.lookUp(kMainScope, datum.name);
             if (value == kNone || !datum.tensor()) continue;
-            const auto [entry, isNew] = trial.seen.try_emplace(value);
+            const auto [entry, isNew] = observed.seen.try_emplace(value);
             if (isNew) entry->second = observationOf(datum.tensor(), progress);
             if (isNew && data != &inputs) entry->second.order = UINT64_MAX;
             entry->second.values = datum.tensor();
@@ -149,10 +149,10 @@ Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& wat
     }
     for (const ValueRef value : watch.forValues) {
         const TensorPtr stored = index.storedValue(value);
-        if (stored && stored->isReadable() && !trial.seen.contains(value))
-            trial.seen.emplace(value, observationOf(stored, progress));
+        if (stored && stored->isReadable() && !observed.seen.contains(value))
+            observed.seen.emplace(value, observationOf(stored, progress));
     }
-    return trial;
+    return observed;
 }
 
 }  // namespace scalpel

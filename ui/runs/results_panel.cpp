@@ -1,4 +1,4 @@
-#include "ui/lab/results_panel.h"
+#include "ui/runs/results_panel.h"
 
 #include <algorithm>
 #include <ranges>
@@ -12,8 +12,8 @@
 #include "core/io/npz.h"
 #include "ui/canvas/canvas.h"
 #include "ui/file_actions.h"
-#include "ui/lab/values_dialog.h"
 #include "ui/qt_text.h"
+#include "ui/runs/values_dialog.h"
 #include "ui/widgets.h"
 
 namespace scalpel {
@@ -28,7 +28,7 @@ const char* roleOf(const Findings& findings) {
 
 }  // namespace
 
-ResultsPanel::ResultsPanel(Document& document, Lab& lab, Canvas& canvas, QWidget* parent)
+ResultsPanel::ResultsPanel(Document& document, ModelRunner& runner, Canvas& canvas, QWidget* parent)
     : QWidget(parent),
       document_(document),
       canvas_(canvas),
@@ -63,7 +63,7 @@ ResultsPanel::ResultsPanel(Document& document, Lab& lab, Canvas& canvas, QWidget
     layout->addWidget(list_, 1);
 
     connect(lead_, &QPushButton::clicked, this, [this] { follow(findings_.lead); });
-    connect(calibrate_, &QPushButton::clicked, &lab, &Lab::calibrate);
+    connect(calibrate_, &QPushButton::clicked, &runner, &ModelRunner::calibrate);
     connect(export_, &QPushButton::clicked, this, &ResultsPanel::exportAll);
     connect(clear_, &QPushButton::clicked, this, [this] { take({}); });
     connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
@@ -72,7 +72,7 @@ ResultsPanel::ResultsPanel(Document& document, Lab& lab, Canvas& canvas, QWidget
     });
     connect(list_, &QTreeWidget::itemActivated, this,
             [this](QTreeWidgetItem* item) { open(list_->indexOfTopLevelItem(item)); });
-    connect(&lab, &Lab::found, this, &ResultsPanel::take);
+    connect(&runner, &ModelRunner::found, this, &ResultsPanel::take);
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
         if (changes.testFlag(Document::Change::Picture)) refresh();
     });

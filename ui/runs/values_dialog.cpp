@@ -1,4 +1,4 @@
-#include "ui/lab/values_dialog.h"
+#include "ui/runs/values_dialog.h"
 
 #include <algorithm>
 #include <cmath>

@@ -13,9 +13,9 @@ struct BatchVerdict {
 };
 
 // Two random batches of the old size, and what the model gave for each before the edit.
-class BatchTrial {
+class BatchCheck {
 public:
-    BatchTrial(SnapshotPtr before, std::span<const std::string> batchedInputs, int64_t oldSize,
+    BatchCheck(SnapshotPtr before, std::span<const std::string> batchedInputs, int64_t oldSize,
                const Progress& progress);
 
     int64_t oldSize() const { return oldSize_; }

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/lab/lab.h"
+#include "ui/runs/model_runner.h"
 
 class QLabel;
 class QPushButton;
@@ -12,13 +12,13 @@ namespace scalpel {
 
 class Canvas;
 
-// The last findings of the lab. They are marked on the graph for as long as the model is the one they are
+// The findings of the last run. They are marked on the graph for as long as the model is the one they are
 // about.
 class ResultsPanel : public QWidget {
     Q_OBJECT
 
 public:
-    ResultsPanel(Document& document, Lab& lab, Canvas& canvas, QWidget* parent = nullptr);
+    ResultsPanel(Document& document, ModelRunner& runner, Canvas& canvas, QWidget* parent = nullptr);
 
 private:
     void take(const Findings& findings);

@@ -12,7 +12,7 @@ struct Watch {
 };
 
 // One run of a model.
-struct Trial {
+struct RunRecord {
     SnapshotPtr snapshot;
     Data outputs;
     std::map<ValueRef, Observation> seen;  // Up to the failure, if there is one. The inputs are among them.
@@ -31,8 +31,8 @@ using SeedNames = std::map<NodeRef, std::string>;
 
 // A random operator without a seed gets one, so that a run can be repeated. A watched FP16 tensor is really
 // rounded to FP16, where ONNX Runtime's CPU provider might have passed it on in FP32.
-Trial runTrial(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch, const Progress& progress,
-               const SeedNames& seedNames = {});
+RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
+                    const Progress& progress, const SeedNames& seedNames = {});
 
 // Every result of a node that can be watched: the tensors of numbers, but not Constants.
 std::vector<ValueRef> watchableTensors(const Shapes& shapes);

@@ -1,4 +1,4 @@
-#include "ui/lab/findings.h"
+#include "ui/runs/findings.h"
 
 #include <algorithm>
 #include <cmath>
@@ -31,13 +31,13 @@ Mark magnitudeMark(const Statistics& statistics) {
             formatted("{:.3g}", size)};
 }
 
-Findings::Row rowOf(const Trial& trial, ValueRef value) {
-    const ModelIndex& index = trial.snapshot->index();
+Findings::Row rowOf(const RunRecord& observed, ValueRef value) {
+    const ModelIndex& index = observed.snapshot->index();
     Findings::Row row{{}, displayName(addressOf(index, value)), {}, {.value = value}};
-    const auto seen = trial.seen.find(value);
-    const auto output = std::ranges::find(trial.outputs, index.value(value).name, &Datum::name);
-    if (seen == trial.seen.end()) {
-        row.detail = output != trial.outputs.end()
+    const auto seen = observed.seen.find(value);
+    const auto output = std::ranges::find(observed.outputs, index.value(value).name, &Datum::name);
+    if (seen == observed.seen.end()) {
+        row.detail = output != observed.outputs.end()
                          ? toQt("It holds " + counted(output->tensors.size(), "tensor") + ".")
                          : QObject::tr("It was not computed, or is not a tensor of numbers of a known type.");
         return row;
@@ -63,34 +63,34 @@ void leadToFailure(Findings& findings, NodeRef failed) {
 
 }  // namespace
 
-Findings findingsOf(const Trial& trial, std::span<const ValueRef> listed) {
-    const ModelIndex& index = trial.snapshot->index();
-    Findings findings{trial.snapshot, toQt(trial.failure), !trial.failure.empty()};
+Findings findingsOf(const RunRecord& observed, std::span<const ValueRef> listed) {
+    const ModelIndex& index = observed.snapshot->index();
+    Findings findings{observed.snapshot, toQt(observed.failure), !observed.failure.empty()};
     for (const ValueRef value : listed.empty() ? std::span(index.scope(kMainScope).outputs) : listed)
-        findings.rows.push_back(rowOf(trial, value));
-    for (const auto& [value, observation] : trial.seen) {
+        findings.rows.push_back(rowOf(observed, value));
+    for (const auto& [value, observation] : observed.seen) {
         if (listed.empty() && isFloat(observation.element))
             raise(findings, index.value(value).producer, magnitudeMark(observation.statistics));
     }
-    if (trial.failure.empty()) {
+    if (observed.failure.empty()) {
         findings.summary = listed.empty()
                                ? QObject::tr("Each node shows the largest magnitude of its result.")
                                : QObject::tr("Double-click a tensor for its values.");
     }
-    if (const ValueRef first = trial.firstNonFinite(); first != kNone) {
+    if (const ValueRef first = observed.firstNonFinite(); first != kNone) {
         findings.summary +=
             QObject::tr(" The first NaN or infinity is in %1.").arg(toQt(quote(addressOf(index, first))));
         findings.leadCaption = QObject::tr("Go to the first NaN or infinity");
         findings.lead = {.value = first};
         findings.isBad = true;
     }
-    leadToFailure(findings, trial.failedNode);
+    leadToFailure(findings, observed.failedNode);
     return findings;
 }
 
 Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison) {
     const ModelIndex& index = later->index();
-    Words lines = {comparison.verdict(index)};
+    StringList lines = {comparison.verdict(index)};
     lines.append_range(comparison.report.notes);
     lines.append_range(comparison.report.warnings);
     Findings findings{later, toQt(join(lines, "\n")), !comparison.matches()};

@@ -1,4 +1,4 @@
-#include "ui/lab/ofrecord_dialog.h"
+#include "ui/runs/ofrecord_dialog.h"
 
 #include <QFormLayout>
 #include <QLineEdit>

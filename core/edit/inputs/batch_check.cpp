@@ -1,4 +1,4 @@
-#include "core/edit/inputs/batch_trial.h"
+#include "core/edit/inputs/batch_check.h"
 
 #include <algorithm>
 
@@ -56,7 +56,7 @@ bool holdsBoth(const Datum& both, const Datum& first, const Datum& second, Joini
 
 }  // namespace
 
-BatchTrial::BatchTrial(SnapshotPtr before, std::span<const std::string> batchedInputs, int64_t oldSize,
+BatchCheck::BatchCheck(SnapshotPtr before, std::span<const std::string> batchedInputs, int64_t oldSize,
                        const Progress& progress)
     : before_(std::move(before)), oldSize_(oldSize), progress_(progress) {
     apart_ = attempt([&] {
@@ -76,7 +76,7 @@ BatchTrial::BatchTrial(SnapshotPtr before, std::span<const std::string> batchedI
     progress_.throwIfCancelled();
 }
 
-BatchVerdict BatchTrial::judge(const SnapshotPtr& edited) const {
+BatchVerdict BatchCheck::judge(const SnapshotPtr& edited) const {
     if (!apart_) {
         return {BatchVerdict::Kind::Untried,
                 "The new batch could not be tried, because the model did not run on random inputs before "
@@ -114,7 +114,7 @@ BatchVerdict BatchTrial::judge(const SnapshotPtr& edited) const {
             formatted("At a batch of {}, each random sample gets the same results as before.", 2 * oldSize_)};
 }
 
-std::vector<std::string> BatchTrial::differingOutputs(const Data& together) const {
+std::vector<std::string> BatchCheck::differingOutputs(const Data& together) const {
     const ModelIndex& index = before_->index();
     const std::vector<bool> isData = findSampleData(index);
     std::vector<std::string> differing;

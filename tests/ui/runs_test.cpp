@@ -11,7 +11,7 @@
 using namespace scalpel;
 using namespace scalpel::test;
 
-class LabTest : public QObject, Desk {
+class RunsTest : public QObject, Desk {
     Q_OBJECT
 
     QString summary() const { return Driver::find<QLabel>(&user_->window, "Summary")->text(); }
@@ -27,7 +27,7 @@ class LabTest : public QObject, Desk {
 
     void giveInput(const std::string& name, Number value) {
         writeNpz(std::array{makeTensor(ElementType::Int64, {1}, std::array{value}, name)}, at("real.npz"));
-        user_->window.currentView()->lab().inputs.files = {at("real.npz")};
+        user_->window.currentView()->runner().inputs.files = {at("real.npz")};
     }
 
     void measure() {
@@ -80,7 +80,7 @@ private slots:
         QCOMPARE(user.picture().diagram().wires[user.picture().diagram().wireOfValue[user.tensor("w")]].label,
                  "1×4 (run)");
         Driver::clickButton(&user.window, "Go to the first NaN or infinity");
-        QCOMPARE(user.document().selectedAddresses(), Words{"root"});
+        QCOMPARE(user.document().selectedAddresses(), StringList{"root"});
     }
 
     void comparesDiffsAndCalibrates() {
@@ -210,7 +210,7 @@ private slots:
     void anExportWaitsForTheEditBeforeIt() {
         openText("g (float[3] x) => (float[3] y) { t = Neg(x) y = Exp(t) }");
         user_->document().apply({"outputs", {{"add", {"t"}}}});
-        user_->window.currentView()->lab().exportTestCase(at("case"));
+        user_->window.currentView()->runner().exportTestCase(at("case"));
         user_->settle();
         QVERIFY(std::filesystem::exists(at("case/test_data_set_0/output_1.pb")));
     }
@@ -226,7 +226,7 @@ private slots:
     void exportsATestCaseAndOpensIt() {
         Driver& user = *user_;
         openText("g (float[N,3] x) => (float[N,3] y) { y = Exp(x) }");
-        user.window.currentView()->lab().exportTestCase(at("case"));
+        user.window.currentView()->runner().exportTestCase(at("case"));
         user.settle();
         user.open(at("case"));
         QVERIFY2(summary().startsWith("Against the stored outputs: The results match.\nInputs: '"),
@@ -235,5 +235,5 @@ private slots:
     }
 };
 
-QTEST_MAIN(LabTest)
-#include "lab_test.moc"
+QTEST_MAIN(RunsTest)
+#include "runs_test.moc"

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/image_input.h"
-#include "ui/lab/findings.h"
+#include "ui/runs/findings.h"
 
 namespace scalpel {
 
@@ -14,11 +14,11 @@ struct Measurement {
 
 // Runs, compares and diffs a document's model, on the sample inputs that it keeps. Each job waits its turn
 // among the document's edits, and is cancelled like them.
-class Lab : public QObject {
+class ModelRunner : public QObject {
     Q_OBJECT
 
 public:
-    explicit Lab(Document& document) : document_(document) {}
+    explicit ModelRunner(Document& document) : document_(document) {}
 
     InputSpec inputs;
     ImageOptions imageOptions;
@@ -27,7 +27,7 @@ public:
     using Reference = std::variant<ModelPtr, Path>;
 
     void runAll();
-    void probe(const Words& addresses);
+    void probe(const StringList& addresses);
     void measureSizes();
     void compare(const Reference& reference, std::optional<Tolerance> tolerance);
     void diff(const Reference& reference);
@@ -45,7 +45,7 @@ signals:
 private:
     template <class Work>
     void start(const QString& title, const Work& work);
-    void announce(const Measurement& measurement, const Words& warnings);
+    void announce(const Measurement& measurement, const StringList& warnings);
     int halfStep() const;
     std::vector<ModelPtr> historyFrom(const Reference& reference) const;
 

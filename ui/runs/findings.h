@@ -31,7 +31,7 @@ struct Findings {
 };
 
 // With `listed` empty, it lists the outputs and marks every node with its magnitude.
-Findings findingsOf(const Trial& trial, std::span<const ValueRef> listed);
+Findings findingsOf(const RunRecord& observed, std::span<const ValueRef> listed);
 Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison);
 Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes);
 

@@ -16,7 +16,7 @@ bool isHalfMover(const Unit& unit) {
 // By unit: whether a mover passes on anything that was FP32, or nothing that was computed in FP16.
 std::vector<bool> findCarriers(const PrecisionPlan& plan) {
     const std::span<const Unit> units = plan.units();
-    std::vector<bool> hasSingle(units.size());
+    std::vector<bool> hasFloat32(units.size());
     std::vector<bool> hasHalf(units.size());
     for (bool changed = true; changed;) {
         changed = false;
@@ -27,18 +27,18 @@ std::vector<bool> findCarriers(const PrecisionPlan& plan) {
                 const Unit* maker = plan.maker(read.value);
                 const bool isMoved = maker && isHalfMover(*maker);
                 const bool isHalf = isMoved ? hasHalf[maker - units.data()] : plan.isMadeHalf(read.value);
-                const bool isSingle = isMoved ? hasSingle[maker - units.data()] : !isHalf;
-                changed |= (isHalf && !hasHalf[i]) || (isSingle && !hasSingle[i]);
+                const bool isFloat32 = isMoved ? hasFloat32[maker - units.data()] : !isHalf;
+                changed |= (isHalf && !hasHalf[i]) || (isFloat32 && !hasFloat32[i]);
                 hasHalf[i] = hasHalf[i] || isHalf;
-                hasSingle[i] = hasSingle[i] || isSingle;
+                hasFloat32[i] = hasFloat32[i] || isFloat32;
             }
         }
     }
-    for (size_t i = 0; i < units.size(); ++i) hasSingle[i] = hasSingle[i] || !hasHalf[i];
-    return hasSingle;
+    for (size_t i = 0; i < units.size(); ++i) hasFloat32[i] = hasFloat32[i] || !hasHalf[i];
+    return hasFloat32;
 }
 
-bool feedsSingle(const PrecisionPlan& plan, const Unit& unit) {
+bool feedsFloat32(const PrecisionPlan& plan, const Unit& unit) {
     bool feedsHalf = false;
     for (const ValueRef result : unit.results) {
         for (const Read& read : plan.readsOf(result)) {
@@ -52,12 +52,12 @@ bool feedsSingle(const PrecisionPlan& plan, const Unit& unit) {
 
 }  // namespace
 
-void removeHops(PrecisionPlan& plan) {
+void removeRoundTrips(PrecisionPlan& plan) {
     for (bool changed = true; changed;) {
         changed = false;
         const std::vector<bool> carries = findCarriers(plan);
         for (const Unit& unit : plan.units() | std::views::reverse) {
-            if (!isHalfMover(unit) || !carries[&unit - plan.units().data()] || !feedsSingle(plan, unit))
+            if (!isHalfMover(unit) || !carries[&unit - plan.units().data()] || !feedsFloat32(plan, unit))
                 continue;
             // A test of values that are mostly FP16 already may as well be FP16.
             const auto isHalf = [&](const Read& read) {

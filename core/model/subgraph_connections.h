@@ -14,12 +14,12 @@ struct Read {
 
 // A way into or out of a subgraph or function. Whatever is read at one end may be any value at the other, so
 // all have the same type.
-struct Passage {
+struct SubgraphConnection {
     std::vector<Read> reads;
     std::vector<ValueRef> results;
 };
 
 // Those of If, Loop, Scan and function calls.
-std::vector<Passage> findPassages(const ModelIndex& index);
+std::vector<SubgraphConnection> findSubgraphConnections(const ModelIndex& index);
 
 }  // namespace scalpel

@@ -1,4 +1,4 @@
-#include "ui/lab/lab.h"
+#include "ui/runs/model_runner.h"
 
 #include <algorithm>
 
@@ -13,12 +13,12 @@
 namespace scalpel {
 namespace {
 
-Trial runOnFirstInputs(const SnapshotPtr& snapshot, const InputSpec& inputs, const Watch& watch,
-                       Report& report, const Progress& progress) {
-    return runTrial(snapshot, makeInputs(snapshot->index(), inputs, report).front(), watch, progress);
+RunRecord runOnFirstInputs(const SnapshotPtr& snapshot, const InputSpec& inputs, const Watch& watch,
+                           Report& report, const Progress& progress) {
+    return recordRun(snapshot, makeInputs(snapshot->index(), inputs, report).front(), watch, progress);
 }
 
-SnapshotPtr snapshotOf(const Lab::Reference& reference, const Snapshot& current) {
+SnapshotPtr snapshotOf(const ModelRunner::Reference& reference, const Snapshot& current) {
     const auto* path = std::get_if<Path>(&reference);
     return path ? std::make_shared<Snapshot>(orThrow(loadModel(*path)).model, current.workers())
                 : std::make_shared<Snapshot>(std::get<ModelPtr>(reference), current);
@@ -43,9 +43,9 @@ Sizing measure(const SnapshotPtr& snapshot, const InputSpec& spec, const Progres
     Sizing sizing;
     const Inputs inputs = loadInputs(snapshot->index(), spec, sizing.report);
     for (const Data& feed : inputs.sets) {
-        const Trial trial = runTrial(snapshot, feed, watch, progress);
-        if (sizing.failure.empty()) sizing.failure = trial.failure;
-        gauge.read(trial);
+        const RunRecord observed = recordRun(snapshot, feed, watch, progress);
+        if (sizing.failure.empty()) sizing.failure = observed.failure;
+        gauge.read(observed);
     }
     sizing.measurement = {snapshot->model(), gauge.readings(), inputs.origin};
     return sizing;
@@ -54,8 +54,8 @@ Sizing measure(const SnapshotPtr& snapshot, const InputSpec& spec, const Progres
 }  // namespace
 
 template <class Work>
-void Lab::start(const QString& title, const Work& work) {
-    using Outcome = std::pair<Findings, Trial>;
+void ModelRunner::start(const QString& title, const Work& work) {
+    using Outcome = std::pair<Findings, RunRecord>;
     document_.study(
         title,
         [work](const SnapshotPtr& snapshot, const Progress& progress) {
@@ -76,10 +76,10 @@ void Lab::start(const QString& title, const Work& work) {
 }
 
 // There is always a message, so that none about earlier inputs stays in the banner.
-void Lab::announce(const Measurement& measurement, const Words& warnings) {
+void ModelRunner::announce(const Measurement& measurement, const StringList& warnings) {
     std::vector<SizeReading> binding = measurement.sizes;
     std::erase_if(binding, [](const SizeReading& size) { return !size.binds; });
-    Words lines = describeBounds(binding);
+    StringList lines = describeBounds(binding);
     lines.append_range(warnings);
     measuredOnMadeUp_ = measurement.inputs.isMadeUp();
     if (measuredOnMadeUp_ && !measurement.sizes.empty())
@@ -92,27 +92,27 @@ void Lab::announce(const Measurement& measurement, const Words& warnings) {
     document_.tell(level, toQt(join(lines, "\n")));
 }
 
-void Lab::runAll() {
-    start(tr("Running"), [spec = inputs](const SnapshotPtr& snapshot, Trial& trial, Report& report,
+void ModelRunner::runAll() {
+    start(tr("Running"), [spec = inputs](const SnapshotPtr& snapshot, RunRecord& observed, Report& report,
                                          const Progress& progress) {
-        trial = runOnFirstInputs(snapshot, spec, {watchableTensors(snapshot->shapes(progress))}, report,
-                                 progress);
-        return findingsOf(trial, {});
+        observed = runOnFirstInputs(snapshot, spec, {watchableTensors(snapshot->shapes(progress))}, report,
+                                    progress);
+        return findingsOf(observed, {});
     });
 }
 
-void Lab::probe(const Words& addresses) {
-    start(tr("Running"), [spec = inputs, addresses](const SnapshotPtr& snapshot, Trial& trial, Report& report,
-                                                    const Progress& progress) {
+void ModelRunner::probe(const StringList& addresses) {
+    start(tr("Running"), [spec = inputs, addresses](const SnapshotPtr& snapshot, RunRecord& observed,
+                                                    Report& report, const Progress& progress) {
         Watch watch;
         for (const std::string& address : addresses)
             watch.forValues.push_back(requireValue(snapshot->index(), address));
-        trial = runOnFirstInputs(snapshot, spec, watch, report, progress);
-        return findingsOf(trial, watch.forValues);
+        observed = runOnFirstInputs(snapshot, spec, watch, report, progress);
+        return findingsOf(observed, watch.forValues);
     });
 }
 
-void Lab::measureSizes() {
+void ModelRunner::measureSizes() {
     document_.study(
         tr("Measuring the sizes"),
         [spec = inputs](const SnapshotPtr& snapshot, const Progress& progress) {
@@ -120,7 +120,7 @@ void Lab::measureSizes() {
         },
         [this](const Result<Sizing>& sizing) {
             if (!sizing) return document_.tell(sizing.error());
-            Words warnings = sizing->report.warnings;
+            StringList warnings = sizing->report.warnings;
             if (!sizing->failure.empty()) warnings.insert(warnings.begin(), sizing->failure);
             emit measured(sizing->measurement);
             announce(sizing->measurement, warnings);
@@ -128,7 +128,7 @@ void Lab::measureSizes() {
 }
 
 // Empty if the reference is no state of the history.
-std::vector<ModelPtr> Lab::historyFrom(const Reference& reference) const {
+std::vector<ModelPtr> ModelRunner::historyFrom(const Reference& reference) const {
     const auto* model = std::get_if<ModelPtr>(&reference);
     if (!model) return {};
     const int cursor = document_.history().index();
@@ -143,7 +143,7 @@ std::vector<ModelPtr> Lab::historyFrom(const Reference& reference) const {
     return states;
 }
 
-void Lab::compare(const Reference& reference, std::optional<Tolerance> tolerance) {
+void ModelRunner::compare(const Reference& reference, std::optional<Tolerance> tolerance) {
     tolerance_ = tolerance.value_or(kHalfTolerance);
     using Outcome = std::pair<Findings, Measurement>;
     const auto work = [spec = inputs, reference, tolerance, history = historyFrom(reference),
@@ -169,24 +169,24 @@ void Lab::compare(const Reference& reference, std::optional<Tolerance> tolerance
     });
 }
 
-void Lab::diff(const Reference& reference) {
+void ModelRunner::diff(const Reference& reference) {
     start(tr("Finding differences"),
-          [reference](const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
+          [reference](const SnapshotPtr& snapshot, RunRecord&, Report&, const Progress& progress) {
               return findingsOf(snapshot, diffModels(*snapshotOf(reference, *snapshot), *snapshot, progress));
           });
 }
 
-void Lab::checkTestCase(const Path& folder) {
+void ModelRunner::checkTestCase(const Path& folder) {
     inputs.files = {folder};
     start(tr("Checking the test case"),
-          [folder](const SnapshotPtr& snapshot, Trial&, Report&, const Progress& progress) {
+          [folder](const SnapshotPtr& snapshot, RunRecord&, Report&, const Progress& progress) {
               Findings findings = findingsOf(snapshot, scalpel::checkTestCase(snapshot, folder, progress));
               findings.summary.prepend(tr("Against the stored outputs: "));
               return findings;
           });
 }
 
-void Lab::exportTestCase(const Path& folder, bool withGradients) {
+void ModelRunner::exportTestCase(const Path& folder, bool withGradients) {
     const auto work = [spec = inputs, folder, withGradients](const SnapshotPtr& snapshot,
                                                              const Progress& progress) {
         return scalpel::exportTestCase(snapshot, spec, folder, withGradients, progress);
@@ -195,27 +195,27 @@ void Lab::exportTestCase(const Path& folder, bool withGradients) {
                     [this](const Result<Report>& report) { document_.tell(report); });
 }
 
-int Lab::halfStep() const {
+int ModelRunner::halfStep() const {
     const std::vector<Edit> edits = document_.edits();
     const auto found = std::ranges::find_last(edits, "fp16", &Edit::id);
     return found.empty() ? -1 : static_cast<int>(found.begin() - edits.begin());
 }
 
-void Lab::calibrate() {
+void ModelRunner::calibrate() {
     const int cursor = document_.history().index();
     const int step = halfStep() < 0 ? cursor : halfStep();
     std::vector<Edit> edits = document_.edits(step);
     if (edits.empty()) edits.push_back({"fp16"});
-    const ModelPtr single = document_.modelAt(step);
-    const auto work = [edits, single, options = CompareOptions{inputs, tolerance_}](
+    const ModelPtr original = document_.modelAt(step);
+    const auto work = [edits, original, options = CompareOptions{inputs, tolerance_}](
                           const SnapshotPtr& snapshot, const Progress& progress) {
         Calibration calibration{edits};
-        const SnapshotPtr base = snapshotOf(single, *snapshot);
+        const SnapshotPtr base = snapshotOf(original, *snapshot);
         calibration.edits[0] = calibrateHalf(base, edits[0], options, calibration.report, progress);
         calibration.outcomes = orThrow(applyEdits(base, calibration.edits, progress));
         return calibration;
     };
-    const auto finish = [this, step, cursor, single,
+    const auto finish = [this, step, cursor, original,
                          last = document_.modelAt(cursor)](const Result<Calibration>& calibration) {
         if (!calibration) return document_.tell(calibration.error());
         if (document_.history().index() != cursor || document_.modelAt(cursor) != last)
@@ -223,7 +223,7 @@ void Lab::calibrate() {
                                   tr("The calibration was dropped, because the history moved while it ran."));
         document_.rewrite(step, calibration->edits, calibration->outcomes);
         document_.tell(calibration->report);
-        compare(single, tolerance_);
+        compare(original, tolerance_);
     };
     document_.study(tr("Calibrating"), work, finish);
 }
