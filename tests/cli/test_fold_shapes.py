@@ -62,6 +62,7 @@ CASES = {
         "s = SplitToSequence<keepdims=0>(x, one) t = SequenceAt(s, one)",
         [3],
     ),
+    "axes out of order": (10, [1, 1, 3], "", "t = Squeeze<axes=[1, 0]>(x)", [3]),
     "PRelu's slope": (17, [1, 1], "float[3] s = {1, 2, 3}", "t = PRelu(x, s)", [1, 3]),
 }
 

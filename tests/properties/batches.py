@@ -27,14 +27,14 @@ class Batch:
 
 
 class SentTally(Counter):
-    """It is sent with each new model, so that a crash loses one at most."""
+    """It is sent before and after each model's edits, so that a crash can be placed."""
 
     pipe = None
 
     def __setitem__(self, key, value):
-        if key == "models":
-            self.pipe.send(dict(self))
         super().__setitem__(key, value)
+        if key in ("models", "models finished"):
+            self.pipe.send(dict(self))
 
 
 def search_and_send(batch, pipe):
@@ -68,5 +68,7 @@ def run_batch(batch):
     if process.exitcode > 0:
         tally[BROKEN_BATCHES] += 1
     elif process.exitcode:
-        tally[f"batches of {batch.op} that ended with signal {-process.exitcode}"] += 1
+        is_unedited = tally["models"] == tally["models finished"]
+        place = "an unedited model" if is_unedited else f"an edit of {batch.op}, seed {batch.seed}"
+        tally[f"batches lost to a crash or hang on {place}"] += 1
     return tally

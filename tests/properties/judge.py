@@ -10,6 +10,7 @@ from oracle_limits import (
     REDUCING,
     SUMMING,
     has_disputed_shape,
+    has_other_bias,
     has_other_features,
     has_unfitting_window,
     reads_empty,
@@ -134,6 +135,7 @@ class Judge:
         return not (
             reads_empty(model, tensors, f"{SUMMING}|{REDUCING}")
             or has_other_features(model, self.sample.values, tensors)
+            or has_other_bias(model, self.sample.values, tensors)
             or has_unfitting_window(model, tensors)
             or stacks_nothing(model, tensors)
         )

@@ -40,8 +40,14 @@ def has_other_features(model, first, tensors):
     """These do not check the length of a row, and read past the end of an operand."""
     return any(
         np.shape(first.get(node.input[0]))[-1:] != np.shape(tensors.get(node.input[0]))[-1:]
-        for node, _ in calls_of(model, "Linear.*|SVM.*|TreeEnsemble.*|RNN|GRU|LSTM|Col2Im")
+        for node, _ in calls_of(model, "Linear.*|SVM.*|TreeEnsemble.*|RNN|GRU|LSTM|Col2Im|STFT")
     )
+
+
+def has_other_bias(model, first, tensors):
+    """Nor does a convolution check the length of its bias."""
+    biases = [name for node, _ in calls_of(model, "Conv|ConvTranspose") for name in node.input[2:]]
+    return any(np.shape(first.get(name)) != np.shape(tensors.get(name)) for name in biases)
 
 
 def has_unfitting_window(model, tensors):

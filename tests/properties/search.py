@@ -59,6 +59,8 @@ def search(server, op, count, folder, tally, report, *, number=0, only=None, shr
             if shrinks:
                 raise
             report(found.pop())
+        finally:
+            tally["models finished"] += 1
 
     try:
         examine()

@@ -282,10 +282,19 @@ Dims einsum(const Operands& in) {
     return dims;
 }
 
-// The scores also cover the past keys. ONNX leaves those out unless it knows their number.
-Dims attentionScores(const Operands& in) {
-    if (!in.has(4) || (in.dims(4) && in.dims(4)->at(2).number())) return std::nullopt;
-    return MaybeExprs{std::nullopt, std::nullopt, std::nullopt, kUncertainDim};
+// The new cache and the scores cover the past keys and the new ones. ONNX adds only the lengths that it
+// knows.
+Dims attentionWithPast(const Operands& in, size_t output) {
+    constexpr size_t kKeys = 1;
+    constexpr size_t kPastKeys = 4;
+    constexpr size_t kScores = 3;
+    const auto hasFixedLength = [&](size_t slot) {
+        return in.dims(slot) && in.dims(slot)->at(in.dims(slot)->size() - 2).number();
+    };
+    if (!in.has(kPastKeys) || (hasFixedLength(kKeys) && hasFixedLength(kPastKeys))) return std::nullopt;
+    MaybeExprs dims(4);
+    dims[output == kScores ? 3 : 2] = kUncertainDim;
+    return dims;
 }
 
 // Without axes, the rank depends on which dimensions are 1.
@@ -313,6 +322,10 @@ bool hasDisputedRank(const Operands& in) {
     if (in.node.is("Einsum")) return !einsumResultSizes(in);
     if (!in.node.isStandard() || !in.dims(0)) return false;
     const auto mayBeOne = [](const Expr& dim) { return dim == 1 || (!dim.number() && !isAtLeast(dim, 2)); };
+    // Below opset 11, ONNX overlooks the axes that are out of order.
+    if (in.node.isOneOf({"Squeeze", "Unsqueeze"}) && in.opset < 11 &&
+        !std::ranges::is_sorted(in.node.integers("axes")))
+        return true;
     // ONNX takes an empty list for no axes, and ONNX Runtime for all.
     if (in.node.op == "Squeeze") {
         const bool hasEmptyList = in.has(1) ? in.dims(1) && *in.dims(1) == Exprs{0}
@@ -333,7 +346,7 @@ std::optional<MaybeExprs> inferDims(const Operands& in, size_t output) {
     // ONNX Runtime also broadcasts PRelu's input to its slope.
     if (isBroadcasting(op) || op == "PRelu") return in.opset >= 7 ? elementwise(in) : std::nullopt;
     if (op == "Range") return range(in);
-    if (op == "Attention" && output == 3) return attentionScores(in);
+    if (op == "Attention" && output > 0) return attentionWithPast(in, output);
     if (op == "ConstantOfShape" && in.values(0)) return known(*in.values(0));
     if (op == "Reshape" && in.values(1)) return reshape(in, *in.values(1));
     if (op == "SequenceInsert" && in.dims(1) && in.has(0) && in.facts[0]->isEmptySequence)
