@@ -28,6 +28,10 @@ foreach(source IN LISTS programs)
     set_tests_properties(${name} PROPERTIES ENVIRONMENT "QT_QPA_PLATFORM=offscreen;QTEST_FUNCTION_TIMEOUT=120000")
 endforeach()
 
+# Qt restores a window's size only on a screen like the one that it was stored on.
+set_property(TEST release_test APPEND PROPERTY ENVIRONMENT
+             "QT_QPA_PLATFORM=offscreen:configfile=${CMAKE_CURRENT_SOURCE_DIR}/releases/screen.json")
+
 # It is preloaded into other programs, so it takes none of the project's options.
 add_library(saboteur MODULE support/saboteur.cpp)
 set_target_properties(saboteur PROPERTIES AUTOMOC OFF COMPILE_OPTIONS "-Wall" LINK_OPTIONS "")
