@@ -49,7 +49,7 @@ void requireStillLoading(const Invocation& invocation, std::span<const Edit> edi
                          std::span<const ModelPtr> states) {
     // The conversion to such an opset has warned already.
     const bool isTooNew = opsetVersion(states.back()->opsets, "") > kNewestRuntimeOpset;
-    if (isTooNew || invocation.has("--no-load-check") || invocation.has("--ignore-external-data")) return;
+    if (isTooNew || invocation.has("--no-load-check")) return;
     const auto verdict = findLoadRegression(states, invocation.workers, {});
     if (!verdict) {
         printReport({.warnings = {"It is not known whether ONNX Runtime still loads the model. " +

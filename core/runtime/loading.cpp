@@ -22,8 +22,7 @@ constexpr std::string_view kRefusedOptimised =
 std::string_view adviceOn(std::string_view complaint) {
     if (complaint.contains("Op (If) [TypeInferenceError]"))
         return "\nA branch must fit the shapes even if it is never taken. Replace the If by the branch that "
-               "you "
-               "need, or make a weight of the input that chooses it and fold.";
+               "you need, or make a weight of the input that chooses it and fold.";
     if (complaint.contains("HasExternalDataInMemory"))
         return "\nIts optimiser can fail so on an If whose condition is constant. Fold the constants to take "
                "that If out.";

@@ -38,6 +38,12 @@ def test_a_pass_does_not_save_what_no_longer_loads():
         assert words in message
 
 
+def test_ignoring_external_data_does_not_switch_the_check_off():
+    write_without_kernel_at_opset_22()
+    flags = ["--opset", "22", "--ignore-external-data"]
+    assert "loaded before" in refusal("edit", "in.onnx", "-o", "out.onnx", *flags)
+
+
 def test_a_pass_does_not_save_what_the_checker_no_longer_takes():
     write("g (float[1,3] x) => (float[?] y) <int64[0] none = {}> { a = Identity(none) y = Squeeze(x, a) }")
     message = refusal("edit", "in.onnx", "-o", "out.onnx", "--simplify")
