@@ -26,7 +26,8 @@ scalpel_core_part(foreign LIKE model PUBLIC scalpel_io PRIVATE protobuf::libprot
 scalpel_core_part(runtime LIKE model PUBLIC scalpel_worker scalpel_io PRIVATE ${ONNXRUNTIME_LIBRARY})
 scalpel_core_part(analysis PRECOMPILE analysis/snapshot.h PUBLIC scalpel_model scalpel_worker
                   PRIVATE scalpel_io scalpel_runtime ${onnx} ${json})
-scalpel_core_part(edit PRECOMPILE edit/edit.h PUBLIC scalpel_analysis PRIVATE scalpel_runtime ${json})
+scalpel_core_part(rewrite PRECOMPILE rewrite/draft.h PUBLIC scalpel_analysis PRIVATE scalpel_io scalpel_runtime)
+scalpel_core_part(edit PRECOMPILE edit/edit.h PUBLIC scalpel_rewrite PRIVATE scalpel_runtime ${json})
 scalpel_core_part(layout LIKE base PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)
 scalpel_core_part(proof LIKE edit PUBLIC scalpel_edit scalpel_runtime scalpel_foreign

@@ -5,6 +5,7 @@
 #include "core/edit/clamp_writer.h"
 #include "core/edit/edit.h"
 #include "core/model/address.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
@@ -140,11 +141,12 @@ private:
     // Readers that the existing clamp does not feed yet, and now should.
     void extend(const Clamp& clamp) {
         const ModelIndex& index = draft_.index();
-        for (const Use& use : allReaders_ ? index.value(clamp.tensor).uses
-                                          : draft_.sizes().sizeReaders(draft_.shapes(), clamp.tensor)) {
-            if (use.reader == clamp.node || std::ranges::contains(clamp.helpers, use.reader)) continue;
-            draft_.node(use.reader).inputs[use.slot] = index.value(clamp.result).name;
-        }
+        std::vector<Use> uses = allReaders_ ? index.value(clamp.tensor).uses
+                                            : draft_.sizes().sizeReaders(draft_.shapes(), clamp.tensor);
+        std::erase_if(uses, [&](const Use& use) {
+            return use.reader == clamp.node || std::ranges::contains(clamp.helpers, use.reader);
+        });
+        rewire(draft_, uses, index.value(clamp.result).name);
     }
 
     void finishReport(bool meantAll) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
@@ -30,40 +32,19 @@ void requireHoldable(const Draft& draft, ValueRef tensor, Number bound) {
     }
 }
 
-// Adds nodes right after a tensor's definition, where every reader can see them.
-class Builder {
-public:
-    Builder(Draft& draft, ValueRef tensor) : draft_(draft), value_(draft.index().value(tensor)) {}
+// Right after the tensor's definition, where every reader can see the new nodes.
+Builder clampBuilder(Draft& draft, ValueRef tensor) {
+    const std::string name(draft.index().value(tensor).name);
+    return {draft,
+            afterDefinition(draft.index(), tensor),
+            {.stem = name, .nodePrefix = name + "_bound_", .doc = std::string(kClampDoc)}};
+}
 
-    std::string name(std::string_view suffix) const {
-        return draft_.freshName(formatted("{}_{}", value_.name, suffix));
-    }
-
-    std::string add(const std::string& op, std::vector<std::string> inputs, std::string output,
-                    std::vector<Attribute> attributes = {}) const {
-        Node node{.op = op,
-                  .inputs = std::move(inputs),
-                  .outputs = {output},
-                  .attributes = std::move(attributes),
-                  .name = name("bound_" + op),
-                  .doc = std::string(kClampDoc)};
-        if (value_.producer == kNone) {
-            draft_.insertFirst(value_.scope, std::move(node));
-        } else {
-            draft_.insertAfter(value_.producer, std::move(node));
-        }
-        return output;
-    }
-
-    // A Constant node is valid in every graph and IR version, which an initializer is not.
-    std::string addLimit(TensorPtr limit) const {
-        return add("Constant", {}, name("upper_bound"), {tensorAttribute("value", std::move(limit))});
-    }
-
-private:
-    Draft& draft_;
-    const Value& value_;
-};
+// It is a node, so that it bears the mark of a bound too.
+std::string addLimit(Builder& builder, TensorPtr limit) {
+    return builder.op("Constant", {}, {tensorAttribute("value", std::move(limit))},
+                      builder.freshName("upper_bound"));
+}
 
 enum class Form : uint8_t { Min, LessWhere, BetweenCasts };
 
@@ -90,14 +71,6 @@ TensorPtr makeLimit(const Draft& draft, const ClampRequest& request, ElementType
     return makeTensor(element, fact.staticDims().value_or(Integers()), limits);
 }
 
-void rewire(Draft& draft, std::span<const Use> uses, const std::string& name) {
-    for (const Use& use : uses) draft.node(use.reader).inputs[use.slot] = name;
-}
-
-void renameResult(Draft& draft, const Value& value, const std::string& name) {
-    std::ranges::replace(draft.node(value.producer).outputs, value.name, name);
-}
-
 bool isReadOnlyBy(const ModelIndex& index, ValueRef limit, const Clamp& clamp) {
     return !index.value(limit).isOutput && std::ranges::all_of(index.value(limit).uses, [&](const Use& use) {
         return use.reader == clamp.node || std::ranges::contains(clamp.helpers, use.reader);
@@ -121,34 +94,24 @@ void insertClamp(Draft& draft, const ClampRequest& request) {
     if (opset == 0)
         fail("{} cannot be bounded: its graph does not import the standard operators.", quote(value.name));
     const Form form = chooseForm(element, opset);
-    const Builder builder(draft, request.tensor);
+    const bool coversOutput = request.coversGraphOutputs && value.isOutput && value.producer != kNone;
+    const std::string name(value.name);
+    const auto [source, result] =
+        coversOutput ? openGapAfterProducer(draft, request.tensor, name + "_unbounded")
+                     : openGapBefore(draft, request.tensor, request.readers, name + "_bounded");
 
-    std::string source(value.name);
-    std::string result = source;
-    if (request.coversGraphOutputs && value.isOutput && value.producer != kNone) {
-        // An output keeps its name, so here it is the unclamped value that gets a new one.
-        source = builder.name("unbounded");
-        renameResult(draft, value, source);
-    } else {
-        result = builder.name("bounded");
-        rewire(draft, request.readers, result);
-    }
-
+    Builder builder = clampBuilder(draft, request.tensor);
     const ElementType compared = form == Form::BetweenCasts ? ElementType::Float : element;
-    const std::string limit = builder.addLimit(makeLimit(draft, request, compared, opset >= 8));
-    const auto castTo = [](ElementType to) {
-        return std::vector{intAttribute("to", static_cast<int64_t>(to))};
-    };
+    const std::string limit = addLimit(builder, makeLimit(draft, request, compared, opset >= 8));
     if (form == Form::Min) {
-        builder.add("Min", {source, limit}, result);
+        builder.op("Min", {source, limit}, {}, result);
     } else if (form == Form::LessWhere) {
-        builder.add("Where",
-                    {builder.add("Less", {source, limit}, builder.name("below_bound")), source, limit},
-                    result);
+        const std::string isBelow = builder.op("Less", {source, limit}, {}, builder.freshName("below_bound"));
+        builder.op("Where", {isBelow, source, limit}, {}, result);
     } else {
-        const std::string real = builder.add("Cast", {source}, builder.name("real"), castTo(compared));
-        builder.add("Cast", {builder.add("Min", {real, limit}, builder.name("real_bounded"))}, result,
-                    castTo(element));
+        const std::string real = builder.cast(source, compared, builder.freshName("real"));
+        const std::string bounded = builder.op("Min", {real, limit}, {}, builder.freshName("real_bounded"));
+        builder.cast(bounded, element, result);
     }
 }
 
@@ -171,7 +134,8 @@ void changeClamp(Draft& draft, const Clamp& clamp, Number bound) {
     std::erase_if(uses, [&](const Use& use) {
         return use.reader != clamp.node && !std::ranges::contains(clamp.helpers, use.reader);
     });
-    rewire(draft, uses, Builder(draft, clamp.tensor).addLimit(limit));
+    Builder builder = clampBuilder(draft, clamp.tensor);
+    rewire(draft, uses, addLimit(builder, limit));
     removeLimit(draft, clamp);
 }
 
@@ -179,10 +143,9 @@ void removeClamp(Draft& draft, const Clamp& clamp) {
     const Value& tensor = draft.index().value(clamp.tensor);
     const Value& result = draft.index().value(clamp.result);
     if (!result.isOutput) {
-        rewire(draft, result.uses, std::string(tensor.name));
-    } else if (tensor.producer != kNone && !tensor.isOutput && tensor.scope == result.scope) {
-        renameResult(draft, tensor, std::string(result.name));
-        rewire(draft, tensor.uses, std::string(result.name));
+        rewire(draft, result.uses, tensor.name);
+    } else if (canMakeOutput(draft.index(), clamp.tensor, clamp.result)) {
+        renameInNodes(draft, clamp.tensor, std::string(result.name));
     } else {
         fail("The bounded value {} is an output. Unmark it first.", quote(result.name));
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/stored_types.h"
+#include "core/rewrite/stored_types.h"
 
 namespace scalpel {
 

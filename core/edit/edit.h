@@ -1,10 +1,8 @@
 #pragma once
 
-#include "core/edit/draft.h"
+#include "core/rewrite/draft.h"
 
 namespace scalpel {
-
-using StringList = std::vector<std::string>;
 
 // The values of an edit's parameters, by key, as words. A switch that is on has no words.
 class Arguments {

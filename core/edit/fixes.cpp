@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/rename_value.h"
 #include "core/edit/words.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
@@ -17,12 +17,10 @@ void renameSecondDefinition(Draft& draft, ValueRef ref) {
     const Value& second = index.value(ref);
     const ValueRef first = index.lookUp(second.scope, second.name);
     const std::string name = draft.freshName(std::string(second.name));
-    const std::vector<ValueRef>& outputs = index.node(second.producer).outputs;
-    draft.node(second.producer).outputs[std::ranges::find(outputs, ref) - outputs.begin()] = name;
-    for (const Use& use : index.value(first).uses) {
-        if (readerInScope(index, first, use) > second.producer)
-            draft.node(use.reader).inputs[use.slot] = name;
-    }
+    renameResult(draft, ref, name);
+    std::vector<Use> later = index.value(first).uses;
+    std::erase_if(later, [&](const Use& use) { return readerInScope(index, first, use) <= second.producer; });
+    rewire(draft, later, name);
 }
 
 }  // namespace

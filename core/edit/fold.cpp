@@ -4,11 +4,11 @@
 
 #include "core/analysis/foldability.h"
 #include "core/base/text.h"
-#include "core/edit/cleanup.h"
 #include "core/edit/constant_evaluator.h"
-#include "core/edit/constants.h"
-#include "core/edit/inline_if.h"
 #include "core/model/address.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/splice.h"
+#include "core/rewrite/unused.h"
 
 // Folding goes in passes. Each turns what it can into constants, from shapes or with ONNX Runtime, and then
 // inlines the Ifs whose condition is one. That can tell shape inference more, and so allow another pass.
@@ -194,12 +194,12 @@ private:
     }
 
     void replace(NodeRef ref) {
+        Fragment results;
         for (const ValueRef output : index_.node(ref).outputs) {
             if (output == kNone || !constants_[output]) continue;
-            const Value& value = index_.value(output);
-            addConstant(draft_, ref, withName(constants_[output], std::string(value.name)), value.isOutput);
+            results.parts.emplace_back(withName(constants_[output], std::string(index_.value(output).name)));
         }
-        draft_.remove(ref);
+        splice(draft_, std::array{ref}, std::move(results));
     }
 
     Draft& draft_;
@@ -229,8 +229,8 @@ void makeRangeOperandsScalar(Draft& draft, const FoldSettings& settings) {
         for (size_t slot = 0; slot < entry.inputs.size(); ++slot) {
             const TensorPtr operand = index.constant(entry.inputs[slot]);
             if (operand->dims != Integers{1}) continue;
-            draft.node(ref).inputs[slot] =
-                addOperand(draft, ref, withData(*operand, operand->element, {}, rawData(*operand)), "scalar");
+            const TensorPtr scalar = withData(*operand, operand->element, {}, rawData(*operand));
+            draft.node(ref).inputs[slot] = Builder::forOperandsOf(draft, ref).constant(scalar, "scalar");
         }
     }
 }
@@ -246,8 +246,8 @@ void widenPadAxes(Draft& draft, const FoldSettings& settings) {
         const TensorPtr axes = index.constant(entry.input(kAxes));
         if (!axes || axes->element != ElementType::Int32) continue;
         if (const auto values = readNumbers(*axes, kMostFollowedElements)) {
-            draft.node(ref).inputs[kAxes] =
-                addOperand(draft, ref, makeTensor(ElementType::Int64, axes->dims, *values), "axes");
+            const TensorPtr wide = makeTensor(ElementType::Int64, axes->dims, *values);
+            draft.node(ref).inputs[kAxes] = Builder::forOperandsOf(draft, ref).constant(wide, "axes");
         }
     }
 }

@@ -11,6 +11,13 @@ namespace {
 constexpr int64_t kOpset = 21;
 constexpr int64_t kIrVersion = 10;
 
+SnapshotPtr emptyModel(Workers& workers) {
+    const Model model{.irVersion = kIrVersion,
+                      .opsets = {{"", kOpset}},
+                      .graph = std::make_shared<Graph>(Graph{.name = "backward"})};
+    return std::make_shared<Snapshot>(std::make_shared<Model>(model), workers);
+}
+
 }  // namespace
 
 Term operator+(const Term& a, const Term& b) {
@@ -55,12 +62,16 @@ bool isFlatIn(const IndexedNode& entry, ValueRef input) {
     return entry.node->isOneOf({"CastLike", "Dropout"}) && input != entry.input(0);
 }
 
-Backward::Backward(const RunRecord& observed, const std::vector<bool>& isActive)
-    : trial_(observed), index_(observed.snapshot->index()), isActive_(isActive), graph_{.name = "backward"} {}
+Backward::Backward(const RunRecord& observed, const std::vector<bool>& isActive, const Progress& progress)
+    : record_(observed),
+      index_(observed.snapshot->index()),
+      isActive_(isActive),
+      draft_(emptyModel(observed.snapshot->workers()), progress),
+      builder_(draft_, startOf(kMainScope), {"backward"}) {}
 
 const TensorPtr& Backward::valueOf(ValueRef value) const {
     TensorPtr& known = values_[value];
-    if (const auto seen = trial_.seen.find(value); !known && seen != trial_.seen.end())
+    if (const auto seen = record_.seen.find(value); !known && seen != record_.seen.end())
         known = seen->second.values;
     if (!known && value != kNone) known = index_.storedValue(value);
     if (!known)
@@ -102,15 +113,14 @@ void Backward::propagate(NodeRef ref) {
 
 bool Backward::addOutput(ValueRef weight) {
     if (!gradients_.contains(weight)) return false;
-    graph_.outputs.push_back(
-        {cast(gradients_[weight], valueOf(weight)->element).name, valueOf(weight)->type()});
+    const Term gradient = cast(gradients_[weight], valueOf(weight)->element);
+    draft_.graph(kMainScope).outputs.push_back({gradient.name, valueOf(weight)->type()});
     return true;
 }
 
 Model Backward::finish() {
-    return {.irVersion = kIrVersion,
-            .opsets = {{"", kOpset}},
-            .graph = std::make_shared<Graph>(std::move(graph_))};
+    draft_.commit();
+    return *draft_.index().model();
 }
 
 int64_t Backward::axis(int64_t fallback) const {
@@ -154,18 +164,17 @@ void Backward::giveBroadcast(size_t slot, const Term& gradient, const Integers& 
     give(slot, axes.empty() ? gradient : reshape(sum(gradient, axes), own));
 }
 
-Term Backward::op(std::string name, const std::vector<Term>& inputs, std::vector<Attribute> attributes,
+Term Backward::op(const std::string& name, const std::vector<Term>& inputs, std::vector<Attribute> attributes,
                   size_t result) {
-    Node added{.op = std::move(name), .attributes = std::move(attributes)};
-    for (const Term& input : inputs) added.inputs.push_back(input.name);
-    while (added.outputs.size() <= result) added.outputs.push_back(formatted("t{}", nameCount_++));
-    graph_.nodes.push_back(std::make_shared<Node>(std::move(added)));
-    return {this, graph_.nodes.back()->outputs.back()};
+    StringList operands;
+    for (const Term& input : inputs) operands.push_back(input.name);
+    StringList results;
+    while (results.size() <= result) results.push_back(builder_.freshName(name));
+    return {this, builder_.opWithResults(name, operands, std::move(attributes), results).back()};
 }
 
 Term Backward::constant(const TensorPtr& tensor) {
-    graph_.initializers.push_back(withName(tensor, formatted("t{}", nameCount_++)));
-    return {this, graph_.initializers.back()->name};
+    return {this, builder_.constant(tensor)};
 }
 
 Term Backward::number(double value) {
@@ -173,7 +182,7 @@ Term Backward::number(double value) {
 }
 
 Term Backward::cast(const Term& term, ElementType element) {
-    return op("Cast", {term}, {intAttribute("to", static_cast<int64_t>(element))});
+    return {this, builder_.cast(term.name, element)};
 }
 
 Term Backward::reshape(const Term& term, const Integers& dims) {

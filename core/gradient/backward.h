@@ -2,6 +2,7 @@
 
 #include "core/model/tensor_values.h"
 #include "core/proof/run_record.h"
+#include "core/rewrite/builder.h"
 
 // Private to core/gradient.
 
@@ -24,7 +25,7 @@ Term operator/(const Term& a, const Term& b);
 // computed in FP32.
 class Backward {
 public:
-    Backward(const RunRecord& observed, const std::vector<bool>& isActive);
+    Backward(const RunRecord& observed, const std::vector<bool>& isActive, const Progress& progress);
 
     void seed(ValueRef output);
     void propagate(NodeRef ref);
@@ -53,7 +54,7 @@ public:
     void give(size_t slot, const Term& gradient);
     void giveBroadcast(size_t slot, const Term& gradient, const Integers& gradientDims);
 
-    Term op(std::string name, const std::vector<Term>& inputs, std::vector<Attribute> attributes = {},
+    Term op(const std::string& name, const std::vector<Term>& inputs, std::vector<Attribute> attributes = {},
             size_t result = 0);
     Term constant(const TensorPtr& tensor);
     Term number(double value);
@@ -74,13 +75,13 @@ private:
     ElementType workingType(ValueRef value) const;
     void accumulate(ValueRef value, const Term& gradient);
 
-    const RunRecord& trial_;
+    const RunRecord& record_;
     const ModelIndex& index_;
     const std::vector<bool>& isActive_;
     const IndexedNode* entry_ = nullptr;
     ElementType working_ = ElementType::Float;
-    Graph graph_;
-    size_t nameCount_ = 0;
+    Draft draft_;
+    Builder builder_;
     mutable std::map<ValueRef, TensorPtr> values_;
     std::map<ValueRef, Term> recorded_;
     std::map<ValueRef, Term> gradients_;

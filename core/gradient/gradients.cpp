@@ -118,7 +118,7 @@ Data computeGradients(const SnapshotPtr& snapshot, const Data& inputs, Report& r
     const Route route = findRoute(snapshot->shapes(progress), weights);
     requireRules(index, route.nodes);
     const RunRecord observed = record(snapshot, inputs, route, progress);
-    Backward backward(observed, route.isActive);
+    Backward backward(observed, route.isActive, progress);
     for (const ValueRef output : index.scope(kMainScope).outputs) {
         if (route.isActive[output]) backward.seed(output);
     }

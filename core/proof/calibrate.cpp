@@ -4,7 +4,7 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/edit/surgery/wiring.h"
+#include "core/edit/node_address.h"
 #include "core/model/address.h"
 #include "core/model/half.h"
 

@@ -6,22 +6,12 @@
 
 #include "core/analysis/foldability.h"
 #include "core/base/text.h"
-#include "core/edit/draft.h"
 #include "core/model/address.h"
+#include "core/rewrite/observers.h"
 #include "core/runtime/loading.h"
 
 namespace scalpel {
 namespace {
-
-bool isWatchable(const Shapes& shapes, ValueRef ref) {
-    const NodeRef producer = shapes.index->value(ref).producer;
-    const Fact& fact = shapes.fact(ref);
-    // ONNX Runtime's own operators take no complex numbers, and nothing narrower than a byte.
-    const ElementTraits& element = traits(fact.element);
-    return producer != kNone && !shapes.index->constant(ref) && fact.wrappers.empty() &&
-           element.kind != NumberKind::Complex &&
-           element.bits >= (element.kind == NumberKind::Float ? 16 : 8);
-}
 
 // FNV-1a, cut to what a float holds exactly.
 int64_t seedFor(std::string_view name) {
@@ -47,25 +37,7 @@ Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const SeedName
     std::map<ValueRef, bool> keeps;
     for (const ValueRef value : watch.forStatistics) keeps[value] = false;
     for (const ValueRef value : watch.forValues) keeps[value] = true;
-    for (const auto [ref, keepsValues] : keeps) {
-        if (!isWatchable(draft.shapes(), ref)) continue;
-        const Value& value = index.value(ref);
-        const std::string name(value.name);
-        const std::string unseen = draft.freshName(name + " unseen");
-        // ONNX Runtime cannot type a function whose results pass through an operator of ours, so there it
-        // stands aside.
-        const bool standsAside = index.scope(value.scope).function != nullptr;
-        if (!standsAside) std::ranges::replace(draft.node(value.producer).outputs, name, unseen);
-        draft.insertAfter(value.producer,
-                          {.op = kObserverOp,
-                           .inputs = {standsAside ? name : unseen},
-                           .outputs = {standsAside ? unseen : name},
-                           .attributes = {intAttribute("id", ref), intAttribute("keep", keepsValues ? 1 : 0)},
-                           .domain = kObserverDomain});
-    }
-    Model& model = draft.model();
-    model.opsets.push_back({kObserverDomain, 1});
-    for (Function& function : model.functions) function.opsets.push_back({kObserverDomain, 1});
+    addObservers(draft, keeps);
     draft.commit();
     return *draft.index().model();
 }
@@ -111,7 +83,7 @@ ValueRef RunRecord::firstNonFinite() const {
 std::vector<ValueRef> watchableTensors(const Shapes& shapes) {
     std::vector<ValueRef> tensors;
     for (ValueRef value = 0; value < std::ssize(shapes.facts); ++value) {
-        if (isWatchable(shapes, value)) tensors.push_back(value);
+        if (isObservable(shapes, value)) tensors.push_back(value);
     }
     return tensors;
 }

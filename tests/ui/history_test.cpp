@@ -2,8 +2,8 @@
 
 #include <QTemporaryDir>
 
+#include "core/edit/node_address.h"
 #include "core/edit/recipe.h"
-#include "core/edit/surgery/wiring.h"
 #include "core/io/load.h"
 #include "tests/ui/driver.h"
 #include "ui/entry.h"

@@ -8,7 +8,7 @@
 #include <QLineEdit>
 
 #include "core/base/text.h"
-#include "core/edit/surgery/wiring.h"
+#include "core/edit/node_address.h"
 #include "core/model/address.h"
 #include "ui/dialogs/attribute_form.h"
 #include "ui/dialogs/edit_dialog.h"

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "core/edit/node_address.h"
 #include "core/edit/surgery/new_node.h"
-#include "core/edit/surgery/wiring.h"
 #include "core/model/address.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/metadata_dialog.h"

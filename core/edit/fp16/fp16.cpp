@@ -4,8 +4,8 @@
 #include "core/base/text.h"
 #include "core/edit/edit.h"
 #include "core/edit/fp16/writer.h"
+#include "core/edit/node_address.h"
 #include "core/edit/pass_report.h"
-#include "core/edit/surgery/wiring.h"
 #include "core/model/address.h"
 
 namespace scalpel {

@@ -2,19 +2,16 @@
 
 #include <algorithm>
 
-#include "core/edit/constants.h"
 #include "core/model/half.h"
 #include "core/model/tensor_values.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
 
 ElementType elementFor(bool isHalf) {
     return isHalf ? ElementType::Float16 : ElementType::Float;
-}
-
-Attribute castTarget(bool isHalf) {
-    return intAttribute("to", static_cast<int64_t>(elementFor(isHalf)));
 }
 
 // A tensor keeps its name. Where it is needed in both types, the second is called NAME_fp16 or NAME_fp32.
@@ -58,16 +55,19 @@ private:
         const std::string name(value.name);
         const std::string twin = draft_.freshName(name + (isHalf ? "_fp32" : "_fp16"));
         for (const Read& read : others) reconnect(read, twin, !isHalf);
-        if (constant) return addTwin(value, withName(isHalf ? constant : toHalf(*constant), twin));
-        if (isHalf == isMadeHalf) return addCast(value, name, twin, !isHalf);
-        const std::vector<ValueRef>& outputs = index_.node(value.producer).outputs;
-        draft_.node(value.producer).outputs[std::ranges::find(outputs, ref) - outputs.begin()] = twin;
-        addCast(value, twin, name, isHalf);
+        if (constant) {
+            addTwin(ref, withName(isHalf ? constant : toHalf(*constant), twin));
+        } else if (isHalf == isMadeHalf) {
+            addCast(ref, name, twin, !isHalf);
+        } else {
+            renameResult(draft_, ref, twin);
+            addCast(ref, twin, name, isHalf);
+        }
     }
 
     void reconnect(const Read& read, const std::string& name, bool isHalf) {
         if (read.reader != kNone) {
-            draft_.node(read.reader).inputs[read.slot] = name;
+            rewire(draft_, std::array{Use{read.reader, read.slot}}, name);
             return;
         }
         ValueInfo& output = draft_.graph(read.outputOf).outputs[read.slot];
@@ -84,41 +84,24 @@ private:
         }
     }
 
-    void addTwin(const Value& value, const TensorPtr& twin) {
-        if (value.producer == kNone && takesInitializer(index_, value.scope, value.isOutput))
-            return addInitializer(draft_, value.scope, twin);
-        define(value, constantNode(twin));
+    // The twin of a Constant node is a node too.
+    void addTwin(ValueRef ref, const TensorPtr& twin) {
+        Builder builder(draft_, afterDefinition(index_, ref));
+        if (index_.value(ref).producer == kNone) {
+            builder.define(twin, index_.value(ref).isOutput);
+        } else {
+            builder.add(constantNode(twin));
+        }
     }
 
-    void addCast(const Value& value, const std::string& from, const std::string& to, bool isHalf) {
-        define(value, {.op = "Cast",
-                       .inputs = {from},
-                       .outputs = {to},
-                       .attributes = {castTarget(isHalf)},
-                       .name = draft_.freshName(to + "_cast")});
-    }
-
-    void define(const Value& beside, Node node) {
-        if (index_.standardOpset(beside.scope) == 0) importStandardOpset(beside.scope);
-        if (beside.producer == kNone) return draft_.insertFirst(beside.scope, std::move(node));
-        draft_.insertAfter(beside.producer, std::move(node));
-    }
-
-    // A graph that only calls functions need not have had it.
-    void importStandardOpset(ScopeRef scope) {
-        const Function* function = index_.scope(scope).function;
-        Model& model = draft_.model();
-        std::vector<Opset>& opsets =
-            function ? model.functions[function - index_.model()->functions.data()].opsets : model.opsets;
-        int64_t version = opsetVersion(model.opsets, "");
-        for (const Function& other : model.functions)
-            version = version > 0 ? version : opsetVersion(other.opsets, "");
-        if (opsetVersion(opsets, "") == 0) opsets.push_back({"", version});
+    void addCast(ValueRef beside, const std::string& from, const std::string& to, bool isHalf) {
+        Builder builder(draft_, afterDefinition(index_, beside));
+        builder.add({"Cast", {from}, {to}, {castTo(elementFor(isHalf))}, draft_.freshName(to + "_cast")});
     }
 
     void convertAttributes(NodeRef ref) {
         const Node& node = *index_.node(ref).node;
-        if (node.is("Cast")) draft_.node(ref).set(castTarget(true));
+        if (node.is("Cast")) draft_.node(ref).set(castTo(ElementType::Float16));
         // ONNX Runtime's CPU provider can fail to load a Cast from FP16 to FP16.
         const ValueRef source = index_.node(ref).input(0);
         if (node.is("Cast") && source != kNone &&

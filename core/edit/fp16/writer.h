@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/edit/draft.h"
 #include "core/edit/fp16/plan.h"
+#include "core/rewrite/draft.h"
 
 namespace scalpel {
 

@@ -5,8 +5,8 @@
 #include "core/edit/inputs/batch_inputs.h"
 #include "core/edit/inputs/batch_repair.h"
 #include "core/edit/inputs/dimensions.h"
-#include "core/edit/stored_types.h"
 #include "core/model/dimension_names.h"
+#include "core/rewrite/stored_types.h"
 
 namespace scalpel {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/edit/constants.h"
 #include "core/edit/inputs/batch_axis.h"
+#include "core/rewrite/builder.h"
 
 namespace scalpel {
 namespace {
@@ -63,7 +63,7 @@ bool BatchMover::rewrite(NodeRef reshape, const Integers& from, const Integers& 
     if (was > wanted) data = swapWithBatch(reshape, {wanted, was / wanted, -1, count / was});
     Integers target = to;
     target[place->axis] = -1;
-    const std::string shape = addOperand(draft_, reshape, makeInt64s(target), "batch");
+    const std::string shape = Builder::forOperandsOf(draft_, reshape, "batch").int64s(target);
     draft_.node(reshape).inputs = {data, shape};
     draft_.node(reshape).erase("allowzero");
     outerFactors_[entry.node->outputs[0]] = place->outerFactor;
@@ -95,15 +95,9 @@ int64_t BatchMover::outerFactorOf(ValueRef value) const {
 std::string BatchMover::swapWithBatch(NodeRef reshape, const Integers& view) {
     const Node& node = *draft_.index().node(reshape).node;
     if (firstMove_.empty()) firstMove_ = describe(node);
-    const std::string shape = addOperand(draft_, reshape, makeInt64s(view), "batch");
-    const std::string viewed = draft_.freshName(node.outputs[0] + "_batch");
-    std::string swapped = draft_.freshName(node.outputs[0] + "_batch");
-    draft_.insertBefore(reshape, {.op = "Reshape", .inputs = {node.inputs[0], shape}, .outputs = {viewed}});
-    draft_.insertBefore(reshape, {.op = "Transpose",
-                                  .inputs = {viewed},
-                                  .outputs = {swapped},
-                                  .attributes = {intsAttribute("perm", {0, 2, 1, 3})}});
-    return swapped;
+    Builder builder = Builder::forOperandsOf(draft_, reshape, "batch");
+    const std::string viewed = builder.op("Reshape", {node.inputs[0], builder.int64s(view)});
+    return builder.op("Transpose", {viewed}, {intsAttribute("perm", {0, 2, 1, 3})});
 }
 
 }  // namespace scalpel

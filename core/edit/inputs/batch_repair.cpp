@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/edit/cleanup.h"
-#include "core/edit/constants.h"
 #include "core/edit/inputs/batch_axis.h"
 #include "core/edit/inputs/batch_mover.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/unused.h"
 
 // An exporter that traces at one batch size writes that size into Reshape targets, Resize sizes, indices and
 // the tokens that it concatenates. Each round repairs the first such node on every path, and then infers
@@ -96,15 +96,15 @@ private:
             repaired[open] = to[open].number().value_or(0);
         }
         if (std::ranges::contains(repaired, Expr(0))) draft_.node(ref).erase("allowzero");
+        Builder builder = builderAt(ref);
         if (const auto constant = toIntegers(repaired)) {
-            draft_.node(ref).inputs[1] = add(ref, makeInt64s(*constant));
+            draft_.node(ref).inputs[1] = builder.int64s(*constant);
             return true;
         }
         Integers change;
         for (size_t i = 0; i < target.size(); ++i)
             change.push_back((repaired[i] - target[i]).number().value_or(0));
-        draft_.node(ref).inputs[1] =
-            add(ref, {.op = "Add", .inputs = {entry.node->inputs[1], add(ref, makeInt64s(change))}});
+        draft_.node(ref).inputs[1] = builder.op("Add", {entry.node->inputs[1], builder.int64s(change)});
         return true;
     }
 
@@ -116,10 +116,9 @@ private:
             return false;
         Integers others(sizes->size(), 1);
         others[0] = 0;
-        const std::string rest =
-            add(ref, {.op = "Mul", .inputs = {entry.node->inputs[3], add(ref, makeInt64s(others))}});
-        draft_.node(ref).inputs[3] =
-            add(ref, {.op = "Add", .inputs = {rest, batchAlone(ref, entry.input(0), 0)}});
+        Builder builder = builderAt(ref);
+        const std::string rest = builder.op("Mul", {entry.node->inputs[3], builder.int64s(others)});
+        draft_.node(ref).inputs[3] = builder.op("Add", {rest, batchAlone(builder, entry.input(0), 0)});
         return true;
     }
 
@@ -137,8 +136,9 @@ private:
             const Exprs dims =
                 entry.inputs[slot] == kNone ? Exprs() : fact(entry.inputs[slot]).dims.value_or(Exprs());
             if (dims.size() != rank || dims[axis] != 1) continue;
-            draft_.node(ref).inputs[slot] = add(
-                ref, {.op = "Expand", .inputs = {entry.node->inputs[slot], batchShape(ref, *batched, axis)}});
+            Builder builder = builderAt(ref);
+            const std::string shape = batchShape(builder, *batched, axis);
+            draft_.node(ref).inputs[slot] = builder.op("Expand", {entry.node->inputs[slot], shape});
             changed = true;
         }
         return changed;
@@ -155,44 +155,32 @@ private:
         if (normaliseAxis(entry.node->integer("axis", 0), rows->size()) != 0) return false;
 
         rows->insert(rows->begin(), -1);
-        const std::vector<std::string> operands = {
-            reshape(ref, entry.node->inputs[0], *rows),
-            reshape(ref, entry.node->inputs[1], Integers(indices->begin() + 1, indices->end()))};
-        draft_.node(ref).inputs = operands;
+        const Integers positionDims(indices->begin() + 1, indices->end());
+        Builder builder = builderAt(ref);
+        const std::string bySample = builder.op("Reshape", {entry.node->inputs[0], builder.int64s(*rows)});
+        const std::string positions =
+            builder.op("Reshape", {entry.node->inputs[1], builder.int64s(positionDims)});
+        draft_.node(ref).inputs = {bySample, positions};
         draft_.node(ref).set(intAttribute("axis", 1));
         return true;
     }
 
-    std::string reshape(NodeRef reader, const std::string& source, const Integers& target) {
-        return add(reader, {.op = "Reshape", .inputs = {source, add(reader, makeInt64s(target))}});
-    }
+    Builder builderAt(NodeRef reader) { return Builder::forOperandsOf(draft_, reader, "batch"); }
 
     // The shape of `source`, with 0 on every other axis. Mul and Add take integers at every opset.
-    std::string batchAlone(NodeRef reader, ValueRef source, size_t axis) {
+    std::string batchAlone(Builder& builder, ValueRef source, size_t axis) const {
         Integers keep(fact(source).dims.value_or(Exprs()).size(), 0);
         keep[axis] = 1;
-        const std::string shape =
-            add(reader, {.op = "Shape", .inputs = {std::string(draft_.index().value(source).name)}});
-        return add(reader, {.op = "Mul", .inputs = {shape, add(reader, makeInt64s(keep))}});
+        const std::string shape = builder.op("Shape", {std::string(draft_.index().value(source).name)});
+        return builder.op("Mul", {shape, builder.int64s(keep)});
     }
 
     // The same with 1 there.
-    std::string batchShape(NodeRef reader, ValueRef source, size_t axis) {
+    std::string batchShape(Builder& builder, ValueRef source, size_t axis) const {
         Integers ones(fact(source).dims.value_or(Exprs()).size(), 1);
         ones[axis] = 0;
-        return add(reader, {.op = "Add",
-                            .inputs = {batchAlone(reader, source, axis), add(reader, makeInt64s(ones))}});
-    }
-
-    std::string add(NodeRef reader, Node node) {
-        node.outputs = {draft_.freshName(draft_.index().node(reader).node->outputs[0] + "_batch")};
-        std::string name = node.outputs[0];
-        draft_.insertBefore(reader, std::move(node));
-        return name;
-    }
-
-    std::string add(NodeRef reader, const TensorPtr& constant) {
-        return addOperand(draft_, reader, constant, "batch");
+        const std::string alone = batchAlone(builder, source, axis);
+        return builder.op("Add", {alone, builder.int64s(ones)});
     }
 
     Draft& draft_;

@@ -5,6 +5,8 @@
 #include "core/edit/inputs/dimensions.h"
 #include "core/edit/words.h"
 #include "core/model/address.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
@@ -13,21 +15,17 @@ constexpr std::string_view kBatchAdvice =
     " If only the batch differs, set the batch instead, which repairs Reshapes.";
 
 // The nodes that read an input go on getting the type that they were made for.
-void castForReaders(Draft& draft, const Value& input) {
-    if (!input.input->type.isKnown() || !input.input->type.isTensor()) return;
-    std::string name;
-    for (const Use& use : input.uses) {
-        if (draft.index().node(use.reader).node->isOneOf({"Cast", "Shape", "Size"})) continue;
-        if (name.empty())
-            name = draft.freshName(formatted("{}_{}", input.name, toString(input.input->type.element)));
-        draft.node(use.reader).inputs[use.slot] = name;
-    }
-    if (name.empty()) return;
-    draft.insertFirst(kMainScope,
-                      {.op = "Cast",
-                       .inputs = {std::string(input.name)},
-                       .outputs = {name},
-                       .attributes = {intAttribute("to", static_cast<int64_t>(input.input->type.element))}});
+void castForReaders(Draft& draft, ValueRef ref) {
+    const Value& input = draft.index().value(ref);
+    const Type& old = input.input->type;
+    if (!old.isKnown() || !old.isTensor()) return;
+    std::vector<Use> readers = input.uses;
+    std::erase_if(readers, [&](const Use& use) {
+        return draft.index().node(use.reader).node->isOneOf({"Cast", "Shape", "Size"});
+    });
+    if (readers.empty()) return;
+    const Gap gap = openGapBefore(draft, ref, readers, formatted("{}_{}", input.name, toString(old.element)));
+    Builder(draft, startOf(kMainScope)).cast(gap.source, old.element, gap.result);
 }
 
 // Where a dimension becomes dynamic, inference cannot see that a Reshape still insists on the old size.
@@ -75,7 +73,7 @@ void overrideInputs(Draft& draft, const Arguments& arguments) {
             fail("The default value of {} is {}, which does not fit.", quote(value.name),
                  toString((*value.initializer)->type()));
         draft.graph(kMainScope).inputs[position - main.inputs.begin()].type = type;
-        if (type.element != value.input->type.element) castForReaders(draft, value);
+        if (type.element != value.input->type.element) castForReaders(draft, given.tensor);
         draft.report.notes.push_back(formatted("The input {} is now {}.", quote(value.name), toString(type)));
     }
     requireFittingShapes(draft, *before, kBatchAdvice);

@@ -4,42 +4,25 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/edit/draft.h"
+#include "core/rewrite/observers.h"
 
 namespace scalpel {
 namespace {
 
 bool canBeSpooled(const Shapes& shapes, ValueRef output) {
-    const Value& value = shapes.index->value(output);
-    const Fact& fact = shapes.fact(output);
-    const ElementTraits& element = traits(fact.element);
-    // An observer takes no complex numbers, and nothing narrower than a byte.
-    const bool isPlain = fact.wrappers.empty() && element.kind != NumberKind::Complex &&
-                         element.bits >= (element.kind == NumberKind::Float ? 16 : 8);
-    return isPlain && value.producer != kNone && !value.uses.empty() && !shapes.index->constant(output);
+    return isObservable(shapes, output) && !shapes.index->value(output).uses.empty();
 }
 
-// The observers pass the tensors on, which makes the runtime call them before the readers.
 ModelPtr withObservers(const SnapshotPtr& snapshot, const std::set<ValueRef>& spooled,
                        const Progress& progress) {
     const ModelIndex& index = snapshot->index();
     Draft draft(snapshot, progress);
-    for (const ValueRef output : spooled) {
-        const Value& value = index.value(output);
-        const std::string name(value.name);
-        const std::string unseen = draft.freshName(name + " unseen");
-        std::ranges::replace(draft.node(value.producer).outputs, name, unseen);
-        draft.insertAfter(value.producer,
-                          {.op = kObserverOp,
-                           .inputs = {unseen},
-                           .outputs = {name},
-                           .attributes = {intAttribute("id", output), intAttribute("keep", 1)},
-                           .domain = kObserverDomain});
-    }
+    std::map<ValueRef, bool> kept;
+    for (const ValueRef output : spooled) kept[output] = true;
+    addObservers(draft, kept);
     std::erase_if(draft.graph(kMainScope).outputs, [&](const ValueInfo& info) {
         return spooled.contains(index.lookUp(kMainScope, info.name));
     });
-    draft.model().opsets.push_back({kObserverDomain, 1});
     draft.commit();
     return draft.index().model();
 }

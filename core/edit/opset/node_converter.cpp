@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/constants.h"
 #include "core/edit/opset/conformance.h"
 #include "core/edit/opset/steps.h"
+#include "core/rewrite/splice.h"
 
 namespace scalpel {
 namespace {
@@ -22,8 +22,7 @@ bool moveToInitializer(Draft& draft, NodeRef ref, const Node& node) {
     if (!value || entry.output(0) == kNone) return false;
     if (!takesInitializer(draft.index(), entry.scope, draft.index().value(entry.output(0)).isOutput))
         return false;
-    addInitializer(draft, entry.scope, withName(value, node.outputs[0]));
-    draft.remove(ref);
+    splice(draft, std::array{ref}, {{withName(value, node.outputs[0])}});
     return true;
 }
 

@@ -98,10 +98,6 @@ void refuseValues(const Site& site, std::string_view name, std::initializer_list
     }
 }
 
-Attribute castTo(ElementType element) {
-    return intAttribute("to", static_cast<int64_t>(element));
-}
-
 std::string scalar(Site& site, ElementType element, Number value, std::string_view role) {
     return filled(site, element, {}, value, role);
 }

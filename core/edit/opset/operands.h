@@ -25,7 +25,6 @@ std::optional<float> exactReal(const Site& site, size_t slot);
 void refuseValues(const Site& site, std::string_view name, std::initializer_list<std::string_view> values,
                   std::string_view clause);
 
-Attribute castTo(ElementType element);
 std::string scalar(Site& site, ElementType element, Number value, std::string_view role);
 std::string scalarOfInputType(Site& site, Number value, std::string_view role);
 std::string filled(Site& site, ElementType element, const Integers& dims, Number value,

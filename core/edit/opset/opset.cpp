@@ -3,11 +3,11 @@
 #include "core/analysis/catalogue.h"
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
-#include "core/edit/cleanup.h"
 #include "core/edit/edit.h"
 #include "core/edit/opset/node_converter.h"
 #include "core/edit/pass_report.h"
 #include "core/model/address.h"
+#include "core/rewrite/unused.h"
 #include "core/runtime/runtime_types.h"
 
 namespace scalpel {

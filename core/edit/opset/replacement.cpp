@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/analysis/shapes/node_inference.h"
-#include "core/edit/constants.h"
 #include "core/model/tensor_values.h"
+#include "core/rewrite/splice.h"
 
 namespace scalpel::opset {
 namespace {
@@ -19,14 +19,11 @@ bool isUnchanged(const Node& node, const Node& original) {
 
 }  // namespace
 
-bool haveSameValue(const Attribute& a, const Attribute& b) {
-    // Writers that use proto3 leave out a zero.
-    return a.reference == b.reference && a.integer.value_or(0) == b.integer.value_or(0) &&
-           a.real.value_or(0) == b.real.value_or(0) && a.text == b.text && a.integers == b.integers &&
-           a.reals == b.reals && a.texts == b.texts && a.tensor == b.tensor && a.graph == b.graph;
-}
-
-Replacement::Replacement(Context& context, NodeRef ref) : context_(context), ref_(ref) {
+Replacement::Replacement(Context& context, NodeRef ref)
+    : context_(context),
+      ref_(ref),
+      builder_(context.draft, inFragment(fragment_, entry().scope),
+               {std::string(nodeAddress(*entry().node))}) {
     const auto learn = [&](ValueRef value) {
         if (value == kNone) return;
         facts_[std::string(context.draft.index().value(value).name)] = context.shapes->facts[value];
@@ -46,17 +43,14 @@ bool Replacement::isRead(const std::string& name) const {
     const ModelIndex& index = context_.draft.index();
     const ValueRef value = index.lookUp(entry().scope, name);
     if (value != kNone) return index.value(value).isOutput || !index.value(value).uses.empty();
-    return std::ranges::any_of(nodes_,
-                               [&](const Node& node) { return std::ranges::contains(node.inputs, name); });
-}
-
-std::string Replacement::freshName(std::string_view role) {
-    return context_.draft.freshName(formatted("{}_{}", nodeAddress(*entry().node), role));
+    return std::ranges::any_of(fragment_.parts, [&](const Fragment::Part& part) {
+        const Node* node = std::get_if<Node>(&part);
+        return node && std::ranges::contains(node->inputs, name);
+    });
 }
 
 std::string Replacement::addConstant(const TensorPtr& tensor, std::string_view role) {
-    std::string name = freshName(role);
-    constants_[name] = withName(tensor, name);
+    std::string name = builder_.constant(tensor, role);
     facts_[name] = std::make_shared<Fact>(factOf(tensor));
     return name;
 }
@@ -73,36 +67,13 @@ void Replacement::infer(const Node& node, int64_t opset) {
         facts_.try_emplace(node.outputs[slot], std::make_shared<Fact>(std::move(inferred.outputs[slot])));
 }
 
-// Depth first, so that producers come before their readers.
-void Replacement::writeProducer(const std::string& name, const Node& heir) {
-    if (name.empty() || !written_.insert(name).second) return;
-    Draft& draft = context_.draft;
-    if (const auto constant = constants_.find(name); constant != constants_.end()) {
-        if (takesInitializer(draft.index(), entry().scope, false))
-            return addInitializer(draft, entry().scope, constant->second);
-        return draft.insertBefore(ref_, constantNode(constant->second));
-    }
-    const auto makesIt = [&](const Node& node) { return std::ranges::contains(node.outputs, name); };
-    const auto helper = std::ranges::find_if(nodes_, makesIt);
-    if (helper == nodes_.end() && !makesIt(heir)) return;
-    const Node& producer = helper == nodes_.end() ? heir : *helper;
-    written_.insert_range(producer.outputs);
-    for (const std::string& input : producer.inputs) writeProducer(input, heir);
-    if (&producer == &heir) {
-        isHeirWritten_ = true;
-    } else if (isHeirWritten_) {
-        draft.insertAfter(ref_, producer);
-    } else {
-        draft.insertBefore(ref_, producer);
-    }
-}
-
 void Replacement::write(Node heir) {
     const Node& original = *entry().node;
     if (isUnchanged(heir, original)) return;
-    for (const std::string& output : heir.outputs) writeProducer(output, heir);
-    for (const std::string& output : original.outputs) writeProducer(output, heir);
-    context_.draft.node(ref_) = std::move(heir);
+    StringList results = heir.outputs;
+    results.append_range(original.outputs);
+    add(std::move(heir));
+    splice(context_.draft, std::array{ref_}, partsNeededFor(fragment_, results));
 }
 
 }  // namespace scalpel::opset

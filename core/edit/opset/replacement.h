@@ -1,10 +1,9 @@
 #pragma once
 
-#include <set>
-
 #include "core/analysis/shapes/operator_types.h"
-#include "core/edit/draft.h"
 #include "core/model/calls.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/pattern.h"
 
 namespace scalpel::opset {
 
@@ -31,30 +30,24 @@ public:
     const Fact& fact(const std::string& name) const;  // An empty one if nothing is known.
     bool isRead(const std::string& name) const;
 
-    std::string freshName(std::string_view role);
+    std::string freshName(std::string_view role) const { return builder_.freshName(role); }
     std::string addConstant(const TensorPtr& tensor, std::string_view role);
 
     // Works out the facts about the outputs of a new node.
     void infer(const Node& node, int64_t opset);
 
     // Takes a node that has the target's form. The order does not matter.
-    void add(Node node) { nodes_.push_back(std::move(node)); }
+    void add(Node node) { builder_.add(std::move(node)); }
 
     // `heir` keeps the identity of the original. Whatever the outputs do not need is left out.
     void write(Node heir);
 
 private:
-    void writeProducer(const std::string& name, const Node& heir);
-
     Context& context_;
     NodeRef ref_;
     std::map<std::string, FactPtr> facts_;
-    std::map<std::string, TensorPtr> constants_;
-    std::vector<Node> nodes_;
-    std::set<std::string> written_;
-    bool isHeirWritten_ = false;
+    Fragment fragment_;
+    Builder builder_;
 };
-
-bool haveSameValue(const Attribute& a, const Attribute& b);
 
 }  // namespace scalpel::opset

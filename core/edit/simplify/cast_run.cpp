@@ -14,13 +14,16 @@ bool losesNothing(ElementType from, ElementType to) {
 
 // A Cast after one that loses nothing can read the original.
 bool mergeCasts(Rewriter& at) {
-    const IndexedNode* first = at.node().is("Cast") ? at.producer(at.entry().input(0), {"Cast"}) : nullptr;
-    if (!first || traits(at.fact(at.entry().output(0)).element).bits == 0 ||
-        !losesNothing(at.fact(first->input(0)).element, at.fact(first->output(0)).element))
-        return false;
-    Node cast = at.node();
-    cast.inputs[0] = first->node->inputs[0];
-    return at.replaceBy(cast);
+    static const Pattern kCasts("(x) => (y) { between = Cast(x)  y = Cast(between) }",
+                                {.sharesInnerValues = true, .isLoose = true});
+    return at.match(kCasts, [&](const PatternMatch& found) {
+        const auto elementOf = [&](std::string_view name) { return at.fact(found.value(name)).element; };
+        if (traits(elementOf("y")).bits == 0 || !losesNothing(elementOf("x"), elementOf("between")))
+            return false;
+        Node cast = at.node();
+        cast.inputs[0] = found.name("x");
+        return at.replaceBy(cast);
+    });
 }
 
 }  // namespace scalpel

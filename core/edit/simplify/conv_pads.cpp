@@ -1,32 +1,48 @@
-#include <algorithm>
-
 #include "core/edit/simplify/rules.h"
 
 namespace scalpel {
+namespace {
 
-// A Conv pads with zeros itself, but only its spatial axes, and it cannot crop.
-bool fusePadIntoConv(Rewriter& at) {
-    const IndexedNode* pad = at.node().is("Conv") ? at.producer(at.entry().input(0), {"Pad"}) : nullptr;
-    if (!pad || at.node().text("auto_pad", "NOTSET").starts_with("SAME")) return false;
-    const bool fillsZeros =
-        pad->node->text("mode", "constant") == "constant" && pad->node->real("value", 0) == 0 &&
-        (pad->input(2) == kNone || at.numbers(pad->input(2), 1) == std::vector<Number>{0});
-    const auto pads = at.integers(*pad, 1, "pads");
-    if (!fillsZeros || !pads || pads->size() < 6 || pad->input(3) != kNone) return false;
+bool fillsZeros(const Rewriter& at, const IndexedNode& pad) {
+    const bool isConstant = pad.node->text("mode", "constant") == "constant";
+    const bool hasZeroInput = pad.input(2) == kNone || at.numbers(pad.input(2), 1) == std::vector<Number>{0};
+    return isConstant && pad.node->real("value", 0) == 0 && hasZeroInput;
+}
 
-    const size_t rank = pads->size() / 2;
-    Integers merged(std::from_range, at.node().integers("pads"));
+// A Conv pads only its spatial axes, and it cannot crop.
+std::optional<Integers> withMorePads(const Node& conv, const Integers& pads) {
+    const size_t rank = pads.size() / 2;
+    if (rank < 3) return std::nullopt;
+    Integers merged(std::from_range, conv.integers("pads"));
     merged.resize(2 * (rank - 2));
     for (size_t i = 0, next = 0; i < 2 * rank; ++i) {
         const bool isSpatial = i % rank >= 2;
-        if ((*pads)[i] < 0 || (!isSpatial && (*pads)[i] != 0)) return false;
-        if (isSpatial) merged[next++] += (*pads)[i];
+        if (pads[i] < 0 || (!isSpatial && pads[i] != 0)) return std::nullopt;
+        if (isSpatial) merged[next++] += pads[i];
     }
-    Node conv = at.node();
-    conv.inputs[0] = pad->node->inputs[0];
-    conv.erase("auto_pad");
-    conv.set(intsAttribute("pads", merged));
-    return at.replaceBy(conv);
+    return merged;
+}
+
+}  // namespace
+
+// A Conv pads with zeros itself.
+bool fusePadIntoConv(Rewriter& at) {
+    static const Pattern kPaddedConv("(x) => (y) { padded = Pad(x)  y = Conv(padded) }",
+                                     {.sharesInnerValues = true, .isLoose = true});
+    return at.match(kPaddedConv, [&](const PatternMatch& found) {
+        const IndexedNode& pad = found.producer("padded");
+        const bool namesAxes = pad.input(3) != kNone;
+        const bool padsItself = at.node().text("auto_pad", "NOTSET").starts_with("SAME");
+        const auto pads = at.integers(pad, 1, "pads");
+        if (namesAxes || padsItself || !pads || !fillsZeros(at, pad)) return false;
+        const auto merged = withMorePads(at.node(), *pads);
+        if (!merged) return false;
+        Node conv = at.node();
+        conv.inputs[0] = found.name("x");
+        conv.erase("auto_pad");
+        conv.set(intsAttribute("pads", *merged));
+        return at.replaceBy(conv);
+    });
 }
 
 }  // namespace scalpel

@@ -92,8 +92,9 @@ bool fuse(Rewriter& at, size_t slot) {
     Node fused = *conv->node;
     fused.inputs.resize(3);
     if (!at.node().is("Add"))
-        fused.inputs[1] = at.addConstant(scaled(*weights, affine->scale, isTransposed, groups), "weight");
-    fused.inputs[2] = at.addConstant(makeTensor(ElementType::Float, {channels}, bias), "bias");
+        fused.inputs[1] =
+            at.builder().constant(scaled(*weights, affine->scale, isTransposed, groups), "weight");
+    fused.inputs[2] = at.builder().constant(makeTensor(ElementType::Float, {channels}, bias), "bias");
     return at.replaceBy(fused);
 }
 

@@ -30,7 +30,7 @@ std::string valueKey(const Rewriter& at) {
 
 // Quantisers look for a QuantizeLinear and DequantizeLinear at each reader, so those stay apart.
 bool mayBeMerged(const Rewriter& at) {
-    return !at.node().isOneOf({"Constant", "QuantizeLinear", "DequantizeLinear"}) &&
+    return at.node().isStandard() && !at.node().isOneOf({"Constant", "QuantizeLinear", "DequantizeLinear"}) &&
            !isRandom(at.shapes(), at.entry()) &&
            lookUpOperator(at.node(), at.index().opsets(at.entry().scope))->since > 0;
 }

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "core/edit/rename_value.h"
 #include "core/edit/simplify/rules.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 
@@ -14,12 +14,8 @@ size_t dropOutputCopies(Draft& draft) {
             const Value& copy = index.value(output);
             if (copy.producer == kNone || !index.node(copy.producer).node->is("Identity")) continue;
             const ValueRef source = index.node(copy.producer).input(0);
-            if (source == kNone) continue;
-            const Value& value = index.value(source);
-            if (value.producer == kNone || value.scope != copy.scope || value.isOutput ||
-                isDefinedInside(index, value.scope, copy.name) || !taken.insert(source).second)
+            if (source == kNone || !canMakeOutput(index, source, output) || !taken.insert(source).second)
                 continue;
-
             renameValue(draft, source, std::string(copy.name));
             draft.remove(copy.producer);
         }

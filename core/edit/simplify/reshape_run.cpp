@@ -41,7 +41,7 @@ bool mergeReshapes(Rewriter& at) {
     if (!target) return false;
     merged.op = "Reshape";
     merged.attributes.clear();
-    merged.inputs = {at.name(source), at.addConstant(makeInt64s(*target), "shape")};
+    merged.inputs = {at.name(source), at.builder().int64s(*target, "shape")};
     return at.replaceBy(merged);
 }
 

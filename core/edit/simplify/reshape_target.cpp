@@ -43,7 +43,7 @@ bool fixReshapeTarget(Rewriter& at) {
     if (!target) return false;
     Node reshape = at.node();
     reshape.erase("allowzero");
-    reshape.inputs[1] = at.addConstant(makeInt64s(*target), "shape");
+    reshape.inputs[1] = at.builder().int64s(*target, "shape");
     return at.replaceBy(reshape);
 }
 

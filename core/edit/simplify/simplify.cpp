@@ -1,19 +1,30 @@
 #include <algorithm>
 
-#include "core/edit/cleanup.h"
 #include "core/edit/fold.h"
 #include "core/edit/simplify/rules.h"
+#include "core/rewrite/unused.h"
+
+// Declares a rule where it is listed, so that its file needs no header.
+#define RULE(function)            \
+    [](Rewriter& at) {            \
+        bool function(Rewriter&); \
+        return function(at);      \
+    }
 
 namespace scalpel {
+
+// Each is a file of this folder.
+const std::vector<Rule> kSimplifyRules = {
+    RULE(dropNoOp),         RULE(mergeCasts),     RULE(mergeTransposes),
+    RULE(mergeSqueezes),    RULE(mergeReshapes),  RULE(mergeSlices),
+    RULE(fixReshapeTarget), RULE(gatherAsVector), RULE(fuseIntoConvWeights),
+    RULE(fusePadIntoConv),  RULE(fuseGemm),
+};
+
 namespace {
 
-constexpr std::array kRules = {
-    dropNoOp,         mergeCasts,     mergeTransposes,     mergeSqueezes,   mergeReshapes, mergeSlices,
-    fixReshapeTarget, gatherAsVector, fuseIntoConvWeights, fusePadIntoConv, fuseGemm};
-
 size_t applyRules(Rewriter& rewriter) {
-    return rewriter.sweep(
-        [](Rewriter& at) { return std::ranges::any_of(kRules, [&](Rule* rule) { return rule(at); }); });
+    return rewriter.sweep(kSimplifyRules);
 }
 
 bool rewrite(Draft& draft, ConstantFolder& folder, size_t (*step)(Rewriter&)) {

@@ -5,8 +5,6 @@
 namespace scalpel {
 namespace {
 
-constexpr int64_t kFirstOpsetWithAxesInput = 13;
-
 // Which dimensions of the node's higher-ranked side it adds or drops. Empty if that is not known.
 std::vector<bool> unitAxes(const Rewriter& at, const IndexedNode& entry) {
     const Exprs* dims = at.dims(entry.node->is("Squeeze") ? entry.input(0) : entry.output(0));
@@ -38,11 +36,7 @@ bool mergeSqueezes(Rewriter& at) {
     }
     Node merged = at.node();
     merged.inputs = {first->node->inputs[0]};
-    if (at.opset() >= kFirstOpsetWithAxesInput) {
-        merged.inputs.push_back(at.addConstant(makeInt64s(axes), "axes"));
-    } else {
-        merged.set(intsAttribute("axes", axes));
-    }
+    at.builder().setIntegers(merged, "axes", axes);
     return at.replaceBy(merged);
 }
 

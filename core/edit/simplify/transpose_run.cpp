@@ -19,17 +19,18 @@ Integers permutation(const Rewriter& at, const IndexedNode& transpose) {
 }  // namespace
 
 bool mergeTransposes(Rewriter& at) {
-    const IndexedNode* first =
-        at.node().is("Transpose") ? at.producer(at.entry().input(0), {"Transpose"}) : nullptr;
-    if (!first) return false;
-    const Integers inner = permutation(at, *first);
-    Integers order = permutation(at, at.entry());
-    if (order.empty() || order.size() != inner.size()) return false;
-    for (int64_t& axis : order) axis = inner[axis];
-    Node merged = at.node();
-    merged.inputs[0] = first->node->inputs[0];
-    merged.set(intsAttribute("perm", order));
-    return at.replaceBy(merged);
+    static const Pattern kTransposes("(x) => (y) { between = Transpose(x)  y = Transpose(between) }",
+                                     {.sharesInnerValues = true, .isLoose = true});
+    return at.match(kTransposes, [&](const PatternMatch& found) {
+        const Integers inner = permutation(at, found.producer("between"));
+        Integers order = permutation(at, at.entry());
+        if (order.empty() || order.size() != inner.size()) return false;
+        for (int64_t& axis : order) axis = inner[axis];
+        Node merged = at.node();
+        merged.inputs[0] = found.name("x");
+        merged.set(intsAttribute("perm", order));
+        return at.replaceBy(merged);
+    });
 }
 
 }  // namespace scalpel

@@ -1,9 +1,10 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/cleanup.h"
-#include "core/edit/rename_value.h"
-#include "core/edit/surgery/wiring.h"
+#include "core/edit/node_address.h"
+#include "core/rewrite/rewire.h"
+#include "core/rewrite/splice.h"
+#include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {
@@ -41,19 +42,16 @@ void bypass(Draft& draft, NodeRef ref, const Arguments& arguments) {
 
     draft.remove(ref);
     const Value& value = index.value(result);
-    const Value& given = index.value(source);
     // An Identity in the place of an Identity would be no bypass.
     if (entry.node->is("Identity") && value.isOutput && entry.scope == kMainScope) {
-        if (given.producer == kNone || given.isOutput || isDefinedInside(index, kMainScope, value.name))
+        if (!canMakeOutput(index, source, result))
             fail("{} is needed to give the output {} its name.", describe(*entry.node), quote(value.name));
         renameValue(draft, source, std::string(value.name));
     } else {
-        joinReaders(draft, result, source);
+        rewireAll(draft, result, source);
     }
     // Last, because renaming goes by position.
-    std::erase_if(draft.graph(entry.scope).valueInfos, [&](const ValueInfo& info) {
-        return std::ranges::contains(entry.node->outputs, info.name);
-    });
+    forgetResultTypes(draft, ref);
 }
 
 }  // namespace

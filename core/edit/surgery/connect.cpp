@@ -2,10 +2,12 @@
 
 #include "core/analysis/catalogue.h"
 #include "core/base/text.h"
+#include "core/edit/node_address.h"
 #include "core/edit/surgery/literals.h"
-#include "core/edit/surgery/wiring.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
+#include "core/rewrite/rewire.h"
+#include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {
@@ -62,12 +64,10 @@ void connectOutput(Draft& draft, const Arguments& arguments) {
         fail("{} is not an output of {}.", quote(value.name), describeScope(index, value.scope));
     const ValueRef tensor = requireVisible(index, value.scope, arguments.required("tensor"));
     if (tensor == old) return;
-    setGraphOutput(draft, value.scope, position - outputs.begin(), tensor);
+    rewireGraphOutput(draft, value.scope, position - outputs.begin(), tensor);
     if (value.scope == kMainScope && value.producer != kNone) {
         // The output keeps its name, so the tensor that had it needs another.
-        const std::string name = draft.freshName(std::string(value.name) + "_before");
-        std::ranges::replace(draft.node(value.producer).outputs, std::string(value.name), name);
-        for (const Use& use : value.uses) draft.node(use.reader).inputs[use.slot] = name;
+        renameInNodes(draft, old, draft.freshName(std::string(value.name) + "_before"));
     }
     draft.title = formatted("Return {} as {}", quote(index.value(tensor).name), quote(value.name));
     draft.report.notes.push_back(

@@ -2,8 +2,9 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/edit/surgery/wiring.h"
+#include "core/edit/node_address.h"
 #include "core/model/reach.h"
+#include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {

@@ -5,11 +5,11 @@
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/edit/cleanup.h"
 #include "core/edit/pass_report.h"
 #include "core/edit/words.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
+#include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {

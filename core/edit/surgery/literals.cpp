@@ -5,10 +5,10 @@
 
 #include "core/analysis/catalogue.h"
 #include "core/base/text.h"
-#include "core/edit/constants.h"
-#include "core/edit/surgery/wiring.h"
+#include "core/edit/node_address.h"
 #include "core/model/address.h"
 #include "core/model/tensor_coding.h"
+#include "core/rewrite/builder.h"
 
 namespace scalpel {
 namespace {
@@ -195,7 +195,7 @@ std::string resolveOperand(Draft& draft, NodeRef place, const Node& node, size_t
     const ModelIndex& index = draft.index();
     const ScopeRef scope = index.node(place).scope;
     if (!isLiteral(index, word)) return std::string(index.value(requireVisible(index, scope, word)).name);
-    return addOperand(draft, place, parseOperand(draft, scope, node, slot, word), "constant");
+    return Builder::forOperandsOf(draft, place).constant(parseOperand(draft, scope, node, slot, word));
 }
 
 }  // namespace scalpel

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edit/draft.h"
+#include "core/rewrite/draft.h"
 
 // Values as a user types them. A tensor is 2.5, [1, 2], or with its type int32[2,2] {1, 2, 3, 4}.
 

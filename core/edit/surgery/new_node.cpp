@@ -5,13 +5,15 @@
 
 #include "core/analysis/catalogue.h"
 #include "core/base/text.h"
-#include "core/edit/cleanup.h"
-#include "core/edit/constants.h"
-#include "core/edit/stored_types.h"
+#include "core/edit/node_address.h"
 #include "core/edit/surgery/literals.h"
-#include "core/edit/surgery/wiring.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/rewire.h"
+#include "core/rewrite/splice.h"
+#include "core/rewrite/stored_types.h"
+#include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {
@@ -58,11 +60,11 @@ std::vector<ValueRef> connect(Draft& draft, ScopeRef scope, Node& node, const St
             isTensor ? index.value(read.emplace_back(requireVisible(index, scope, word))).name : "");
     }
     const auto info = lookUpOperator(node, index.opsets(scope));
+    Builder constants(draft, startOf(scope), {node.name});
     for (size_t slot = 0; slot < words.size(); ++slot) {
-        if (isLiteral(index, words[slot]))
-            node.inputs[slot] =
-                addConstantFirst(draft, scope, parseOperand(draft, scope, node, slot, words[slot]),
-                                 node.name + "_" + info->inputName(slot));
+        if (!isLiteral(index, words[slot])) continue;
+        const TensorPtr value = parseOperand(draft, scope, node, slot, words[slot]);
+        node.inputs[slot] = constants.constant(value, info->inputName(slot));
     }
     while (!node.inputs.empty() && node.inputs.back().empty()) node.inputs.pop_back();
     for (size_t slot = 0; slot < info->inputs.size(); ++slot) {
@@ -160,21 +162,16 @@ void insertNode(Draft& draft, const Arguments& arguments) {
     const std::vector<ValueRef> read =
         connect(draft, scope, node, arguments.has("inputs") ? arguments.words("inputs") : StringList{name});
 
-    if (takesAll && value.isOutput && value.producer != kNone) {
-        // An output keeps its name, so it is the tensor before the new node that gets another.
-        const std::string earlier = draft.freshName(name + "_before_" + lowercase(node.op));
-        std::ranges::replace(draft.node(value.producer).outputs, name, earlier);
-        std::ranges::replace(node.inputs, name, earlier);
-        node.outputs = {name};
-    } else {
-        node.outputs = {draft.freshName(name + "_" + lowercase(node.op))};
-        for (const Use& use : uses) draft.node(use.reader).inputs[use.slot] = node.outputs[0];
-    }
+    const bool coversOutput = takesAll && value.isOutput && value.producer != kNone;
+    const Gap gap = coversOutput ? openGapAfterProducer(draft, tensor, name + "_before_" + lowercase(node.op))
+                                 : openGapBefore(draft, tensor, uses, name + "_" + lowercase(node.op));
+    std::ranges::replace(node.inputs, name, gap.source);
+    node.outputs = {gap.result};
     addRequiredOutputs(draft, scope, node);
     draft.title = formatted("Insert {} after {}", printable(node.op), quote(name));
     draft.report.notes.push_back(formatted("Inserted {} after {}.", describe(node), quote(name)));
     const bool isStandard = node.isStandard();
-    insertAfterInputs(draft, scope, read, std::move(node));
+    Builder(draft, afterDefinitions(index, scope, read)).add(std::move(node));
     restoreOrder(draft, index);
     // After a custom operator, the declarations are all that is known.
     if (isStandard) refreshStoredTypes(draft, *before);
@@ -196,13 +193,7 @@ void replaceNodes(Draft& draft, const Arguments& arguments) {
         if (std::ranges::contains(nodes, index.value(input).producer))
             fail("{} is made by a node that is replaced.", quote(index.value(input).name));
     }
-    std::vector<ValueInfo>& infos = draft.graph(scope).valueInfos;
-    for (const NodeRef old : nodes) {
-        draft.remove(old);
-        std::erase_if(infos, [&](const ValueInfo& info) {
-            return std::ranges::contains(index.node(old).node->outputs, info.name);
-        });
-    }
+    for (const NodeRef old : nodes) forgetResultTypes(draft, old);
     for (const ValueRef output : resultSlots(index, nodes, boundary.outputs, node)) {
         if (output == kNone) {
             node.outputs.push_back(draft.freshName(formatted("{}_{}", node.name, node.outputs.size())));
@@ -213,14 +204,14 @@ void replaceNodes(Draft& draft, const Arguments& arguments) {
         const Type type = draft.shapes().type(output);
         if (!node.isStandard() && type.isKnown() && !index.value(output).isOutput &&
             !index.scope(scope).function)
-            infos.push_back({name, type});
+            draft.graph(scope).valueInfos.push_back({name, type});
     }
     addRequiredOutputs(draft, scope, node);
     draft.title = formatted("Replace {} by {}", describeNodes(index, nodes), printable(node.op));
     draft.report.notes.push_back(
         formatted("Replaced {} by {}.", describeNodes(index, nodes), describe(node)));
     const bool isStandard = node.isStandard();
-    draft.insertAfter(nodes.back(), std::move(node));
+    splice(draft, nodes, {{std::move(node)}});
     restoreOrder(draft, index);
     removeOrphans(draft, index);
     if (isStandard) refreshStoredTypes(draft, *before);

@@ -3,10 +3,10 @@
 
 #include "core/base/text.h"
 #include "core/edit/inputs/dimensions.h"
-#include "core/edit/rename_value.h"
-#include "core/edit/surgery/wiring.h"
+#include "core/edit/node_address.h"
 #include "core/model/address.h"
 #include "core/model/dimension_names.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {

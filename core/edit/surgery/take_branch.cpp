@@ -1,7 +1,7 @@
 #include "core/base/text.h"
-#include "core/edit/cleanup.h"
-#include "core/edit/inline_if.h"
-#include "core/edit/surgery/wiring.h"
+#include "core/edit/node_address.h"
+#include "core/rewrite/splice.h"
+#include "core/rewrite/unused.h"
 
 namespace scalpel {
 

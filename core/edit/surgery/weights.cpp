@@ -3,12 +3,13 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/constants.h"
 #include "core/edit/edit.h"
 #include "core/edit/surgery/literals.h"
 #include "core/io/npy.h"
 #include "core/model/address.h"
 #include "core/model/tensor_coding.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
@@ -92,7 +93,7 @@ void makeInput(Draft& draft, const Arguments& arguments) {
 
     const std::string old(value.name);
     const std::string name = value.scope == kMainScope ? old : draft.freshName(old + "_input");
-    for (const Use& use : value.uses) draft.node(use.reader).inputs[use.slot] = name;
+    rewire(draft, value.uses, name);
     if (value.producer != kNone) draft.remove(value.producer);
     Graph& home = draft.graph(value.scope);
     std::erase_if(home.initializers, [&](const TensorPtr& tensor) { return tensor->name == old; });
@@ -123,7 +124,7 @@ void makeWeight(Draft& draft, const Arguments& arguments) {
     Graph& graph = draft.graph(kMainScope);
     std::erase_if(graph.inputs, [&](const ValueInfo& input) { return input.name == value.name; });
     std::erase_if(graph.initializers, [&](const TensorPtr& old) { return old->name == value.name; });
-    addInitializer(draft, kMainScope, withName(tensor, std::string(value.name)));
+    Builder(draft, startOf(kMainScope)).define(withName(tensor, std::string(value.name)));
     draft.title = formatted("Make {} a weight", quote(value.name));
     draft.report.notes.push_back(formatted("{} is now a weight.", quote(value.name)));
 }

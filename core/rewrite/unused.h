@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edit/draft.h"
+#include "core/rewrite/draft.h"
 
 namespace scalpel {
 
@@ -15,5 +15,8 @@ Removed removeUnused(Draft& draft);
 
 // Removes only what was in use in `before`, and no longer is. What was unused already is the user's business.
 Removed removeOrphans(Draft& draft, const ModelIndex& before);
+
+// The same for the weights and Constants alone.
+void removeOrphanedConstants(Draft& draft, const ModelIndex& before);
 
 }  // namespace scalpel

@@ -1,4 +1,4 @@
-#include "core/edit/stored_types.h"
+#include "core/rewrite/stored_types.h"
 
 #include <algorithm>
 

@@ -1,9 +1,12 @@
-#include "core/edit/simplify/rewriter.h"
+#include "core/rewrite/rewriter.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/analysis/foldability.h"
-#include "core/edit/constants.h"
+#include "core/model/renaming.h"
+#include "core/rewrite/rewire.h"
+#include "core/rewrite/splice.h"
 
 namespace scalpel {
 namespace {
@@ -14,9 +17,18 @@ constexpr int64_t kOldestRewrittenOpset = 7;
 bool isRewritable(const Shapes& shapes, NodeRef ref) {
     const IndexedNode& entry = shapes.index->node(ref);
     const Node& node = *entry.node;
-    return node.isStandard() && entry.output(0) != kNone && entry.bodies.empty() && entry.callee == kNone &&
-           !node.refersToCaller() && node.doc != kClampDoc && !shapes.problems.contains(ref) &&
-           (node.is("Identity") || shapes.index->standardOpset(entry.scope) >= kOldestRewrittenOpset);
+    const bool isTooOld = node.isStandard() && !node.is("Identity") &&
+                          shapes.index->standardOpset(entry.scope) < kOldestRewrittenOpset;
+    const bool holdsGraph = !entry.bodies.empty() || entry.callee != kNone;
+    return entry.output(0) != kNone && !isTooOld && !holdsGraph && !node.refersToCaller() &&
+           node.doc != kClampDoc && !shapes.problems.contains(ref);
+}
+
+bool makes(const Fragment& fragment, const std::string& name) {
+    return std::ranges::any_of(fragment.parts, [&](const Fragment::Part& part) {
+        const Node* node = std::get_if<Node>(&part);
+        return node && std::ranges::contains(node->outputs, name);
+    });
 }
 
 }  // namespace
@@ -29,10 +41,27 @@ size_t Rewriter::sweep(const std::function<bool(Rewriter&)>& rule) {
         for (const NodeRef node : scope.order) {
             draft_.progress().throwIfCancelled();
             current_ = node;
+            built_.parts.clear();
             if (!hidesMisfit[node] && isRewritable(shapes_, node) && rule(*this)) ++rewritten;
         }
     }
     return rewritten;
+}
+
+size_t Rewriter::sweep(std::span<const Rule> rules) {
+    const auto applies = [this](Rule rule) {
+        built_.parts.clear();
+        return rule(*this);
+    };
+    return sweep([&](Rewriter& /*at*/) { return std::ranges::any_of(rules, applies); });
+}
+
+bool Rewriter::search(const Pattern& pattern, const Pattern::Accept& accept) {
+    const auto mayUse = [this](NodeRef node) { return isRewritable(shapes_, node); };
+    return pattern.match(index(), current_, mayUse, [&](const PatternMatch& found) {
+        built_.parts.clear();
+        return accept(found);
+    });
 }
 
 const Fact& Rewriter::fact(ValueRef value) const {
@@ -78,20 +107,53 @@ bool Rewriter::redirect(ValueRef value, ValueRef equal) {
         return index().lookUp(index().node(use.reader).scope, index().value(equal).name) == equal;
     };
     if (uses.empty() || !std::ranges::all_of(uses, seesIt)) return false;
-    for (const Use& use : uses) draft_.node(use.reader).inputs[use.slot] = name(equal);
+    rewire(draft_, uses, name(equal));
     redirected_[value] = equal;
     return true;
 }
 
-std::string Rewriter::addConstant(const TensorPtr& tensor, std::string_view role) {
-    return addOperand(draft_, current_, tensor, role);
+Builder Rewriter::builder() {
+    return {draft_, inFragment(built_, entry().scope), {std::string(nodeAddress(node()))}};
+}
+
+// Up to the last that is read, and at least the first.
+StringList Rewriter::neededResults() const {
+    const auto isRead = [&](ValueRef result) {
+        return result != kNone && (index().value(result).isOutput || !index().value(result).uses.empty());
+    };
+    StringList results = node().outputs;
+    while (results.size() > 1 && !isRead(entry().outputs[results.size() - 1])) results.pop_back();
+    return results;
+}
+
+void Rewriter::spliceBuilt() {
+    splice(draft_, std::array{current_}, std::exchange(built_, {}));
 }
 
 bool Rewriter::replaceBy(Node replacement) {
-    replacement.outputs = {node().outputs.front()};
+    // A node that has several results already keeps their number, which for a Split is its meaning.
+    const bool hasAllResults = replacement.outputs.size() == node().outputs.size();
+    replacement.outputs = hasAllResults ? node().outputs : neededResults();
     replacement.id = node().id;
-    draft_.remove(current_);
-    draft_.insertAfter(current_, std::move(replacement));
+    built_.parts.emplace_back(std::move(replacement));
+    spliceBuilt();
+    return true;
+}
+
+bool Rewriter::replaceResultsBy(const StringList& equals) {
+    const StringList results = neededResults();
+    if (equals.size() < results.size()) return false;
+    Renames renames;
+    for (size_t slot = 0; slot < results.size(); ++slot) {
+        if (results[slot].empty()) continue;
+        const bool takesName =
+            makes(built_, equals[slot]) && renames.emplace(equals[slot], results[slot]).second;
+        if (!takesName) builder().op("Identity", {equals[slot]}, {}, results[slot]);
+    }
+    for (Fragment::Part& part : built_.parts) {
+        if (Node* built = std::get_if<Node>(&part)) *built = renamed(std::move(*built), renames);
+    }
+    spliceBuilt();
     return true;
 }
 

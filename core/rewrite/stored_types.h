@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edit/draft.h"
+#include "core/rewrite/draft.h"
 
 namespace scalpel {
 

@@ -1,4 +1,4 @@
-#include "core/edit/draft.h"
+#include "core/rewrite/draft.h"
 
 #include <algorithm>
 
@@ -62,10 +62,11 @@ std::string Draft::freshName(const std::string& wanted) {
         }
         std::ranges::sort(oldNames_);
     }
+    const auto claim = [&](const std::string& name) {
+        return !std::ranges::binary_search(oldNames_, hash(name)) && newNames_.insert(name).second;
+    };
     std::string name = wanted;
-    for (int number = 1; std::ranges::binary_search(oldNames_, hash(name)) || !newNames_.insert(name).second;
-         ++number)
-        name = formatted("{}_{}", wanted, number);
+    while (!claim(name)) name = formatted("{}_{}", wanted, ++lastNumbers_[wanted]);
     return name;
 }
 

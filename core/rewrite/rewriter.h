@@ -1,8 +1,14 @@
 #pragma once
 
-#include "core/edit/draft.h"
+#include "core/rewrite/builder.h"
+#include "core/rewrite/pattern.h"
 
 namespace scalpel {
+
+class Rewriter;
+
+// Looks at the rewriter's current node, and returns whether it rewrote it.
+using Rule = bool (*)(Rewriter&);
 
 // One sweep of rewriting. A rule puts something equal in the place of the current node, and removes nothing
 // else. Every name thus keeps its meaning, so the rewrites of a sweep cannot conflict, and what they leave
@@ -11,14 +17,14 @@ class Rewriter {
 public:
     Rewriter(Draft& draft, const Shapes& shapes) : draft_(draft), shapes_(shapes) {}
 
-    // Visits the nodes that may be rewritten, producers first. Returns how many `rule` rewrote.
+    // Visits the nodes that may be rewritten, producers first. Returns how many were.
     size_t sweep(const std::function<bool(Rewriter&)>& rule);
+    size_t sweep(std::span<const Rule> rules);  // The first that applies has the node.
 
     const ModelIndex& index() const { return *shapes_.index; }
     const Shapes& shapes() const { return shapes_; }
     const IndexedNode& entry() const { return index().node(current_); }
     const Node& node() const { return *entry().node; }
-    int64_t opset() const { return index().standardOpset(entry().scope); }
     std::string name(ValueRef value) const { return std::string(index().value(value).name); }
 
     // These tell only what is certain, and only of tensors. A value may be kNone.
@@ -28,27 +34,41 @@ public:
                                      std::string_view attribute) const;
     std::optional<std::vector<Number>> numbers(ValueRef constant, uint64_t most) const;
 
-    // The node of this graph that makes the value, if it is one of these. A sole one has no other reader.
+    // Calls `rewrite` for each way in which the pattern ends in the current node, until that returns true.
+    template <class Rewrite>
+    bool match(const Pattern& pattern, const Rewrite& rewrite) {
+        return pattern.mayEndIn(node()) && search(pattern, rewrite);
+    }
+
+    // For a family of operators: the node of this graph that makes the value, if it is one of these. A sole
+    // one has no other reader.
     const IndexedNode* producer(ValueRef value, std::initializer_list<std::string_view> ops) const;
     const IndexedNode* soleProducer(ValueRef value, std::initializer_list<std::string_view> ops) const;
 
-    // What the readers of this value read now.
-    ValueRef resolve(ValueRef value) const;
+    // What it makes gets into the graph only with the replacement of the current node.
+    Builder builder();
+
+    // The replacement makes the results of the current node, as far as they are read.
+    bool replaceBy(Node replacement);
+    // The first result only. False if that changes nothing or cannot be done.
+    bool replaceBy(ValueRef equal);
+    // For each result of the current node, the name of an equal tensor, which may be the builder's.
+    bool replaceResultsBy(const StringList& equals);
 
     // Has the readers of `value` read `equal` instead. False if that changes nothing or cannot be done.
     bool redirect(ValueRef value, ValueRef equal);
-
-    // Returns the new constant's name. It is defined before the node that replaces the current one.
-    std::string addConstant(const TensorPtr& tensor, std::string_view role);
-
-    // The replacement gets the outputs of the current node.
-    bool replaceBy(Node replacement);
-    bool replaceBy(ValueRef equal);
+    // What the readers of this value read now.
+    ValueRef resolve(ValueRef value) const;
 
 private:
+    bool search(const Pattern& pattern, const Pattern::Accept& accept);
+    StringList neededResults() const;
+    void spliceBuilt();
+
     Draft& draft_;
     const Shapes& shapes_;
     NodeRef current_ = kNone;
+    Fragment built_;
     std::unordered_map<ValueRef, ValueRef> redirected_;
 };
 

@@ -8,6 +8,8 @@
 
 namespace scalpel {
 
+using StringList = std::vector<std::string>;
+
 // The changes that an edit makes to a snapshot, at any depth. They are addressed by that snapshot's numbers,
 // and index(), shapes() and sizes() do not show them until commit().
 class Draft {
@@ -20,15 +22,12 @@ public:
     const Sizes& sizes() const { return base_->sizes(progress_); }
     const Progress& progress() const { return progress_; }
 
-    // Each of these counts as a change. A graph's nodes are changed by the functions below, not through
-    // graph().
+    // Each of these counts as a change. A graph's nodes are not changed through graph(), and new ones come
+    // from a Builder.
     Model& model();
     Graph& graph(ScopeRef scope);
     Node& node(NodeRef ref);
     void remove(NodeRef ref);
-    void insertBefore(NodeRef ref, Node node);
-    void insertAfter(NodeRef ref, Node node);
-    void insertFirst(ScopeRef scope, Node node);
     void reorder(ScopeRef scope, std::vector<NodeRef> order);
 
     // `wanted`, or with a number added: a name that no tensor or node has, in any graph.
@@ -45,6 +44,8 @@ public:
     Report report;
 
 private:
+    friend class Builder;
+
     struct ScopeChanges {
         Graph graph;
         std::vector<NodePtr> first;
@@ -58,6 +59,9 @@ private:
         std::vector<NodePtr> after;
     };
 
+    void insertBefore(NodeRef ref, Node node);
+    void insertAfter(NodeRef ref, Node node);
+    void insertFirst(ScopeRef scope, Node node);
     ScopeChanges& changes(ScopeRef scope);
     NodeChanges& nodeChanges(NodeRef ref);
     GraphPtr build(ScopeRef scope, ScopeChanges changed);
@@ -70,6 +74,7 @@ private:
     std::unordered_map<NodeRef, NodeChanges> nodes_;
     std::vector<size_t> oldNames_;  // Their hashes, sorted.
     std::unordered_set<std::string> newNames_;
+    std::unordered_map<std::string, int> lastNumbers_;  // By the name that was wanted.
 };
 
 }  // namespace scalpel

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+
+#include "core/model/index.h"
+
+namespace scalpel {
+
+// Tensors and graphs count as the same only if they are one object.
+bool haveSameValue(const Attribute& a, const Attribute& b);
+
+struct PatternOptions {
+    // Nodes outside the pattern may read its inner values too. The nodes that make those then stay.
+    bool sharesInnerValues = false;
+    // A node may have further inputs, and attributes that the pattern does not name. The rule looks at them.
+    bool isLoose = false;
+};
+
+// What the names of a pattern stand for in a model.
+struct PatternMatch {
+    const ModelIndex& index;
+    std::map<std::string_view, ValueRef> values;
+    std::map<std::string_view, const Attribute*> attributes;  // Null for one that is not there.
+
+    ValueRef value(std::string_view name) const { return values.at(name); }
+    std::string name(std::string_view name) const { return std::string(index.value(value(name)).name); }
+    const IndexedNode& producer(std::string_view name) const {
+        return index.node(index.value(value(name)).producer);
+    }
+};
+
+// A small graph in ONNX's text syntax, without a name or types:
+//
+//     (x) => (y) <float half = {0.5}> { t = Tanh(x)  y = Mul(t, half) }
+//
+// An input matches any tensor. An initializer matches a constant with the same values, of any type and rank.
+// The operands of a commutative operator match in either order. An attribute that the pattern leaves out must
+// have its default, and `axis: int = @a` matches any value. The last node is the root, and makes all outputs.
+class Pattern {
+public:
+    explicit Pattern(std::string_view text, PatternOptions options = {});
+
+    using MayUse = std::function<bool(NodeRef)>;
+    using Accept = std::function<bool(const PatternMatch&)>;
+
+    // Whether the node has the root's operator, which is quicker to tell than a match.
+    bool mayEndIn(const Node& node) const;
+
+    // Offers each way in which the pattern ends in `root` to `accept`, until that returns true. All its nodes
+    // are in one graph, and `mayUse` has allowed them.
+    bool match(const ModelIndex& index, NodeRef root, const MayUse& mayUse, const Accept& accept) const;
+
+private:
+    ModelIndex graph_;
+    PatternOptions options_;
+};
+
+}  // namespace scalpel
