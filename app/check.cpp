@@ -1,10 +1,10 @@
 #include <iostream>
 
 #include "app/command.h"
+#include "app/edit_flags.h"
 #include "app/json.h"
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
-#include "core/edit/fixes.h"
 #include "core/model/address.h"
 #include "ui/built_in.h"
 
@@ -22,23 +22,20 @@ ScopeRef scopeOf(const ModelIndex& index, const Problem& problem) {
 }
 
 Json asJson(const ModelIndex& index, const Problem& problem) {
-    const auto fix = fixFor(index, problem);
     return {{"severity", severityOf(problem)},
             {"kind", problem.kind},
             {"message", problem.message},
             {"node", problem.node == kNone ? Json() : Json(nodeLabel(*index.node(problem.node).node))},
             {"tensor", problem.value == kNone ? Json() : Json(index.value(problem.value).name)},
             {"graph", graphPath(index, scopeOf(index, problem))},
-            {"fix", fix ? Json(fix->id) : Json()}};
+            {"fix", problem.cure ? Json(problem.cure->edit.id) : Json()}};
 }
 
 std::string asText(const ModelIndex& index, const Problem& problem) {
     std::string text = formatted("{}: {}", severityOf(problem), problem.message);
     if (const ScopeRef scope = scopeOf(index, problem); scope != kMainScope)
         text += formatted(" (In {}.)", describeScope(index, scope));
-    const auto fix = fixFor(index, problem);
-    if (fix && !requireEditKind(fix->id).flag.empty())
-        text += formatted(" Fix: edit {}", requireEditKind(fix->id).flag);
+    if (problem.cure) text += " Fix: edit " + asFlags(problem.cure->edit);
     return text;
 }
 

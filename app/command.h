@@ -22,7 +22,7 @@ struct Invocation {
 };
 
 struct Option {
-    std::string_view flag;
+    std::string flag;
     Parameter::Kind kind = Parameter::Kind::Switch;
     std::string_view placeholder;
     std::string_view help;

@@ -70,11 +70,11 @@ Json asJson(const Comparison& comparison, const ModelIndex& later) {
 }
 
 int compare(const Invocation& invocation) {
-    const InputSpec spec = inputSpec(invocation);
+    const Samples samples = samplesFrom(invocation);
     const SnapshotPtr reference = invocation.load(0);
     const SnapshotPtr later = invocation.load(1);
-    const Tolerance tolerance = toleranceFrom(invocation, usualTolerance(*reference, *later, {}));
-    const Comparison comparison = compareModels(reference, later, {spec, tolerance, true}, {});
+    const Tolerance tolerance = samples.toleranceOr(usualTolerance(*reference, *later, {}));
+    const Comparison comparison = compareModels(reference, later, {samples.inputs, tolerance, true}, {});
     printReport(comparison.report);
     std::cout << (invocation.has("--json") ? toText(asJson(comparison, later->index()))
                                            : formatComparison(comparison, later->index()));

@@ -3,6 +3,7 @@
 #include <absl/strings/str_replace.h>
 
 #include "app/command.h"
+#include "app/edit_flags.h"
 #include "core/base/text.h"
 
 namespace scalpel {
@@ -112,7 +113,8 @@ std::string describeCommandLine(std::string_view form) {
     if (form == "bash") return bashCompletion();
     if (form == "zsh") return zshCompletion();
     if (form == "fish") return fishCompletion();
-    fail("--describe takes man, bash, zsh or fish, not {}.", quote(form));
+    if (form == "edits") return describeEdits();
+    fail("--describe takes man, bash, zsh, fish or edits, not {}.", quote(form));
 }
 
 }  // namespace scalpel

@@ -4,12 +4,18 @@
 namespace scalpel {
 namespace {
 
+// --inputs for the edit's --extract-inputs.
+std::string shortFlag(const Parameter& parameter) {
+    return "--" + parameter.flag.substr(std::string_view("--extract-").size());
+}
+
 int extract(const Invocation& invocation) {
     const SaveOptions options = saveOptions(invocation);
     Edit edit{"extract"};
-    if (invocation.has("--inputs")) edit.arguments.set("inputs", invocation.options.words("--inputs"));
-    if (invocation.has("--outputs")) edit.arguments.set("outputs", invocation.options.words("--outputs"));
-    if (invocation.has("--keep-inputs")) edit.arguments.set("keep_inputs", {});
+    for (const Parameter& parameter : requireEditKind(edit.id).parameters) {
+        if (invocation.has(shortFlag(parameter)))
+            edit.arguments.set(std::string(parameter.key), invocation.options.words(shortFlag(parameter)));
+    }
     const SnapshotPtr original = invocation.load();
     const EditOutcome outcome = orThrow(applyEdit(original, edit));
     printReport(outcome.report);
@@ -21,16 +27,11 @@ int extract(const Invocation& invocation) {
 }  // namespace
 
 Command extractCommand() {
-    using enum Parameter::Kind;
-    Command command{.name = "extract",
-                    .help = "Save a part of a model",
-                    .options = {{"--inputs", List, "NAME:[DIMS]:DTYPE",
-                                 "The new inputs. The shape and the type may be auto, or left out"},
-                                {"--outputs", List, "NAME:DTYPE", "The new outputs"},
-                                {"--keep-inputs", Switch, "",
-                                 "Also keep the model's own inputs, where the part needs them"}},
-                    .writesOutput = true,
-                    .run = extract};
+    Command command{
+        .name = "extract", .help = "Save a part of a model", .writesOutput = true, .run = extract};
+    for (const Parameter& parameter : requireEditKind("extract").parameters)
+        command.options.push_back(
+            {shortFlag(parameter), parameter.kind, parameter.placeholder, parameter.help});
     command.options.append_range(saveFlags());
     return command;
 }

@@ -2,8 +2,8 @@
 
 #include "app/command.h"
 #include "app/json.h"
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/io/data_folder.h"
 #include "core/model/address.h"
 #include "core/model/tensor_walk.h"

@@ -97,9 +97,11 @@ std::vector<Option> toleranceFlags() {
             {"--atol", Word, "X", "Absolute tolerance (the same default)", "Inputs"}};
 }
 
-Tolerance toleranceFrom(const Invocation& invocation, Tolerance usual) {
-    return {invocation.has("--rtol") ? parseTolerance(invocation.word("--rtol")) : usual.rtol,
-            invocation.has("--atol") ? parseTolerance(invocation.word("--atol")) : usual.atol};
+Samples samplesFrom(const Invocation& invocation) {
+    Samples samples{inputSpec(invocation)};
+    if (invocation.has("--rtol")) samples.rtol = parseTolerance(invocation.word("--rtol"));
+    if (invocation.has("--atol")) samples.atol = parseTolerance(invocation.word("--atol"));
+    return samples;
 }
 
 std::string formatComparison(const Comparison& comparison, const ModelIndex& later) {

@@ -2,6 +2,7 @@
 
 #include "app/command.h"
 #include "core/proof/compare.h"
+#include "core/proof/samples.h"
 
 // For the commands that run a model.
 
@@ -11,7 +12,7 @@ std::vector<Option> inputFlags();
 InputSpec inputSpec(const Invocation& invocation);
 
 std::vector<Option> toleranceFlags();
-Tolerance toleranceFrom(const Invocation& invocation, Tolerance usual);
+Samples samplesFrom(const Invocation& invocation);  // From both kinds of flags.
 
 // A line for each output, and the verdict.
 std::string formatComparison(const Comparison& comparison, const ModelIndex& later);

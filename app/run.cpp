@@ -2,8 +2,8 @@
 #include <iostream>
 
 #include "app/proving.h"
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/io/npz.h"
 #include "core/proof/test_case.h"
 

@@ -62,16 +62,13 @@ void requireStillLoading(const Invocation& invocation, std::span<const Edit> edi
     const std::string message =
         formatted("The model loaded before the step {}. {}", quote(culprit.title), regression->failure);
     // Surgery may well be for another runtime, or the first half of a job.
-    const bool isSurgery =
-        culprit.flag.empty() &&
-        std::ranges::all_of(culprit.parameters, &std::string_view::empty, &Parameter::flag);
-    if (!isSurgery) fail("{}\n{}", message, kNothingWritten);
+    if (culprit.reach != EditKind::Reach::ByHand) fail("{}\n{}", message, kNothingWritten);
     printReport({.warnings = {message}});
 }
 
 void requireStillValid(const Invocation& invocation, std::span<const Edit> edits,
                        std::span<const ModelPtr> states) {
-    const auto isPass = [](const Edit& edit) { return requireEditKind(edit.id).isPass; };
+    const auto isPass = [](const Edit& edit) { return requireEditKind(edit.id).isPass(); };
     if (invocation.has("--no-load-check") || std::ranges::none_of(edits, isPass)) return;
     const auto complaint = findInvalidity(*states.back(), invocation.workers, {}).value_or(std::nullopt);
     if (!complaint) return;

@@ -35,8 +35,8 @@ Command windowCommand() {
                          "Save a picture of the window once the graph is drawn, and exit"},
                         {"--theme", Word, "light|dark", "Use this theme for this run"},
                         {"--expand-all", Switch, "", "Draw every node, also of a large model with layers"},
-                        {"--describe", Word, "man|bash|zsh|fish",
-                         "Print the manual page, or a shell's completions"}},
+                        {"--describe", Word, "man|bash|zsh|fish|edits",
+                         "Print the manual page, a shell's completions, or the edits as JSON"}},
             .run = showWindow};
 }
 

@@ -27,11 +27,10 @@ scalpel_core_part(runtime LIKE model PUBLIC scalpel_worker scalpel_io PRIVATE ${
 scalpel_core_part(analysis PRECOMPILE analysis/snapshot.h PUBLIC scalpel_model scalpel_worker
                   PRIVATE scalpel_io scalpel_runtime ${onnx} ${json})
 scalpel_core_part(rewrite PRECOMPILE rewrite/draft.h PUBLIC scalpel_analysis PRIVATE scalpel_io scalpel_runtime)
-scalpel_core_part(edit PRECOMPILE edit/edit.h PUBLIC scalpel_rewrite PRIVATE scalpel_runtime ${json})
+scalpel_core_part(proof LIKE rewrite PUBLIC scalpel_rewrite scalpel_runtime scalpel_foreign PRIVATE ${json} absl::strings)
+scalpel_core_part(gradient LIKE rewrite PUBLIC scalpel_proof)
+scalpel_core_part(edit PRECOMPILE edit/declaration.h PUBLIC scalpel_proof PRIVATE ${json})
 scalpel_core_part(layout LIKE base PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)
-scalpel_core_part(proof LIKE edit PUBLIC scalpel_edit scalpel_runtime scalpel_foreign
-                  PRIVATE scalpel_display ${json} absl::strings)
-scalpel_core_part(gradient LIKE edit PUBLIC scalpel_proof)
 
 target_include_directories(scalpel_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})

@@ -52,7 +52,7 @@ set_tests_properties(test_properties PROPERTIES ENVIRONMENT "SCALPEL_PROGRAM=$<T
 if(SCALPEL_SANITIZE)
     add_executable(fuzz fuzz/fuzz.cpp fuzz/model_mutator.cpp)
     set_target_properties(fuzz PROPERTIES AUTOMOC OFF)
-    target_link_libraries(fuzz PRIVATE scalpel_display scalpel_proof)
+    target_link_libraries(fuzz PRIVATE scalpel_display scalpel_edit)
     target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
     target_compile_definitions(fuzz PRIVATE SCALPEL_PROGRAM="$<TARGET_FILE:onnx-scalpel>")
     add_dependencies(fuzz onnx-scalpel)

@@ -157,7 +157,7 @@ void Document::startLoading(const Path& path, const ExternalDataOptions& options
         options_.originalOutputs = outputs;
         history_.clear();
         setModel(openedModel_, std::nullopt);
-        record(replayed, opened->outcomes);
+        record(opened->outcomes);
         tell(opened->report);
         done({});
     };
@@ -216,40 +216,38 @@ void Document::enqueueEdits(std::function<std::vector<Edit>()> makeEdits, const 
     enqueue([this, makeEdits = std::move(makeEdits), finish] {
         if (!model_) return finish(std::unexpected(Error{"The model could not be opened."}));
         const std::vector<Edit> edits = makeEdits();
-        const auto work = [edits, snapshot = snapshotMaker()](const Progress& progress) {
-            return orThrow(applyEdits(snapshot(), edits, progress));
+        const auto work = [edits, snapshot = snapshotMaker(), given = samples](const Progress& progress) {
+            return orThrow(applyEdits(snapshot(), edits, progress, &given));
         };
         const QString title = edits.size() == 1 ? toQt(requireEditKind(edits[0].id).title) : tr("Replaying");
         taskJob_.start(
-            title, work,
-            [this, edits, finish, base = model_](const Result<std::vector<EditOutcome>>& outcomes) {
+            title, work, [this, finish, base = model_](const Result<std::vector<EditOutcome>>& outcomes) {
                 if (!outcomes) return finish(std::unexpected(outcomes.error()));
                 if (base != model_)
                     return finish(
                         std::unexpected(Error{"The edit was dropped, because the history moved while it ran.",
                                               ErrorKind::Cancelled}));
-                record(edits, *outcomes);
+                record(*outcomes);
                 finish({});
             });
     });
 }
 
-void Document::rewrite(int step, std::span<const Edit> edits, std::span<const EditOutcome> outcomes) {
+void Document::rewrite(int step, std::span<const EditOutcome> outcomes) {
     history_.setIndex(step);
-    record(edits, outcomes);
+    record(outcomes);
 }
 
-void Document::record(std::span<const Edit> edits, std::span<const EditOutcome> outcomes) {
+void Document::record(std::span<const EditOutcome> outcomes) {
     Report report;
-    for (size_t i = 0; i < edits.size(); ++i) {
-        const EditOutcome& outcome = outcomes[i];
+    for (const EditOutcome& outcome : outcomes) {
         latestSnapshot_ = outcome.snapshot;
         if (latestSnapshot_->model() != model_)
-            history_.push(new Command(*this, edits[i], toQt(outcome.title), latestSnapshot_->model()));
-        if (edits.size() == 1) report.notes = outcome.report.notes;
+            history_.push(new Command(*this, outcome.edit, toQt(outcome.title), latestSnapshot_->model()));
+        if (outcomes.size() == 1) report.notes = outcome.report.notes;
         report.warnings.append_range(outcome.report.warnings);
     }
-    if (edits.size() > 1) report.notes = {formatted("Applied {}.", counted(edits.size(), "step"))};
+    if (outcomes.size() > 1) report.notes = {formatted("Applied {}.", counted(outcomes.size(), "step"))};
     tell(report);
 }
 

@@ -10,6 +10,7 @@
 #include "core/edit/edit.h"
 #include "core/io/external_data.h"
 #include "core/io/save.h"
+#include "core/proof/samples.h"
 #include "ui/job.h"
 
 namespace scalpel {
@@ -42,6 +43,8 @@ public:
     explicit Document(Workers& workers, QObject* parent = nullptr);
     ~Document() override;
 
+    Samples samples;  // For runs, and for the edits that ask for them.
+
     using Done = std::function<void(const Result<void>&)>;
     void load(const Path& path, const ExternalDataOptions& options, const Done& done);
     // What was loaded is a copy of what that file once held. From now on the document goes by its name.
@@ -55,7 +58,7 @@ public:
     // For an edit that depends on what the edits before it leave, which the picture may not show yet.
     void applyInTurn(const std::function<Edit(const Model&)>& makeEdit);
     // Puts edits that have been worked out in the place of the history's steps from `step` on.
-    void rewrite(int step, std::span<const Edit> edits, std::span<const EditOutcome> outcomes);
+    void rewrite(int step, std::span<const EditOutcome> outcomes);
     void runTask(const QString& title, const std::function<Report(const Progress&)>& work);
 
     // Queues `work`, which gets the snapshot that is current when its turn comes, and a Progress.
@@ -167,7 +170,7 @@ private:
     ExternalDataOptions savedExternalData() const;
     Place place() const;
     const Command& commandAt(int step) const;
-    void record(std::span<const Edit> edits, std::span<const EditOutcome> outcomes);
+    void record(std::span<const EditOutcome> outcomes);
     bool openLayersAround(NodeRef node);
     void setModel(ModelPtr model, std::optional<Place> restored);
     std::function<SnapshotPtr()> snapshotMaker() const;

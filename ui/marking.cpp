@@ -1,6 +1,6 @@
 #include "ui/marking.h"
 
-#include "core/edit/outputs.h"
+#include "core/edit/surgery/outputs.h"
 #include "ui/dialogs/type_dialog.h"
 #include "ui/qt_text.h"
 

@@ -3,8 +3,8 @@
 #include <QBoxLayout>
 #include <QProgressBar>
 
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "ui/qt_text.h"
 #include "ui/widgets.h"
 

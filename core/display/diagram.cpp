@@ -4,9 +4,9 @@
 #include <ranges>
 
 #include "core/analysis/catalogue.h"
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
 #include "core/display/badges.h"
-#include "core/display/labels.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
 

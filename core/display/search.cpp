@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 
 namespace scalpel {
 namespace {

@@ -38,6 +38,24 @@ std::string wordFromJson(const Json& json) {
     return word;
 }
 
+// The keys under which the edit names a file.
+StringList fileKeysOf(const Edit& edit) {
+    StringList keys;
+    for (const Parameter& parameter : requireEditKind(edit.id).parameters) {
+        if (parameter.type == Parameter::Type::File && !edit.arguments.word(parameter.key).empty())
+            keys.emplace_back(parameter.key);
+    }
+    return keys;
+}
+
+// The edit read a relative path from the working folder, which a replay does not know.
+Path asSeenFrom(const Path& folder, const Path& given) {
+    const Path file = std::filesystem::absolute(given);
+    const Path near = file.lexically_relative(folder);
+    const bool liesBelow = !near.empty() && *near.begin() != "..";
+    return liesBelow ? near : file;
+}
+
 class Parser {
 public:
     Recipe parse(std::string_view text) {
@@ -164,8 +182,8 @@ Recipe readRecipe(const Path& path) {
     if (!recipe) fail("The recipe {}, {}", quote(path.string()), withFullStop(recipe.error().message));
     // A recipe and its arrays move together.
     for (Edit& edit : recipe->steps) {
-        if (edit.arguments.has("file"))
-            edit.arguments.set("file", {folderOf(path) / edit.arguments.word("file")});
+        for (const std::string& key : fileKeysOf(edit))
+            edit.arguments.set(key, {folderOf(path) / edit.arguments.word(key)});
     }
     return *recipe;
 }
@@ -173,12 +191,8 @@ Recipe readRecipe(const Path& path) {
 void writeRecipe(const Recipe& recipe, const Path& path) {
     Recipe portable = recipe;
     for (Edit& edit : portable.steps) {
-        if (edit.arguments.word("file").empty()) continue;
-        // The edit read a relative path from the working folder, which a replay does not know.
-        const Path file = std::filesystem::absolute(edit.arguments.word("file"));
-        const Path near = file.lexically_relative(folderOf(path));
-        const bool liesBelow = !near.empty() && *near.begin() != "..";
-        edit.arguments.set("file", {liesBelow ? near : file});
+        for (const std::string& key : fileKeysOf(edit))
+            edit.arguments.set(key, {asSeenFrom(folderOf(path), edit.arguments.word(key))});
     }
     prepareTarget(path);
     writeWholeFile(path, formatRecipe(portable));

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "core/analysis/catalogue.h"
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/io/encode.h"
 #include "core/model/address.h"
 #include "core/model/blob_compare.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/model/address.h"
 
 namespace scalpel {

@@ -4,11 +4,10 @@
 #include <unordered_set>
 
 #include "core/analysis/snapshot.h"
+#include "core/base/arguments.h"
 #include "core/base/report.h"
 
 namespace scalpel {
-
-using StringList = std::vector<std::string>;
 
 // The changes that an edit makes to a snapshot, at any depth. They are addressed by that snapshot's numbers,
 // and index(), shapes() and sizes() do not show them until commit().

@@ -2,12 +2,13 @@
 
 import json
 import re
+import runpy
 import shlex
 import shutil
 from pathlib import Path
 
 import pytest
-from program import ROOT, SAMPLES, edit, refusal, scalpel
+from program import PROGRAM, ROOT, SAMPLES, edit, refusal, scalpel
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
@@ -49,22 +50,50 @@ EDITS = dict(re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", (ROOT / "docs/edits.md"
 
 
 @pytest.mark.parametrize("name", EDITS)
-def test_the_example_of_an_edit_works(name):
+def test_the_example_of_an_edit_works_and_its_flags_do_the_same(name):
     [example] = re.findall("```json\n(.*?)```", EDITS[name], re.DOTALL)
     steps = json.loads(f"[{example}]")
     assert steps[-1]["edit"] == name
     Path("recipe.json").write_text(json.dumps({"steps": steps}))
     [sample] = re.findall(r"\w+\.onnx", EDITS[name]) or ["classifier.onnx"]
     edit("--recipe", "recipe.json", source=SAMPLES / sample)
+    Path("earlier.json").write_text(json.dumps({"steps": steps[:-1]}))
+    edit("--recipe", "earlier.json", *as_flags(steps[-1]), source=SAMPLES / sample, target="flags.onnx")
+    assert Path("flags.onnx").read_bytes() == Path("out.onnx").read_bytes()
 
 
-def test_every_edit_is_described_with_its_keys():
-    assert set(EDITS) == set(re.findall(r'\.id = "(\w+)"', (ROOT / "core/edit/registry.cpp").read_text()))
-    for name, section in EDITS.items():
-        Path("recipe.json").write_text(json.dumps({"steps": [{"edit": name, "no such key": 1}]}))
-        message = refusal("edit", SAMPLES / "speech.onnx", "-o", "out.onnx", "--recipe", "recipe.json")
-        for key in re.findall(r"'(\w+)'", message.partition("It has 'edit'")[2]):
-            assert f"`{key}`" in section, (name, key)
+def declared_edits():
+    return {kind["id"]: kind for kind in json.loads(scalpel("--describe", "edits").stdout)}
+
+
+def as_flags(step):
+    kind = declared_edits()[step["edit"]]
+    flags = [kind["flag"]] if kind["flag"] else []
+    for parameter in kind["parameters"]:
+        value = step.get(parameter["key"])
+        if value is not None:
+            words = value if isinstance(value, list) else [value]
+            flags += [parameter["flag"], *(word for word in words if word is not True)]
+    return flags
+
+
+def test_the_reference_has_every_edit_as_it_is_declared():
+    assert set(EDITS) == set(declared_edits())
+    assert all(kind["menu"] for kind in declared_edits().values())
+    page = (ROOT / "docs/edits.md").read_text()
+    with_tables = runpy.run_path(ROOT / "docs/make_reference.py")["with_tables"]
+    assert with_tables(page, PROGRAM) == page, "Run docs/make_reference.py"
+    assert page.count("In the window: ") == len(EDITS)
+
+
+def test_a_flag_of_an_edit_names_what_it_lacks():
+    command = ["edit", SAMPLES / "classifier.onnx", "-o", "out.onnx"]
+    assert "--insert needs --insert-op." in refusal(*command, "--insert", "logits")
+    assert "--insert-op needs --insert." in refusal(*command, "--insert-op", "Relu")
+    assert "has no effect without --delete." in refusal(*command, "--delete-downstream")
+    assert "must be a whole number, not 'few'" in refusal(
+        *command, "--split", "logits", "--split-parts", "few"
+    )
 
 
 def test_links_lead_somewhere():

@@ -46,7 +46,7 @@ Json runArguments(const StringList& arguments) {
 Json listPasses() {
     Json passes = Json::array();
     for (const EditKind& kind : editKinds()) {
-        if (kind.isPass) passes.push_back({{"edit", kind.id}, {"needs_arguments", kind.flag.empty()}});
+        if (kind.isPass()) passes.push_back({{"edit", kind.id}, {"needs_arguments", kind.flag.empty()}});
     }
     return passes;
 }

@@ -27,7 +27,7 @@ class RunsTest : public QObject, Desk {
 
     void giveInput(const std::string& name, Number value) {
         writeNpz(std::array{makeTensor(ElementType::Int64, {1}, std::array{value}, name)}, at("real.npz"));
-        user_->window.currentView()->runner().inputs.files = {at("real.npz")};
+        user_->document().samples.inputs.files = {at("real.npz")};
     }
 
     void measure() {

@@ -1,6 +1,6 @@
 #include "ui/canvas/navigation.h"
 
-#include "core/display/labels.h"
+#include "core/analysis/labels.h"
 #include "ui/qt_text.h"
 
 namespace scalpel {

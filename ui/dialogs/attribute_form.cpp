@@ -8,7 +8,7 @@
 #include <QPlainTextEdit>
 #include <QRegularExpressionValidator>
 
-#include "core/display/labels.h"
+#include "core/analysis/labels.h"
 #include "core/edit/surgery/literals.h"
 #include "ui/qt_text.h"
 #include "ui/widgets.h"

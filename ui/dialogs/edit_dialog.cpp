@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include <QCheckBox>
+#include <QComboBox>
 #include <QFormLayout>
 #include <QLineEdit>
 #include <QPlainTextEdit>
 
 #include "core/base/text.h"
+#include "ui/fields.h"
 #include "ui/qt_text.h"
 #include "ui/waiting.h"
 #include "ui/widgets.h"
@@ -18,6 +20,35 @@ namespace {
 // Nothing if the parameter is not given.
 using ReadField = std::function<std::optional<StringList>()>;
 
+struct Field {
+    QWidget* widget = nullptr;
+    std::function<QString()> text;
+};
+
+Field listField(const QString& label, const QString& initial) {
+    auto* lines = new QPlainTextEdit(initial);
+    lines->setAccessibleName(label);
+    lines->setTabChangesFocus(true);
+    lines->setLineWrapMode(QPlainTextEdit::NoWrap);
+    const int shownLines = std::clamp(lines->blockCount() + 1, 2, 10);
+    lines->setFixedHeight(lines->fontMetrics().lineSpacing() * shownLines + 18);
+    return {lines, [lines] { return lines->toPlainText(); }};
+}
+
+Field makeField(const Parameter& parameter, const QString& label, const std::string& initial) {
+    if (parameter.kind == Parameter::Kind::List) return listField(label, toQt(initial));
+    if (parameter.type == Parameter::Type::Choice) {
+        QStringList items;
+        for (const std::string& choice : parameter.choices) items << toQt(choice);
+        QComboBox* choice = choiceOf(label, items, initial);
+        return {choice, [choice] { return choice->currentText(); }};
+    }
+    QLineEdit* line = lineOf(label, toQt(initial), {});
+    line->selectAll();
+    QWidget* widget = parameter.type == Parameter::Type::File ? withBrowser(line, Browse::File) : line;
+    return {widget, [line] { return line->text(); }};
+}
+
 ReadField addField(QFormLayout& form, const Parameter& parameter, const Arguments& given) {
     if (parameter.kind == Parameter::Kind::Switch) {
         auto* box = new QCheckBox(withoutMnemonics(toQt(parameter.help)));
@@ -27,31 +58,15 @@ ReadField addField(QFormLayout& form, const Parameter& parameter, const Argument
     }
     QString label = toQt(parameter.key).replace('_', ' ');
     label[0] = label[0].toUpper();
-    const QString initial = toQt(join(given.words(parameter.key), "\n"));
-    QWidget* field = nullptr;
-    const char* property = "text";
+    const Field field = makeField(parameter, label, join(given.words(parameter.key), "\n"));
+    form.addRow(label, field.widget);
     QString help = toQt(parameter.help) + '.';
-    if (parameter.kind == Parameter::Kind::List) {
-        auto* lines = new QPlainTextEdit(initial);
-        lines->setTabChangesFocus(true);
-        lines->setLineWrapMode(QPlainTextEdit::NoWrap);
-        lines->setFixedHeight(
-            lines->fontMetrics().lineSpacing() * std::clamp(lines->blockCount() + 1, 2, 10) + 18);
-        field = lines;
-        property = "plainText";
-        help += QObject::tr(" One on each line.");
-    } else {
-        auto* line = new QLineEdit(initial);
-        line->selectAll();
-        field = line;
-    }
-    field->setAccessibleName(label);
-    form.addRow(label, field);
+    if (parameter.kind == Parameter::Kind::List) help += QObject::tr(" One on each line.");
     QLabel* hint = wrappingLabel(help, "faint");
     hint->setAlignment(Qt::AlignTop);
     form.addRow("", hint);
-    return [field, property] {
-        const StringList words = nonEmptyLines(field->property(property).toString());
+    return [text = field.text] {
+        const StringList words = nonEmptyLines(text());
         return words.empty() ? std::nullopt : std::optional(words);
     };
 }
@@ -70,7 +85,7 @@ void askAndApply(Document& document, const Edit& edit, QWidget* parent, const St
     QFormLayout* form = layOutDialog(dialog, toQt(kind.title), toQt(kind.help) + '.', QObject::tr("Apply"));
     std::map<std::string, ReadField> fields;
     for (const Parameter& parameter : kind.parameters) {
-        if (!std::ranges::contains(fixed, parameter.key))
+        if (!parameter.isRecorded && !std::ranges::contains(fixed, parameter.key))
             fields.emplace(parameter.key, addField(*form, parameter, edit.arguments));
     }
     runUntilValid(dialog, *form, [&] {

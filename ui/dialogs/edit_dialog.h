@@ -6,7 +6,7 @@ class QWidget;
 
 namespace scalpel {
 
-// Asks for the parameters of an edit with a form made from its row in the registry, and applies it. The
+// Asks for the parameters of an edit with a form made from its declaration, and applies it. The
 // form starts with the edit's arguments, and leaves out the `fixed` ones. A refusal brings the form back.
 void askAndApply(Document& document, const Edit& edit, QWidget* parent, const StringList& fixed = {});
 

@@ -9,7 +9,7 @@
 #include <QPlainTextEdit>
 #include <QScrollArea>
 
-#include "core/display/labels.h"
+#include "core/analysis/labels.h"
 #include "ui/dialogs/attribute_form.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/node_dialogs.h"

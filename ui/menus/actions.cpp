@@ -28,6 +28,24 @@ bool hasSelection(const Document& document) {
     return !document.selection().empty();
 }
 
+bool hasNodes(const Document& document) {
+    return !document.selectedNodes().empty();
+}
+
+bool isWeight(const Document& document) {
+    return document.index().storedValue(soleTensor(document)) != nullptr;
+}
+
+NodeRef soleNode(const Document& document) {
+    return document.selection().size() == 1 ? document.selection().front().node : kNone;
+}
+
+ValueRef soleTensor(const Document& document) {
+    if (document.selection().size() != 1) return kNone;
+    const std::vector<ValueRef> tensors = document.selectedTensors();
+    return tensors.size() == 1 ? tensors.front() : kNone;
+}
+
 QAction* Actions::add(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
                       const std::function<void(DocumentView&)>& act, Condition condition) const {
     QAction* action = menu.addAction(text, [&main = window, act] { act(*main.currentView()); });
@@ -53,6 +71,13 @@ void Actions::addTool(QAction* action, const QString& icon, const QString& text)
     const QString keys = action->shortcut().toString(QKeySequence::NativeText);
     if (!keys.isEmpty()) action->setToolTip(QString("%1 (%2)").arg(text, keys));
     tools.addAction(action);
+}
+
+void Actions::addTransformMenu(QMenu& menu) const {
+    context.addSeparator();
+    addEdits(menu, MenuEntry::Section::Quick);
+    menu.addSeparator();
+    addEdits(menu, MenuEntry::Section::Passes);
 }
 
 void buildMenus(MainWindow& window) {

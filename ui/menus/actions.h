@@ -13,6 +13,12 @@ namespace scalpel {
 using Condition = bool (*)(const Document&);
 bool always(const Document& document);
 bool hasSelection(const Document& document);
+bool hasNodes(const Document& document);
+bool isWeight(const Document& document);
+
+// kNone unless that alone is selected. A node stands for its result, if it has only one.
+NodeRef soleNode(const Document& document);
+ValueRef soleTensor(const Document& document);
 
 // What the menus share. An action that is in a menu is thereby in the command palette too.
 struct Actions {
@@ -31,6 +37,9 @@ public:
     QAction* addForSelection(QMenu& menu, const QString& text, const QList<QKeySequence>& keys,
                              const std::function<void(DocumentView&)>& act,
                              Condition condition = hasSelection) const;
+
+    // The entries that the edits declare for this section.
+    void addEdits(QMenu& menu, MenuEntry::Section section) const;
 
     void addTool(QAction* action, const QString& icon, const QString& text) const;
 

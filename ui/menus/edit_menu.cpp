@@ -2,8 +2,7 @@
 #include <QClipboard>
 #include <QToolBar>
 
-#include "core/display/labels.h"
-#include "ui/dialogs/outputs_dialog.h"
+#include "core/analysis/labels.h"
 #include "ui/marking.h"
 #include "ui/menus/actions.h"
 #include "ui/panels/find_box.h"
@@ -67,10 +66,7 @@ void Actions::addEditMenu(QMenu& menu) const {
         mark->setIconText(unmarks ? tr("Unmark output") : tr("Mark output"));
     });
     addTool(mark, "output", tr("Mark output"));
-    add(menu, tr("Mark &all"), {},
-        [](DocumentView& view) { view.document().apply({"outputs", {{"replace", {"mark", "all"}}}}); });
-    add(menu, tr("&Set outputs…"), {},
-        [](DocumentView& view) { editOutputList(view.document(), view.window()); });
+    addEdits(menu, MenuEntry::Section::Outputs);
     menu.addSeparator();
     QAction* copy = add(
         menu, tr("&Copy names"), {QKeySequence::Copy}, [](DocumentView& view) { copyNames(view.document()); },

@@ -12,8 +12,8 @@
 #include <QPushButton>
 #include <QTreeWidget>
 
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/model/address.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"

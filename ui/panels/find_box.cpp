@@ -5,8 +5,8 @@
 #include <QKeyEvent>
 #include <QListWidget>
 
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/model/address.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"

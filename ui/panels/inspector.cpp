@@ -6,10 +6,10 @@
 
 #include "core/analysis/catalogue.h"
 #include "core/analysis/foldability.h"
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
-#include "core/edit/outputs.h"
 #include "core/edit/surgery/new_node.h"
+#include "core/edit/surgery/outputs.h"
 #include "core/model/address.h"
 #include "ui/dialogs/metadata_dialog.h"
 #include "ui/dialogs/node_dialogs.h"

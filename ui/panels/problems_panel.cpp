@@ -7,7 +7,6 @@
 #include <QTreeWidget>
 
 #include "core/base/text.h"
-#include "core/edit/fixes.h"
 #include "ui/built_in.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/panels/target_choice.h"
@@ -139,21 +138,19 @@ void ProblemsPanel::addRow(const Problem& problem) {
     item->setIcon(0, themedIcon("warning", isError ? &Theme::danger : &Theme::warning));
     item->setToolTip(1, plainToolTip(item->text(1)));
     item->setSizeHint(0, {0, 30});
-    const std::optional<Edit> fix = fixFor(checked_->index(), problem);
-    if (!fix) return;
-    const bool asks = problem.fix == Problem::Fix::DeclareInput;
-    auto* button = new QPushButton(problem.fix == Problem::Fix::ImportDomain
-                                       ? tr("Import the domain")
-                                       : toQt(requireEditKind(fix->id).title) + (asks ? "…" : ""));
+    if (!problem.cure) return;
+    const Cure& cure = *problem.cure;
+    const QString caption = toQt(cure.caption.empty() ? requireEditKind(cure.edit.id).title : cure.caption);
+    auto* button = new QPushButton(cure.needsUser ? caption + "…" : caption);
     button->setProperty("link", true);
     // Queued, since the list and this button may be rebuilt while a dialog is open.
     connect(
         button, &QPushButton::clicked, this,
-        [this, edit = *fix, asks] {
-            if (asks) {
-                askAndApply(document_, edit, window());
+        [this, cure] {
+            if (cure.needsUser) {
+                askAndApply(document_, cure.edit, window());
             } else {
-                document_.apply(edit);
+                document_.apply(cure.edit);
             }
         },
         Qt::QueuedConnection);

@@ -6,7 +6,6 @@
 #include "core/gradient/export.h"
 #include "core/io/load.h"
 #include "core/model/address.h"
-#include "core/proof/calibrate.h"
 #include "core/proof/test_case.h"
 #include "ui/qt_text.h"
 
@@ -23,12 +22,6 @@ SnapshotPtr snapshotOf(const ModelRunner::Reference& reference, const Snapshot& 
     return path ? std::make_shared<Snapshot>(orThrow(loadModel(*path)).model, current.workers())
                 : std::make_shared<Snapshot>(std::get<ModelPtr>(reference), current);
 }
-
-struct Calibration {
-    std::vector<Edit> edits;
-    std::vector<EditOutcome> outcomes;
-    Report report;
-};
 
 struct Sizing {
     Measurement measurement;
@@ -93,8 +86,8 @@ void ModelRunner::announce(const Measurement& measurement, const StringList& war
 }
 
 void ModelRunner::runAll() {
-    start(tr("Running"), [spec = inputs](const SnapshotPtr& snapshot, RunRecord& observed, Report& report,
-                                         const Progress& progress) {
+    start(tr("Running"), [spec = document_.samples.inputs](const SnapshotPtr& snapshot, RunRecord& observed,
+                                                           Report& report, const Progress& progress) {
         observed = runOnFirstInputs(snapshot, spec, {watchableTensors(snapshot->shapes(progress))}, report,
                                     progress);
         return findingsOf(observed, {});
@@ -102,20 +95,21 @@ void ModelRunner::runAll() {
 }
 
 void ModelRunner::probe(const StringList& addresses) {
-    start(tr("Running"), [spec = inputs, addresses](const SnapshotPtr& snapshot, RunRecord& observed,
-                                                    Report& report, const Progress& progress) {
-        Watch watch;
-        for (const std::string& address : addresses)
-            watch.forValues.push_back(requireValue(snapshot->index(), address));
-        observed = runOnFirstInputs(snapshot, spec, watch, report, progress);
-        return findingsOf(observed, watch.forValues);
-    });
+    start(tr("Running"),
+          [spec = document_.samples.inputs, addresses](const SnapshotPtr& snapshot, RunRecord& observed,
+                                                       Report& report, const Progress& progress) {
+              Watch watch;
+              for (const std::string& address : addresses)
+                  watch.forValues.push_back(requireValue(snapshot->index(), address));
+              observed = runOnFirstInputs(snapshot, spec, watch, report, progress);
+              return findingsOf(observed, watch.forValues);
+          });
 }
 
 void ModelRunner::measureSizes() {
     document_.study(
         tr("Measuring the sizes"),
-        [spec = inputs](const SnapshotPtr& snapshot, const Progress& progress) {
+        [spec = document_.samples.inputs](const SnapshotPtr& snapshot, const Progress& progress) {
             return measure(snapshot, spec, progress);
         },
         [this](const Result<Sizing>& sizing) {
@@ -144,11 +138,13 @@ std::vector<ModelPtr> ModelRunner::historyFrom(const Reference& reference) const
 }
 
 void ModelRunner::compare(const Reference& reference, std::optional<Tolerance> tolerance) {
-    tolerance_ = tolerance.value_or(kHalfTolerance);
+    // Calibration aims at the tolerance of the last comparison.
+    document_.samples.rtol = tolerance.transform([](Tolerance given) { return given.rtol; });
+    document_.samples.atol = tolerance.transform([](Tolerance given) { return given.atol; });
     using Outcome = std::pair<Findings, Measurement>;
-    const auto work = [spec = inputs, reference, tolerance, history = historyFrom(reference),
-                       wasConverted = halfStep() >= 0](const SnapshotPtr& snapshot,
-                                                       const Progress& progress) {
+    const auto work = [spec = document_.samples.inputs, reference, tolerance,
+                       history = historyFrom(reference), wasConverted = halfStep() >= 0](
+                          const SnapshotPtr& snapshot, const Progress& progress) {
         const SnapshotPtr earlier = snapshotOf(reference, *snapshot);
         const CompareOptions options{
             .inputs = spec,
@@ -177,7 +173,7 @@ void ModelRunner::diff(const Reference& reference) {
 }
 
 void ModelRunner::checkTestCase(const Path& folder) {
-    inputs.files = {folder};
+    document_.samples.inputs.files = {folder};
     start(tr("Checking the test case"),
           [folder](const SnapshotPtr& snapshot, RunRecord&, Report&, const Progress& progress) {
               Findings findings = findingsOf(snapshot, scalpel::checkTestCase(snapshot, folder, progress));
@@ -187,8 +183,8 @@ void ModelRunner::checkTestCase(const Path& folder) {
 }
 
 void ModelRunner::exportTestCase(const Path& folder, bool withGradients) {
-    const auto work = [spec = inputs, folder, withGradients](const SnapshotPtr& snapshot,
-                                                             const Progress& progress) {
+    const auto work = [spec = document_.samples.inputs, folder, withGradients](const SnapshotPtr& snapshot,
+                                                                               const Progress& progress) {
         return scalpel::exportTestCase(snapshot, spec, folder, withGradients, progress);
     };
     document_.study(tr("Exporting the test case"), work,
@@ -206,24 +202,21 @@ void ModelRunner::calibrate() {
     const int step = halfStep() < 0 ? cursor : halfStep();
     std::vector<Edit> edits = document_.edits(step);
     if (edits.empty()) edits.push_back({"fp16"});
+    edits.front().arguments.set("calibrate", {});
     const ModelPtr original = document_.modelAt(step);
-    const auto work = [edits, original, options = CompareOptions{inputs, tolerance_}](
-                          const SnapshotPtr& snapshot, const Progress& progress) {
-        Calibration calibration{edits};
-        const SnapshotPtr base = snapshotOf(original, *snapshot);
-        calibration.edits[0] = calibrateHalf(base, edits[0], options, calibration.report, progress);
-        calibration.outcomes = orThrow(applyEdits(base, calibration.edits, progress));
-        return calibration;
+    const auto work = [edits, original, samples = document_.samples](const SnapshotPtr& snapshot,
+                                                                     const Progress& progress) {
+        return orThrow(applyEdits(snapshotOf(original, *snapshot), edits, progress, &samples));
     };
     const auto finish = [this, step, cursor, original,
-                         last = document_.modelAt(cursor)](const Result<Calibration>& calibration) {
-        if (!calibration) return document_.tell(calibration.error());
+                         last = document_.modelAt(cursor)](const Result<std::vector<EditOutcome>>& outcomes) {
+        if (!outcomes) return document_.tell(outcomes.error());
         if (document_.history().index() != cursor || document_.modelAt(cursor) != last)
             return document_.tell(Notice::Level::Note,
                                   tr("The calibration was dropped, because the history moved while it ran."));
-        document_.rewrite(step, calibration->edits, calibration->outcomes);
-        document_.tell(calibration->report);
-        compare(original, tolerance_);
+        document_.rewrite(step, *outcomes);
+        if (outcomes->size() > 1) document_.tell(outcomes->front().report);
+        compare(original, document_.samples.toleranceOr(kHalfTolerance));
     };
     document_.study(tr("Calibrating"), work, finish);
 }

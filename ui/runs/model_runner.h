@@ -12,7 +12,7 @@ struct Measurement {
     InputOrigin inputs;
 };
 
-// Runs, compares and diffs a document's model, on the sample inputs that it keeps. Each job waits its turn
+// Runs, compares and diffs a document's model, on its sample inputs. Each job waits its turn
 // among the document's edits, and is cancelled like them.
 class ModelRunner : public QObject {
     Q_OBJECT
@@ -20,7 +20,6 @@ class ModelRunner : public QObject {
 public:
     explicit ModelRunner(Document& document) : document_(document) {}
 
-    InputSpec inputs;
     ImageOptions imageOptions;
 
     // A model from the history, or another file.
@@ -50,7 +49,6 @@ private:
     std::vector<ModelPtr> historyFrom(const Reference& reference) const;
 
     Document& document_;
-    Tolerance tolerance_ = kHalfTolerance;  // Of the last comparison, which calibration aims at.
     bool measuredOnMadeUp_ = false;
 };
 

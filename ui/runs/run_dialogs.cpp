@@ -106,7 +106,7 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
         dialog, tr("Sample inputs"),
         tr("Runs and comparisons use these inputs. What no file gives is random."), tr("Use these"));
     dialog.setMinimumWidth(760);
-    auto* files = new QPlainTextEdit(toQt(join(runner.inputs.files, "\n")));
+    auto* files = new QPlainTextEdit(toQt(join(document.samples.inputs.files, "\n")));
     files->setAccessibleName(tr("Files"));
     files->setPlaceholderText(
         tr(".npy, .npz, .pb, Polygraphy's .json, an image or a test case's folder. One on each line, as FILE "
@@ -120,7 +120,7 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
             files->appendPlainText(file);
     });
     form->addRow(tr("Files"), sideBySide({files, browse}));
-    std::optional<OfRecordInputs> records = runner.inputs.records;
+    std::optional<OfRecordInputs> records = document.samples.inputs.records;
     QLabel* dataSet = wrappingLabel({}, "faint");
     const auto showDataSet = [&] {
         dataSet->setText(records ? fromPath(records->dataSet.folder) : tr("No OFRecord data set"));
@@ -140,10 +140,10 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
         choiceOf(tr("Image scale"), {"0..1", "-1..1", "0..255", "imagenet"}, runner.imageOptions.scale);
     form->addRow(tr("Images"), sideBySide({size, layout, scale}));
     QComboBox* distribution = choiceOf(tr("Distribution"), {"uniform", "normal"},
-                                       runner.inputs.sample.isNormal ? "normal" : "uniform");
-    QSpinBox* seed = countOf(tr("Seed"), static_cast<int64_t>(runner.inputs.sample.seed));
+                                       document.samples.inputs.sample.isNormal ? "normal" : "uniform");
+    QSpinBox* seed = countOf(tr("Seed"), static_cast<int64_t>(document.samples.inputs.sample.seed));
     form->addRow(tr("Random"), sideBySide({distribution, seed}));
-    auto* table = new SampleTable(picture->index(), runner.inputs.sample);
+    auto* table = new SampleTable(picture->index(), document.samples.inputs.sample);
     form->addRow("", table);
 
     runUntilValid(dialog, *form, [&] {
@@ -170,7 +170,7 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
         });
         if (!report && report.error().kind == ErrorKind::Cancelled) return;  // The document may be gone.
         document.tell(orThrow(report));
-        runner.inputs = spec;
+        document.samples.inputs = spec;
         runner.imageOptions = image;
     });
 }

@@ -9,8 +9,8 @@
 #include <QSpinBox>
 #include <QTableView>
 
+#include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/labels.h"
 #include "core/model/statistics.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"

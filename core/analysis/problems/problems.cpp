@@ -90,7 +90,7 @@ void addMisfits(const Shapes& shapes, bool passesFullCheck, Problems& problems) 
         const bool mayRun =
             passesFullCheck && (entry.scope != kMainScope || entry.node->is("Range") || isAssumed);
         if (!listed.contains(node))
-            problems.push_back({"shapes", aboutNode(*entry.node, reason), node, kNone, Problem::Fix::None,
+            problems.push_back({"shapes", aboutNode(*entry.node, reason), node, kNone, std::nullopt,
                                 mayRun ? Severity::Warning : Severity::Error});
     }
 }

@@ -1,27 +1,26 @@
 #pragma once
 
 #include "core/analysis/snapshot.h"
+#include "core/base/arguments.h"
 #include "core/runtime/loading.h"
 
 namespace scalpel {
 
+// An edit that mends a problem.
+struct Cure {
+    Edit edit;
+    std::string caption;     // If there is a better one than the edit's title.
+    bool needsUser = false;  // An argument is only a guess.
+};
+
 struct Problem {
     enum class Severity : uint8_t { Error, Warning };
-    enum class Fix : uint8_t {
-        None,
-        Sort,
-        RemoveUnused,
-        UniqueNames,
-        DropStaleTypes,
-        DeclareInput,
-        ImportDomain
-    };
 
     std::string_view kind;  // Scripts see it, so it never changes: "undefined", "unsorted" and so on.
     std::string message;
     NodeRef node = kNone;
     ValueRef value = kNone;
-    Fix fix = Fix::None;
+    std::optional<Cure> cure;
     Severity severity = Severity::Error;
 };
 

@@ -12,8 +12,11 @@
 namespace scalpel {
 namespace {
 
-using Fix = Problem::Fix;
 using enum Problem::Severity;
+
+Cure cureBy(std::string edit) {
+    return {{std::move(edit)}};
+}
 
 class Inspection {
 public:
@@ -76,7 +79,7 @@ private:
                     {"unsorted",
                      formatted("The nodes are out of order: {} is stored before the node that makes {}.",
                                nodeText(node), nameOf(*early)),
-                     node, kNone, Fix::Sort});
+                     node, kNone, cureBy("toposort")});
             problems_.push_back({"cycle",
                                  formatted("There is a cycle: {} reads {}, which depends on its result.",
                                            nodeText(node), nameOf(*early)),
@@ -93,14 +96,16 @@ private:
                 problems_.push_back(
                     {"duplicate_name",
                      formatted("Two nodes are called {}, which ONNX Runtime refuses.", quote(node.name)), ref,
-                     kNone, Fix::UniqueNames});
+                     kNone, cureBy("unique_names")});
             if (opsetVersion(index_.opsets(scope), node.domain) > 0 || !domains.insert(node.domain).second)
                 continue;
-            const bool isFixable = !node.isStandard() && !index_.scope(scope).function;
+            std::optional<Cure> cure;
+            if (!node.isStandard() && !index_.scope(scope).function)
+                cure = Cure{{"opset", {{"opsets", {node.domain + ":1"}}}}, "Import the domain"};
             problems_.push_back({"opset",
                                  formatted("No opset is imported for the domain {}, which {} is in.",
                                            quote(node.isStandard() ? "ai.onnx" : node.domain), nodeText(ref)),
-                                 ref, kNone, isFixable ? Fix::ImportDomain : Fix::None});
+                                 ref, kNone, cure});
         }
     }
 
@@ -119,17 +124,18 @@ private:
                 const bool isFed = ref == kMainScope && list == &Graph::inputs;
                 const bool isIncomplete = !info.type.isKnown() || (info.type.isTensor() && !info.type.shape);
                 if (ref == kMainScope && list != &Graph::valueInfos && isIncomplete) {
+                    std::optional<Cure> cure;
+                    if (!isFed && real.isKnown() && real.shape) cure = cureBy("drop_stale_types");
                     problems_.push_back(
                         {"declaration",
                          formatted("The {} {} is declared without {}.", isFed ? "input" : "output",
                                    nameOf(value), info.type.isKnown() ? "a shape" : "an element type"),
-                         kNone, value,
-                         !isFed && real.isKnown() && real.shape ? Fix::DropStaleTypes : Fix::None});
+                         kNone, value, cure});
                 } else if (isStale(shapes_, value, info.type)) {
                     problems_.push_back({"stale_type",
                                          formatted("{} is declared as {}, but is {}.", nameOf(value),
                                                    toString(info.type), toString(real)),
-                                         kNone, value, Fix::DropStaleTypes});
+                                         kNone, value, cureBy("drop_stale_types")});
                 }
             }
         }
@@ -153,7 +159,7 @@ private:
             problems_.push_back({"unused",
                                  formatted("No output depends on {}{}.", nodeText(first),
                                            count > 1 ? " and " + counted(count - 1, "more node") : ""),
-                                 first, kNone, Fix::RemoveUnused, Warning});
+                                 first, kNone, cureBy("cleanup"), Warning});
         }
         std::vector<std::string> unread;
         for (const TensorPtr& tensor : scope.graph->initializers) {
@@ -163,7 +169,7 @@ private:
         }
         if (!unread.empty())
             problems_.push_back({"unused", formatted("Nothing reads {}.", quoteSome(unread)), kNone,
-                                 index_.lookUp(ref, unread.front()), Fix::RemoveUnused, Warning});
+                                 index_.lookUp(ref, unread.front()), cureBy("cleanup"), Warning});
     }
 
     void checkDefinition(ValueRef ref) {
@@ -171,22 +177,27 @@ private:
         const Scope& scope = index_.scope(value.scope);
         if (!value.isDefined()) {
             const NodeRef reader = value.uses.empty() ? kNone : value.uses.front().reader;
+            std::optional<Cure> cure;
+            if (!scope.function && reader != kNone) {
+                const std::string guess = addressOf(index_, ref) + ":float32:[?]";
+                cure = Cure{.edit = {"declare_input", {{"input", {guess}}}}, .needsUser = true};
+            }
             return problems_.push_back(
                 {"undefined",
                  formatted("Nothing makes {}, which {}.", nameOf(ref),
                            reader == kNone ? "is an output" : nodeText(reader) + " reads"),
-                 reader, ref, scope.function || reader == kNone ? Fix::None : Fix::DeclareInput});
+                 reader, ref, cure});
         }
         if (index_.lookUp(value.scope, value.name) != ref)
             problems_.push_back({"duplicate_name",
                                  formatted("{} is defined twice, the second time by {}.", nameOf(ref),
                                            nodeText(value.producer)),
-                                 value.producer, kNone, Fix::UniqueNames});
+                                 value.producer, kNone, cureBy("unique_names")});
         if (value.producer != kNone && hidesOuterValue(index_, ref))
             problems_.push_back(
                 {"duplicate_name",
                  formatted("{} hides a tensor of the same name in a graph around it.", nameOf(ref)),
-                 value.producer, kNone, Fix::UniqueNames});
+                 value.producer, kNone, cureBy("unique_names")});
         if (value.initializer && !value.input && index_.model()->irVersion < 4)
             problems_.push_back(
                 {"declaration",

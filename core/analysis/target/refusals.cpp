@@ -42,7 +42,7 @@ void checkNarrowing(const Shapes& shapes, const Calls& calls, const Target& targ
             {"target_narrowed",
              formatted("{} computes {} as {}, which changes {}, first {}.", target.name, wide, narrow,
                        counted(found.size(), "tensor"), quote(shapes.index->value(found[0]).name)),
-             kNone, found[0], Problem::Fix::None, Severity::Warning});
+             kNone, found[0], std::nullopt, Severity::Warning});
     }
 }
 
@@ -55,8 +55,7 @@ void checkBounds(const ModelIndex& index, const Sizes& sizes, const Target& targ
                                       quote(value.name), describeReaders(index, size.readers), target.name,
                                       isFed ? "Bound it, or give its range in the optimisation profile."
                                             : "Give it a bound."),
-                            kNone, size.tensor, Problem::Fix::None,
-                            isFed ? Severity::Warning : Severity::Error});
+                            kNone, size.tensor, std::nullopt, isFed ? Severity::Warning : Severity::Error});
     }
 }
 

@@ -2,14 +2,22 @@
 #include <fnmatch.h>
 
 #include "core/base/text.h"
-#include "core/edit/edit.h"
+#include "core/edit/declaration.h"
+#include "core/edit/fp16/calibrate.h"
 #include "core/edit/fp16/writer.h"
 #include "core/edit/node_address.h"
 #include "core/edit/pass_report.h"
-#include "core/model/address.h"
 
 namespace scalpel {
 namespace {
+
+struct Conversion {
+    StringList excludedOps;
+    StringList excludedNodes;
+    std::vector<ValueRef> excludedTensors;
+    StringList calibrated;  // As words, since they may be in several graphs.
+    bool convertsInterface = false;
+};
 
 bool matches(const std::string& pattern, const Node& node) {
     const auto fits = [&](const std::string& name) {
@@ -31,7 +39,7 @@ void exclude(PrecisionPlan& plan, NodeRef outer) {
     }
 }
 
-void excludeAsked(Draft& draft, PrecisionPlan& plan, const Arguments& arguments) {
+void excludeAsked(Draft& draft, PrecisionPlan& plan, const Conversion& settings) {
     const ModelIndex& index = draft.index();
     const auto excludeWhere = [&](const std::function<bool(const Node&)>& isMeant) {
         bool isFound = false;
@@ -42,7 +50,7 @@ void excludeAsked(Draft& draft, PrecisionPlan& plan, const Arguments& arguments)
         }
         return isFound;
     };
-    for (const std::string& op : arguments.words("exclude_ops")) {
+    for (const std::string& op : settings.excludedOps) {
         if (excludeWhere([&](const Node& node) { return node.op == op; })) continue;
         std::vector<std::string_view> ops;
         for (const IndexedNode& entry : index.nodes()) ops.emplace_back(entry.node->op);
@@ -51,13 +59,13 @@ void excludeAsked(Draft& draft, PrecisionPlan& plan, const Arguments& arguments)
         draft.report.warnings.push_back(
             formatted("The model has no {} to exclude.{}", quote(op), suggestNearest(op, ops)));
     }
-    for (const std::string& pattern : arguments.words("exclude_nodes")) {
+    for (const std::string& pattern : settings.excludedNodes) {
         if (excludeWhere([&](const Node& node) { return matches(pattern, node); })) continue;
         draft.report.warnings.push_back(formatted(
             "No node matches {}. A pattern covers a whole name, and * stands for any text.", quote(pattern)));
     }
-    for (const std::string& word : arguments.words("exclude_tensors")) {
-        const NodeRef producer = index.value(requireValue(index, word)).producer;
+    for (const ValueRef tensor : settings.excludedTensors) {
+        const NodeRef producer = index.value(tensor).producer;
         if (producer != kNone) exclude(plan, producer);
     }
 }
@@ -83,20 +91,18 @@ void reportInterface(Draft& draft, const PrecisionPlan& plan, bool convertsInter
             formatted("Left {} in FP32: FP16 cannot hold the values.", quoteSome(kept)));
 }
 
-}  // namespace
-
-void convertToHalf(Draft& draft, const Arguments& arguments) {
+void convertToHalf(Draft& draft, const Conversion& settings) {
     const SnapshotPtr before = draft.snapshot();
     if (!before->model()->training.empty())
         fail(
             "A model with training information cannot be converted to FP16: its training graphs would not "
             "fit it.");
-    PrecisionPlan plan(draft.shapes(), arguments.has("io"));
-    excludeAsked(draft, plan, arguments);
+    PrecisionPlan plan(draft.shapes(), settings.convertsInterface);
+    excludeAsked(draft, plan, settings);
     keepSizesExact(plan);
     keepOutOfRange(plan, draft.progress());
     keepKnownOverflows(plan);
-    for (const std::string& word : arguments.words("calibrated"))
+    for (const std::string& word : settings.calibrated)
         plan.keep(plan.unitOf(requireNode(before->index(), word)), "the sample inputs need it");
     removeRoundTrips(plan);
     writePrecision(draft, plan);
@@ -106,7 +112,31 @@ void convertToHalf(Draft& draft, const Arguments& arguments) {
     for (const auto& [node, reason] : plan.reasons())
         kept[reason].push_back(describe(*before->index().node(node).node));
     reportLeft(draft, kept, "in FP32");
-    reportInterface(draft, plan, arguments.has("io"));
+    reportInterface(draft, plan, settings.convertsInterface);
+}
+
+}  // namespace
+
+EditKind fp16Edit() {
+    return Declaration<Conversion>({.id = "fp16",
+                                    .title = "Convert to FP16",
+                                    .help = "Convert weights and computation to FP16, except what needs FP32",
+                                    .reach = Reach::Pass,
+                                    .flag = "--fp-to-fp16"})
+        .list(&Conversion::excludedOps, {"exclude_ops", "Keep these operators in FP32", "OP"})
+        .list(&Conversion::excludedNodes,
+              {"exclude_nodes", "Keep the nodes with these names in FP32; * stands for any text", "PATTERN"})
+        .tensors(&Conversion::excludedTensors,
+                 {"exclude_tensors", "Keep the nodes that make these tensors in FP32"})
+        .list(&Conversion::calibrated,
+              {.key = "calibrated",
+               .help = "The nodes that calibration kept in FP32. Scalpel writes this key",
+               .isRecorded = true})
+        .toggle(&Conversion::convertsInterface, {"io", "Convert the inputs and outputs too"})
+        .samples({"calibrate", "Also keep in FP32 what the sample inputs need to meet the tolerance"},
+                 calibrateHalf)
+        .menu({.selects = "exclude_tensors", .icon = "half", .toolText = "FP16"})
+        .appliedBy(convertToHalf);
 }
 
 }  // namespace scalpel

@@ -1,5 +1,5 @@
 #include "core/base/text.h"
-#include "core/edit/edit.h"
+#include "core/edit/declaration.h"
 #include "core/edit/inputs/batch_axis.h"
 #include "core/edit/inputs/batch_check.h"
 #include "core/edit/inputs/batch_inputs.h"
@@ -10,6 +10,10 @@
 
 namespace scalpel {
 namespace {
+
+struct NewBatch {
+    std::string size;
+};
 
 Dim parseBatch(const std::string& word) {
     const auto size = parseInteger(word);
@@ -66,13 +70,11 @@ size_t repairFixedBatch(Draft& draft, const SnapshotPtr& before, const StringLis
     return chosen.repairs.nodeCount;
 }
 
-}  // namespace
-
-void setBatch(Draft& draft, const Arguments& arguments) {
-    const Dim wanted = parseBatch(arguments.word("size"));
+void setBatch(Draft& draft, const NewBatch& settings) {
+    const Dim wanted = parseBatch(settings.size);
     const SnapshotPtr before = draft.snapshot();
     const Dim old = findBatch(before->index());
-    draft.title = "Set the batch to " + printable(arguments.word("size"));
+    draft.title = "Set the batch to " + printable(settings.size);
     if (old == wanted) return draft.report.notes.push_back("The batch is that already.");
 
     const StringList inputs = markBatchInInputs(draft);
@@ -83,10 +85,27 @@ void setBatch(Draft& draft, const Arguments& arguments) {
     requireFittingShapes(draft, *before, "");
     draft.report.notes.insert(
         draft.report.notes.begin(),
-        formatted("The batch of {} is now {}.{}", quoteSome(inputs), printable(arguments.word("size")),
+        formatted("The batch of {} is now {}.{}", quoteSome(inputs), printable(settings.size),
                   repaired > 0
                       ? formatted(" Repaired {} that had the old one built in.", counted(repaired, "node"))
                       : ""));
+}
+
+}  // namespace
+
+EditKind batchEdit() {
+    return Declaration<NewBatch>({.id = "batch",
+                                  .title = "Set the batch",
+                                  .help = "Make the batch dynamic or another number, repair what had the old "
+                                          "one built in, and try it",
+                                  .reach = Reach::Pass,
+                                  .changesTypes = true})
+        .text(&NewBatch::size, {.key = "size",
+                                .help = "The new batch: a number, or a name to make it dynamic",
+                                .placeholder = "N|SYMBOL",
+                                .isRequired = true})
+        .menu({.arguments = {{"size", {"batch"}}}})
+        .appliedBy(setBatch);
 }
 
 }  // namespace scalpel

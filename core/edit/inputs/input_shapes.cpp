@@ -1,15 +1,32 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/edit.h"
+#include "core/edit/declaration.h"
 #include "core/edit/inputs/dimensions.h"
-#include "core/edit/words.h"
+#include "core/edit/typed_name.h"
 #include "core/model/address.h"
 #include "core/rewrite/builder.h"
 #include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
+
+struct InputTypes {
+    StringList inputs;
+};
+
+Arguments suggestSelectedInputs(const Snapshot& snapshot, std::span<const ValueRef> selected) {
+    StringList types;
+    for (const ValueRef input : selected) {
+        const ValueInfo& info = *snapshot.index().value(input).input;
+        if (info.type.isTensor()) types.push_back(typedName(info.name, info.type));
+    }
+    return {{"inputs", types}};
+}
+
+Arguments suggestAllInputs(const Snapshot& snapshot, std::span<const ValueRef> /*selected*/) {
+    return suggestSelectedInputs(snapshot, snapshot.index().requiredInputs());
+}
 
 constexpr std::string_view kBatchAdvice =
     " If only the batch differs, set the batch instead, which repairs Reshapes.";
@@ -44,13 +61,11 @@ void warnOfFixedReshapes(Draft& draft, const Snapshot& before) {
     }
 }
 
-}  // namespace
-
-void overrideInputs(Draft& draft, const Arguments& arguments) {
+void overrideInputs(Draft& draft, const InputTypes& settings) {
     const SnapshotPtr before = draft.snapshot();
     const ModelIndex& index = before->index();
     const Scope& main = index.scope(kMainScope);
-    for (const std::string& word : arguments.words("inputs")) {
+    for (const std::string& word : settings.inputs) {
         const TypedName given = parseTypedName(index, word);
         const Value& value = index.value(given.tensor);
         const auto position = std::ranges::find(main.inputs, given.tensor);
@@ -80,20 +95,22 @@ void overrideInputs(Draft& draft, const Arguments& arguments) {
     warnOfFixedReshapes(draft, *before);
 }
 
-void pinDimensions(Draft& draft, const Arguments& arguments) {
-    const SnapshotPtr before = draft.snapshot();
-    for (const std::string& word : arguments.words("sizes")) {
-        if (word.ends_with('=') && arguments.words("sizes").size() > 1) continue;  // Left blank in the form.
-        const size_t equals = word.rfind('=');
-        const int64_t size =
-            equals == std::string::npos ? -1 : parseInteger(trim(word.substr(equals + 1))).value_or(-1);
-        if (size < 0) fail("{} does not give a size. Write it like sequence=128.", quote(word));
-        const std::string symbol(trim(word.substr(0, equals)));
-        requireSymbol(before->index(), symbol);
-        replaceSymbol(draft, symbol, {.value = size});
-        draft.report.notes.push_back(formatted("The dimension {} is now {}.", quote(symbol), size));
-    }
-    requireFittingShapes(draft, *before, "");
+}  // namespace
+
+EditKind inputsEdit() {
+    return Declaration<InputTypes>({.id = "inputs",
+                                    .title = "Set input shapes",
+                                    .help = "Give inputs another shape or element type",
+                                    .reach = Reach::Pass,
+                                    .changesTypes = true})
+        .list(&InputTypes::inputs,
+              {"inputs", "The new shapes, such as image:[1,3,h,w]", "NAME:[DIMS]", "--override-input-shapes"})
+        .menu({.suggest = suggestAllInputs})
+        .menu({.section = Section::Weights,
+               .text = "Change the input's &type and shape…",
+               .needs = Needs::Input,
+               .suggest = suggestSelectedInputs})
+        .appliedBy(overrideInputs);
 }
 
 }  // namespace scalpel

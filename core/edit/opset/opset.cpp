@@ -3,7 +3,7 @@
 #include "core/analysis/catalogue.h"
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
-#include "core/edit/edit.h"
+#include "core/edit/declaration.h"
 #include "core/edit/opset/node_converter.h"
 #include "core/edit/pass_report.h"
 #include "core/model/address.h"
@@ -12,6 +12,14 @@
 
 namespace scalpel {
 namespace {
+
+struct Opsets {
+    StringList opsets;
+};
+
+Arguments suggestPresentOpset(const Snapshot& snapshot, std::span<const ValueRef> /*selected*/) {
+    return {{"opsets", {std::to_string(snapshot.index().standardOpset(kMainScope))}}};
+}
 
 int64_t irVersionFor(int64_t opset) {
     // The first opset of IR version 4, 5, 6 and so on.
@@ -90,11 +98,9 @@ void convertStandard(Draft& draft, int64_t target) {
     }
 }
 
-}  // namespace
-
-void setOpsets(Draft& draft, const Arguments& arguments) {
+void setOpsets(Draft& draft, const Opsets& settings) {
     const ModelPtr before = draft.index().model();
-    for (const std::string& word : arguments.words("opsets")) {
+    for (const std::string& word : settings.opsets) {
         const size_t separator = word.find_last_of(":=");
         const std::string domain = separator == std::string::npos ? "" : word.substr(0, separator);
         const int64_t version = parseInteger(word.substr(separator + 1)).value_or(0);
@@ -116,6 +122,20 @@ void setOpsets(Draft& draft, const Arguments& arguments) {
     const auto complaint = complaintAbout(*draft.index().model());
     if (complaint && !complaintAbout(*before))
         fail("The model would not be valid at that opset: {}", *complaint);
+}
+
+}  // namespace
+
+EditKind opsetEdit() {
+    return Declaration<Opsets>(
+               {.id = "opset",
+                .title = "Convert opset",
+                .help = "Convert the model to another opset, or import one for another domain",
+                .reach = Reach::Pass})
+        .list(&Opsets::opsets,
+              {"opsets", "The opset to convert to, or that of another domain", "[DOMAIN:]N", "--opset"})
+        .menu({.suggest = suggestPresentOpset})
+        .appliedBy(setOpsets);
 }
 
 }  // namespace scalpel

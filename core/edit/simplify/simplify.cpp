@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/edit/fold.h"
+#include "core/edit/fold/fold.h"
 #include "core/edit/simplify/rules.h"
 #include "core/rewrite/unused.h"
 
@@ -36,11 +36,9 @@ bool rewrite(Draft& draft, ConstantFolder& folder, size_t (*step)(Rewriter&)) {
     return true;
 }
 
-}  // namespace
-
-void simplify(Draft& draft, const Arguments& arguments) {
+void simplify(Draft& draft, const FoldSettings& settings) {
     const SnapshotPtr before = draft.snapshot();
-    ConstantFolder folder(draft, arguments);
+    ConstantFolder folder(draft, settings);
     // The training graphs read the main graph's tensors by name, and change its weights.
     const bool isTrained = !before->model()->training.empty();
     folder.fold();
@@ -56,6 +54,18 @@ void simplify(Draft& draft, const Arguments& arguments) {
     if (isTrained)
         draft.report.notes.emplace_back("Only constants were folded: the model has training information.");
     folder.report();
+}
+
+}  // namespace
+
+EditKind simplifyEdit() {
+    Declaration<FoldSettings> declaration(
+        {.id = "simplify",
+         .title = "Simplify",
+         .help = "Fold, then drop what does nothing or stands twice, and merge what one operator can do",
+         .reach = Reach::Pass,
+         .flag = "--simplify"});
+    return withFoldLimits(declaration).appliedBy(simplify);
 }
 
 }  // namespace scalpel

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/edit/declaration.h"
 #include "core/edit/node_address.h"
 #include "core/rewrite/rewire.h"
 #include "core/rewrite/splice.h"
@@ -8,6 +9,11 @@
 
 namespace scalpel {
 namespace {
+
+struct Bypass {
+    std::vector<NodeRef> nodes;
+    std::optional<int64_t> input;
+};
 
 // The first input that is not stored, has the result's type, and best of all has its shape.
 ValueRef chooseInput(const Draft& draft, const IndexedNode& entry) {
@@ -21,13 +27,12 @@ ValueRef chooseInput(const Draft& draft, const IndexedNode& entry) {
     return entry.inputs.empty() ? kNone : std::ranges::max(entry.inputs, {}, fit);
 }
 
-void bypass(Draft& draft, NodeRef ref, const Arguments& arguments) {
+void bypass(Draft& draft, NodeRef ref, const Bypass& settings) {
     const ModelIndex& index = draft.index();
     const IndexedNode& entry = index.node(ref);
     const ValueRef result = entry.output(0);
     if (result == kNone) fail("{} has no first result to join.", describe(*entry.node));
-    const ValueRef source =
-        arguments.has("input") ? entry.input(arguments.integer("input", 0)) : chooseInput(draft, entry);
+    const ValueRef source = settings.input ? entry.input(*settings.input) : chooseInput(draft, entry);
     if (source == kNone) fail("{} has no such input to pass on.", describe(*entry.node));
     for (const ValueRef other : std::span(entry.outputs).subspan(1)) {
         if (other != kNone && (!index.value(other).uses.empty() || index.value(other).isOutput))
@@ -54,21 +59,33 @@ void bypass(Draft& draft, NodeRef ref, const Arguments& arguments) {
     forgetResultTypes(draft, ref);
 }
 
-}  // namespace
-
-void bypassNodes(Draft& draft, const Arguments& arguments) {
+void bypassNodes(Draft& draft, const Bypass& settings) {
     const SnapshotPtr before = draft.snapshot();
-    const std::vector<NodeRef> nodes = requireNodes(before->index(), arguments.words("nodes"));
+    const std::vector<NodeRef>& nodes = settings.nodes;
     for (const NodeRef node : nodes) {
         const NodeId id = before->index().node(node).node->id;
         const auto now = std::ranges::find(draft.index().nodes(), id,
                                            [](const IndexedNode& entry) { return entry.node->id; });
-        bypass(draft, static_cast<NodeRef>(now - draft.index().nodes().begin()), arguments);
+        bypass(draft, static_cast<NodeRef>(now - draft.index().nodes().begin()), settings);
         draft.commit();
     }
     removeOrphans(draft, before->index());
     draft.title = "Bypass " + describeNodes(before->index(), nodes);
     draft.report.notes.push_back(formatted("Bypassed {}.", describeNodes(before->index(), nodes)));
+}
+
+}  // namespace
+
+EditKind bypassEdit() {
+    return Declaration<Bypass>({.id = "bypass",
+                                .title = "Bypass",
+                                .help = "Remove nodes, and join their readers to their input",
+                                .changesTypes = true})
+        .nodes(&Bypass::nodes,
+               {.key = "nodes", .help = "The nodes, each by one of its results", .isRequired = true})
+        .integer(&Bypass::input, {"input", "Which input to pass on, counted from 0"})
+        .menu({Section::Removals, "&Bypass", Needs::Nodes, "nodes", "B"})
+        .appliedBy(bypassNodes);
 }
 
 }  // namespace scalpel

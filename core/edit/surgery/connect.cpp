@@ -2,15 +2,21 @@
 
 #include "core/analysis/catalogue.h"
 #include "core/base/text.h"
+#include "core/edit/declaration.h"
 #include "core/edit/node_address.h"
 #include "core/edit/surgery/literals.h"
-#include "core/model/address.h"
 #include "core/model/reach.h"
 #include "core/rewrite/rewire.h"
 #include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {
+
+struct InputConnection {
+    NodeRef node = kNone;
+    int64_t input = 0;
+    std::string tensor;
+};
 
 void refuseCycle(const ModelIndex& index, NodeRef reader, ValueRef tensor) {
     const Value& value = index.value(tensor);
@@ -21,21 +27,19 @@ void refuseCycle(const ModelIndex& index, NodeRef reader, ValueRef tensor) {
          holder == reader ? "this very node" : describe(*index.node(holder).node));
 }
 
-}  // namespace
-
-void connectInput(Draft& draft, const Arguments& arguments) {
+void connectInput(Draft& draft, const InputConnection& settings) {
     const SnapshotPtr before = draft.snapshot();
     const ModelIndex& index = before->index();
-    const NodeRef ref = requireNode(index, arguments.required("node"));
+    const NodeRef ref = settings.node;
     const IndexedNode& entry = index.node(ref);
     const auto info = lookUpOperator(*entry.node, index.opsets(entry.scope));
-    const int64_t slot = arguments.integer("input", 0);
+    const int64_t slot = settings.input;
+    const bool takesOneMore = info->since == 0 || info->input(entry.inputs.size());
     const int64_t count =
-        std::max(std::ssize(entry.inputs) + (info->since == 0 || info->input(entry.inputs.size()) ? 1 : 0),
-                 std::ssize(info->inputs));
+        std::max(std::ssize(entry.inputs) + (takesOneMore ? 1 : 0), std::ssize(info->inputs));
     if (slot < 0 || slot >= count) fail("{} has no input {}.", describe(*entry.node), slot);
 
-    const std::string word = arguments.word("tensor");
+    const std::string& word = settings.tensor;
     if (!word.empty() && !isLiteral(index, word))
         refuseCycle(index, ref, requireVisible(index, entry.scope, word));
     const std::string name = word.empty() ? "" : resolveOperand(draft, ref, *entry.node, slot, word);
@@ -53,26 +57,24 @@ void connectInput(Draft& draft, const Arguments& arguments) {
     removeOrphanedConstants(draft, index);
 }
 
-void connectOutput(Draft& draft, const Arguments& arguments) {
-    const SnapshotPtr before = draft.snapshot();
-    const ModelIndex& index = before->index();
-    const ValueRef old = requireValue(index, arguments.required("output"));
-    const Value& value = index.value(old);
-    const std::vector<ValueRef>& outputs = index.scope(value.scope).outputs;
-    const auto position = std::ranges::find(outputs, old);
-    if (position == outputs.end())
-        fail("{} is not an output of {}.", quote(value.name), describeScope(index, value.scope));
-    const ValueRef tensor = requireVisible(index, value.scope, arguments.required("tensor"));
-    if (tensor == old) return;
-    rewireGraphOutput(draft, value.scope, position - outputs.begin(), tensor);
-    if (value.scope == kMainScope && value.producer != kNone) {
-        // The output keeps its name, so the tensor that had it needs another.
-        renameInNodes(draft, old, draft.freshName(std::string(value.name) + "_before"));
-    }
-    draft.title = formatted("Return {} as {}", quote(index.value(tensor).name), quote(value.name));
-    draft.report.notes.push_back(
-        formatted("The output {} now returns {}.", quote(value.name), quote(index.value(tensor).name)));
-    restoreOrder(draft, index);
+}  // namespace
+
+EditKind connectEdit() {
+    return Declaration<InputConnection>({.id = "connect",
+                                         .title = "Connect an input",
+                                         .help = "Have a node read another tensor",
+                                         .changesTypes = true})
+        .node(&InputConnection::node,
+              {.key = "node", .help = "The node, by one of its results", .isRequired = true})
+        .integer(&InputConnection::input, {"input", "Which input, counted from 0"})
+        .text(&InputConnection::tensor,
+              {"tensor", "A tensor, a value such as [1, 2], or nothing to disconnect it", "TENSOR|VALUE"})
+        .menu({.section = Section::Changes,
+               .text = "C&onnect an input…",
+               .needs = Needs::OneNode,
+               .keys = "W",
+               .hasOwnForm = true})
+        .appliedBy(connectInput);
 }
 
 }  // namespace scalpel

@@ -2,12 +2,18 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/edit/declaration.h"
 #include "core/edit/node_address.h"
 #include "core/model/reach.h"
 #include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {
+
+struct Deletion {
+    std::vector<NodeRef> nodes;
+    bool takesDownstream = false;
+};
 
 // When the model loses outputs, the tensors that the deleted nodes alone read take their place.
 void replaceOutputs(Draft& draft, const std::vector<bool>& isDeleted) {
@@ -42,17 +48,15 @@ void replaceOutputs(Draft& draft, const std::vector<bool>& isDeleted) {
             formatted(" Marked {} in place of the outputs that went.", quoteSome(added));
 }
 
-}  // namespace
-
-void deleteNodes(Draft& draft, const Arguments& arguments) {
+void deleteNodes(Draft& draft, const Deletion& settings) {
     const SnapshotPtr before = draft.snapshot();
     const ModelIndex& index = before->index();
-    const std::vector<NodeRef> chosen = requireNodes(index, arguments.words("nodes"));
+    const std::vector<NodeRef>& chosen = settings.nodes;
     const ScopeRef scope = index.node(chosen.front()).scope;
     std::vector<ValueRef> results;
     for (const NodeRef node : chosen) results.append_range(index.node(node).outputs);
     std::vector<bool> isDeleted =
-        findDownstream(index, arguments.has("downstream") ? results : std::vector<ValueRef>());
+        findDownstream(index, settings.takesDownstream ? results : std::vector<ValueRef>());
     for (const NodeRef node : chosen) isDeleted[node] = true;
 
     std::vector<NodeRef> deleted;
@@ -82,6 +86,23 @@ void deleteNodes(Draft& draft, const Arguments& arguments) {
             quoteSome(dangling)));
     }
     removeOrphanedConstants(draft, index);
+}
+
+}  // namespace
+
+EditKind deleteEdit() {
+    return Declaration<Deletion>({.id = "delete", .title = "Delete", .help = "Delete nodes"})
+        .nodes(&Deletion::nodes,
+               {.key = "nodes", .help = "The nodes, each by one of its results", .isRequired = true})
+        .toggle(&Deletion::takesDownstream, {"downstream", "Delete all that depends on them too"})
+        .menu({Section::Removals, "&Delete", Needs::Nodes, "nodes", "Del"})
+        .menu({Section::Removals,
+               "Delete with all do&wnstream",
+               Needs::Nodes,
+               "nodes",
+               "Shift+Del",
+               {{"downstream", {}}}})
+        .appliedBy(deleteNodes);
 }
 
 }  // namespace scalpel

@@ -5,14 +5,21 @@
 #include <utility>
 
 #include "core/base/text.h"
+#include "core/edit/declaration.h"
 #include "core/edit/pass_report.h"
-#include "core/edit/words.h"
+#include "core/edit/typed_name.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
 #include "core/rewrite/unused.h"
 
 namespace scalpel {
 namespace {
+
+struct Cut {
+    StringList inputs;
+    StringList outputs;
+    bool keepsInputs = false;
+};
 
 using Ends = std::vector<TypedName>;
 
@@ -34,12 +41,12 @@ std::vector<ValueRef> tensorsOf(const Ends& ends) {
 // The part may lie in a subgraph or a function, which then becomes the main graph.
 class Extractor {
 public:
-    Extractor(Draft& draft, const Arguments& arguments)
+    Extractor(Draft& draft, const Cut& settings)
         : draft_(draft),
           index_(draft.index()),
-          inputs_(parseEnds(index_, arguments.words("inputs"))),
-          outputs_(parseEnds(index_, arguments.words("outputs"))),
-          keepsInputs_(inputs_.empty() || arguments.has("keep_inputs")) {
+          inputs_(parseEnds(index_, settings.inputs)),
+          outputs_(parseEnds(index_, settings.outputs)),
+          keepsInputs_(inputs_.empty() || settings.keepsInputs) {
         for (const Ends* ends : {&inputs_, &outputs_}) {
             for (const TypedName& end : *ends) scope_ = std::max(scope_, index_.value(end.tensor).scope);
         }
@@ -156,7 +163,8 @@ private:
         if (index_.lookUp(scope_, value.name) != end.tensor)
             fail("{} is not in {}, where the other tensors are.", quote(value.name),
                  describeScope(index_, scope_));
-        const ValueInfo* declared = value.input ? value.input : value.isOutput ? value.stored : nullptr;
+        const ValueInfo* declared = value.input;
+        if (!declared && value.isOutput) declared = value.stored;
         ValueInfo info = declared && value.scope == kMainScope
                              ? *declared
                              : ValueInfo{name(end.tensor), draft_.shapes().type(end.tensor)};
@@ -185,15 +193,15 @@ private:
     StringList unranked_;
 };
 
-}  // namespace
-
-void extractPart(Draft& draft, const Arguments& arguments) {
+void extractPart(Draft& draft, const Cut& settings) {
     const SnapshotPtr before = draft.snapshot();
-    Extractor(draft, arguments).run();
+    Extractor(draft, settings).run();
     draft.commit();
     removeUnused(draft);
     reportChange(draft, "Cut", before->index());
 }
+
+}  // namespace
 
 std::array<Edit, 2> halvingEdits(const ModelIndex& index, std::span<const ValueRef> tensors) {
     // An output that lies before the cut stays with the first half.
@@ -208,12 +216,27 @@ std::array<Edit, 2> halvingEdits(const ModelIndex& index, std::span<const ValueR
     StringList late;
     for (const ValueRef output : index.scope(kMainScope).outputs) {
         const Value& value = index.value(output);
-        (value.producer != kNone && isAfter[value.producer] ? late : early).emplace_back(value.name);
+        StringList& half = value.producer != kNone && isAfter[value.producer] ? late : early;
+        half.emplace_back(value.name);
     }
     if (late.empty())
         fail("No output of the model comes after {}, so there is no second half.", quoteSome(cut));
     return {Edit{"extract", {{"outputs", early}}},
             Edit{"extract", {{"inputs", cut}, {"outputs", late}, {"keep_inputs", {}}}}};
+}
+
+EditKind extractEdit() {
+    return Declaration<Cut>({.id = "extract",
+                             .title = "Cut",
+                             .help = "Keep the part between these tensors",
+                             .changesTypes = true})
+        .list(&Cut::inputs, {"inputs", "The new inputs. The shape and the type may be auto, or left out",
+                             "NAME:[DIMS]:DTYPE"})
+        .list(&Cut::outputs, {"outputs", "The new outputs", "NAME:DTYPE"})
+        .toggle(&Cut::keepsInputs,
+                {"keep_inputs", "Also keep the model's own inputs, where the part needs them"})
+        .menu({Section::Cuts, "Cut at named tensors…"})
+        .appliedBy(extractPart);
 }
 
 }  // namespace scalpel

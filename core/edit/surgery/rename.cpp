@@ -2,6 +2,7 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/edit/declaration.h"
 #include "core/edit/inputs/dimensions.h"
 #include "core/edit/node_address.h"
 #include "core/model/address.h"
@@ -10,6 +11,12 @@
 
 namespace scalpel {
 namespace {
+
+struct Renaming {
+    StringList names;
+    StringList nodes;
+    StringList dimensions;
+};
 
 using Pair = std::pair<std::string, std::string>;
 
@@ -98,28 +105,46 @@ private:
     StringList notes_;
 };
 
-}  // namespace
-
-void renameThings(Draft& draft, const Arguments& arguments) {
+void renameThings(Draft& draft, const Renaming& settings) {
     Renamer renamer(draft);
     const auto isAny = [&](const std::string& word) {
         return renamer.isTensor(word) || renamer.isNode(word) || renamer.isDimension(word);
     };
-    for (const std::string& word : arguments.words("names")) {
+    for (const std::string& word : settings.names) {
         const Pair pair = splitPair(word, isAny);
         if (renamer.isTensor(pair.first) || !isAny(pair.first)) {
             renamer.tensor(pair);
+        } else if (renamer.isNode(pair.first)) {
+            renamer.node(pair);
         } else {
-            if (renamer.isNode(pair.first)) {
-                renamer.node(pair);
-            } else {
-                renamer.dimension(pair);
-            }
+            renamer.dimension(pair);
         }
     }
-    for (const std::string& word : arguments.words("nodes")) renamer.node(splitPair(word, isAny));
-    for (const std::string& word : arguments.words("dimensions")) renamer.dimension(splitPair(word, isAny));
+    for (const std::string& word : settings.nodes) renamer.node(splitPair(word, isAny));
+    for (const std::string& word : settings.dimensions) renamer.dimension(splitPair(word, isAny));
     renamer.finish();
+}
+
+}  // namespace
+
+EditKind renameEdit() {
+    return Declaration<Renaming>(
+               {.id = "rename",
+                .title = "Rename",
+                .help = "Rename tensors, nodes and symbolic dimensions, wherever they are used",
+                .reach = Reach::Aimed})
+        .list(&Renaming::names,
+              {"names", "A tensor, or else a node or a dimension, and its new name", "OLD=NEW", "--rename"})
+        .list(&Renaming::nodes, {"nodes", "A node, by one of its results, and its new name", "RESULT=NEW"})
+        .list(&Renaming::dimensions,
+              {"dimensions", "A dimension and its new name, such as N=batch", "OLD=NEW"})
+        .menu({.section = Section::Changes,
+               .text = "R&ename…",
+               .needs = Needs::OneThing,
+               .keys = "F2",
+               .hasOwnForm = true})
+        .menu({.section = Section::Model, .text = "Rename dimensions…", .hidden = {"names", "nodes"}})
+        .appliedBy(renameThings);
 }
 
 }  // namespace scalpel

@@ -3,16 +3,19 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/edit.h"
+#include "core/edit/declaration.h"
 #include "core/edit/surgery/literals.h"
 #include "core/io/npy.h"
-#include "core/model/address.h"
 #include "core/model/tensor_coding.h"
-#include "core/rewrite/builder.h"
-#include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
+
+struct WeightChange {
+    ValueRef tensor = kNone;
+    std::optional<StringList> values;
+    std::optional<Path> file;
+};
 
 // Each value is changed by itself, so the others keep their bits.
 TensorPtr withElements(const Tensor& tensor, const StringList& assignments) {
@@ -55,15 +58,13 @@ void store(Draft& draft, const Value& value, const TensorPtr& tensor) {
         draft.graph(value.scope).inputs[value.input - old.inputs.data()].type = tensor->type();
 }
 
-}  // namespace
-
-void setWeight(Draft& draft, const Arguments& arguments) {
-    const ValueRef ref = requireValue(draft.index(), arguments.required("tensor"));
+void setWeight(Draft& draft, const WeightChange& settings) {
+    const ValueRef ref = settings.tensor;
     const Value& value = draft.index().value(ref);
     TensorPtr tensor = draft.index().storedValue(ref);
     if (!tensor) fail("{} is not a weight.", quote(value.name));
-    if (arguments.has("file")) {
-        const TensorPtr read = convertElements(readNpy(arguments.required("file")), tensor->element);
+    if (settings.file) {
+        const TensorPtr read = convertElements(readNpy(*settings.file), tensor->element);
         auto replaced = std::make_shared<Tensor>(*withData(*tensor, read->element, read->dims, read->data));
         replaced->strings = read->strings;
         if (read->dims != tensor->dims)
@@ -71,62 +72,36 @@ void setWeight(Draft& draft, const Arguments& arguments) {
                                                       toString(tensor->type()), toString(read->type())));
         tensor = replaced;
     }
-    if (arguments.has("values")) tensor = withElements(*tensor, arguments.words("values"));
+    if (settings.values) tensor = withElements(*tensor, *settings.values);
     store(draft, value, tensor);
     draft.title = "Change " + quote(value.name);
     draft.report.notes.push_back(formatted("Changed the values of {}.", quote(value.name)));
 }
 
-void makeInput(Draft& draft, const Arguments& arguments) {
-    const ModelIndex& index = draft.index();
-    const ValueRef ref = requireValue(index, arguments.required("tensor"));
-    const Value& value = index.value(ref);
-    const TensorPtr weight = index.storedValue(ref);
-    const bool keepsDefault = arguments.has("keep_default");
-    if (!weight) fail("{} is not a weight.", quote(value.name));
-    if (index.scope(value.scope).function)
-        fail("A function cannot read the model's inputs, so {} must stay a constant.", quote(value.name));
-    if (value.scope != kMainScope && (value.isOutput || value.input))
-        fail("{} is an input or a result of its subgraph, and must stay there.", quote(value.name));
-    if (keepsDefault && index.model()->irVersion < 4)
-        fail("An input can have a default only from IR version 4 on. Convert to opset 9 or later first.");
+}  // namespace
 
-    const std::string old(value.name);
-    const std::string name = value.scope == kMainScope ? old : draft.freshName(old + "_input");
-    rewire(draft, value.uses, name);
-    if (value.producer != kNone) draft.remove(value.producer);
-    Graph& home = draft.graph(value.scope);
-    std::erase_if(home.initializers, [&](const TensorPtr& tensor) { return tensor->name == old; });
-    std::erase_if(home.valueInfos, [&](const ValueInfo& info) { return info.name == old; });
-    if (!value.input) draft.graph(kMainScope).inputs.push_back({name, weight->type()});
-    if (keepsDefault) draft.graph(kMainScope).initializers.push_back(withName(weight, name));
-    draft.title = formatted("Make {} an input", quote(name));
-    draft.report.notes.push_back(formatted("{} is now an input{}.", quote(name),
-                                           keepsDefault ? ", with its values as the default" : ""));
-}
-
-void makeWeight(Draft& draft, const Arguments& arguments) {
-    const ModelIndex& index = draft.index();
-    const ValueRef ref = requireValue(index, arguments.required("tensor"));
-    const Value& value = index.value(ref);
-    if (!value.input || value.scope != kMainScope || !value.input->type.isTensor())
-        fail("{} is not a tensor input of the model.", quote(value.name));
-    const Type& type = value.input->type;
-    const TensorPtr tensor =
-        arguments.has("file") ? convertElements(readNpy(arguments.required("file")), type.element)
-        : arguments.has("value")
-            ? convertElements(parseTensor(arguments.required("value"), type.element), type.element)
-            : index.storedValue(ref);
-    if (!tensor) fail("{} has no default. Give its value, or a .npy file.", quote(value.name));
-    const auto fits = [](const Dim& dim, int64_t size) { return dim.value.value_or(size) == size; };
-    if (type.shape && !std::ranges::equal(*type.shape, tensor->dims, fits))
-        fail("{} is {}, but the value is {}.", quote(value.name), toString(type), toString(tensor->type()));
-    Graph& graph = draft.graph(kMainScope);
-    std::erase_if(graph.inputs, [&](const ValueInfo& input) { return input.name == value.name; });
-    std::erase_if(graph.initializers, [&](const TensorPtr& old) { return old->name == value.name; });
-    Builder(draft, startOf(kMainScope)).define(withName(tensor, std::string(value.name)));
-    draft.title = formatted("Make {} a weight", quote(value.name));
-    draft.report.notes.push_back(formatted("{} is now a weight.", quote(value.name)));
+EditKind weightEdit() {
+    return Declaration<WeightChange>({.id = "weight",
+                                      .title = "Change a weight",
+                                      .help = "Set some values of a weight, or replace it from a file",
+                                      .changesTypes = true})
+        .tensor(&WeightChange::tensor, {.key = "tensor", .help = "The weight to change", .isRequired = true})
+        .list(&WeightChange::values,
+              {"values", "Values, by their position in row-major order", "POSITION=VALUE"})
+        .file(&WeightChange::file,
+              {"file", "An array, which is converted to the type of the weight", "F.npy"})
+        .menu({.section = Section::Weights,
+               .text = "Show the &values…",
+               .needs = Needs::Weight,
+               .keys = "V",
+               .hasOwnForm = true})
+        .menu({.section = Section::Weights,
+               .text = "Replace the values…",
+               .needs = Needs::Weight,
+               .selects = "tensor",
+               .arguments = {{"file", {}}},
+               .hasOwnForm = true})
+        .appliedBy(setWeight);
 }
 
 }  // namespace scalpel

@@ -1,4 +1,4 @@
-#include "core/edit/clamp_writer.h"
+#include "core/edit/bounds/clamp_writer.h"
 
 #include <algorithm>
 

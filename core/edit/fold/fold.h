@@ -2,12 +2,23 @@
 
 #include <set>
 
-#include "core/edit/edit.h"
+#include "core/edit/declaration.h"
 #include "core/edit/pass_report.h"
 
 namespace scalpel {
 
 struct FoldSettings {
+    int64_t passes = INT64_MAX;
+    bool keepsShapes = false;
+    std::optional<std::string> sizeThreshold;
+    std::optional<std::vector<ValueRef>> only;
+};
+
+// The two parameters that fold and simplify share.
+Declaration<FoldSettings>& withFoldLimits(Declaration<FoldSettings>& declaration);
+
+// The settings in terms that outlive a snapshot.
+struct FoldLimits {
     int64_t passes = INT64_MAX;
     bool foldsShapes = true;
     std::optional<uint64_t> largestResult;
@@ -19,7 +30,7 @@ struct FoldSettings {
 // Folds a draft, as often as it is asked to, and remembers what it could not fold.
 class ConstantFolder {
 public:
-    ConstantFolder(Draft& draft, const Arguments& arguments);
+    ConstantFolder(Draft& draft, const FoldSettings& settings);
 
     void fold();
     void report();
@@ -29,7 +40,7 @@ public:
 
 private:
     Draft& draft_;
-    FoldSettings settings_;
+    FoldLimits limits_;
     ShapeInferrer inferrer_;
     std::shared_ptr<const Shapes> shapes_;
     std::map<NodeId, std::string> failures_;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/edit.h"
+#include "core/edit/declaration.h"
 #include "core/model/dimension_names.h"
 
 namespace scalpel {
@@ -50,15 +50,24 @@ size_t storeIn(Draft& draft, ScopeRef ref) {
     return changed;
 }
 
-}  // namespace
-
-void storeShapes(Draft& draft, const Arguments& /*arguments*/) {
+void storeShapes(Draft& draft) {
     size_t changed = 0;
     for (ScopeRef scope = 0; scope < std::ssize(draft.index().scopes()); ++scope) {
         // A function may be called with other types later.
         if (!draft.index().scope(scope).function) changed += storeIn(draft, scope);
     }
     draft.report.notes.push_back(formatted("Stored the types of {}.", counted(changed, "tensor")));
+}
+
+}  // namespace
+
+EditKind storeShapesEdit() {
+    return Declaration<>({.id = "store_shapes",
+                          .title = "Store shapes",
+                          .help = "Write the inferred types and shapes into the model",
+                          .reach = Reach::Pass,
+                          .flag = "--shape-inference"})
+        .appliedBy(storeShapes);
 }
 
 }  // namespace scalpel

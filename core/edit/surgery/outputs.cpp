@@ -1,26 +1,33 @@
-#include "core/edit/outputs.h"
+#include "core/edit/surgery/outputs.h"
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
 #include "core/base/text.h"
-#include "core/edit/edit.h"
-#include "core/edit/words.h"
+#include "core/edit/declaration.h"
+#include "core/edit/typed_name.h"
 #include "core/model/address.h"
 
 namespace scalpel {
 namespace {
 
+struct Outputs {
+    std::optional<StringList> replacement;
+    StringList added;
+    std::vector<ValueRef> excluded;
+    StringList types;
+};
+
 using Tensors = std::vector<ValueRef>;
 
 class OutputEditor {
 public:
-    OutputEditor(Draft& draft, const Arguments& arguments)
-        : draft_(draft), index_(draft.index()), main_(index_.scope(kMainScope)), arguments_(arguments) {
+    OutputEditor(Draft& draft, const Outputs& settings)
+        : draft_(draft), index_(draft.index()), main_(index_.scope(kMainScope)), settings_(settings) {
         for (size_t i = 0; i < main_.outputs.size(); ++i)
             existing_.emplace(main_.outputs[i], &main_.graph->outputs[i]);
-        for (const std::string& word : arguments.words("types")) {
+        for (const std::string& word : settings.types) {
             const TypedName given = parseTypedName(index_, word);
             if (!given.element && !given.shape)
                 fail("{} gives no type. Write it like name:float32:[batch,10].", quote(word));
@@ -75,21 +82,20 @@ private:
     }
 
     Tensors choose() {
-        std::set<ValueRef> passed;
-        for (const std::string& word : arguments_.words("exclude")) passed.insert(requireValue(index_, word));
+        std::set passed(std::from_range, settings_.excluded);
         Tensors outputs;
         const auto take = [&](ValueRef tensor) {
             if (passed.insert(tensor).second) outputs.push_back(tensor);
         };
-        const StringList& replacement = arguments_.words("replace");
+        const StringList replacement = settings_.replacement.value_or(StringList());
         marksAll_ = replacement == StringList{"mark", "all"} || replacement == StringList{"mark all"};
-        if (marksAll_ || !arguments_.has("replace")) {
+        if (marksAll_ || !settings_.replacement) {
             std::ranges::for_each(main_.outputs, take);
         } else {
             for (const std::string& word : replacement) take(requireMarkable(word));
         }
         if (marksAll_) std::ranges::for_each(allComputed(passed), take);
-        for (const std::string& word : arguments_.words("add")) take(requireMarkable(word));
+        for (const std::string& word : settings_.added) take(requireMarkable(word));
         return outputs;
     }
 
@@ -184,11 +190,15 @@ private:
     Draft& draft_;
     const ModelIndex& index_;
     const Scope& main_;
-    const Arguments& arguments_;
+    const Outputs& settings_;
     std::map<ValueRef, const ValueInfo*> existing_;
     std::map<ValueRef, TypedName> givenTypes_;
     bool marksAll_ = false;
 };
+
+void setOutputs(Draft& draft, const Outputs& settings) {
+    OutputEditor(draft, settings).apply();
+}
 
 }  // namespace
 
@@ -206,8 +216,21 @@ std::optional<std::string> whyNotAnOutput(const ModelIndex& index, ValueRef tens
             : printable(index.node(index.scope(value.scope).owner).node->op));
 }
 
-void setOutputs(Draft& draft, const Arguments& arguments) {
-    OutputEditor(draft, arguments).apply();
+EditKind outputsEdit() {
+    return Declaration<Outputs>({.id = "outputs",
+                                 .title = "Set outputs",
+                                 .help = "Choose the tensors that the model returns",
+                                 .reach = Reach::Aimed})
+        .list(&Outputs::replacement,
+              {"replace", "Replace the outputs, in this order. 'mark all' adds every node's", "TENSOR",
+               "--outputs"})
+        .list(&Outputs::added, {"add", "Add outputs", "TENSOR", "--add-outputs"})
+        .tensors(&Outputs::excluded, {"exclude", "Leave these out of the outputs", "", "--exclude-outputs"})
+        .list(&Outputs::types, {"types", "Declare the type of an output, such as y:float32:[batch,10]",
+                                "NAME:DTYPE:[DIMS]", "--output-type"})
+        .menu({.section = Section::Outputs, .text = "Mark &all", .arguments = {{"replace", {"mark", "all"}}}})
+        .menu({.section = Section::Outputs, .text = "&Set outputs…", .hasOwnForm = true})
+        .appliedBy(setOutputs);
 }
 
 }  // namespace scalpel

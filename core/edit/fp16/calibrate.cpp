@@ -1,4 +1,4 @@
-#include "core/proof/calibrate.h"
+#include "core/edit/fp16/calibrate.h"
 
 #include <algorithm>
 #include <set>
@@ -7,6 +7,7 @@
 #include "core/edit/node_address.h"
 #include "core/model/address.h"
 #include "core/model/half.h"
+#include "core/proof/compare.h"
 
 // First the ranges of the FP32 run decide, since a later division can hide an overflow from the outputs. If
 // the results still differ, the nodes that add the most error follow, twice as many in each round.
@@ -90,21 +91,21 @@ std::vector<NodeRef> rankByAddedError(const ModelIndex& original, const Snapshot
 
 }  // namespace
 
-Edit calibrateHalf(const SnapshotPtr& original, Edit edit, const CompareOptions& options, Report& report,
+void calibrateHalf(const SnapshotPtr& original, Edit& edit, const Samples& samples, Report& report,
                    const Progress& progress) {
     const ModelIndex& index = original->index();
-    const std::set<NodeRef> outOfRange = findOutOfRange(original, options.inputs, progress);
-    const auto keeping = [&](const std::set<NodeRef>& nodes) {
+    const std::set<NodeRef> outOfRange = findOutOfRange(original, samples.inputs, progress);
+    const auto keep = [&](const std::set<NodeRef>& nodes) {
         StringList addresses;
         for (const NodeRef node : nodes) addresses.push_back(addressOfNode(index, node));
         edit.arguments.set("calibrated", addresses);
-        return edit;
     };
     std::set<NodeRef> kept = outOfRange;
     for (int round = 0; round < kMostRounds; ++round) {
-        const SnapshotPtr half = orThrow(applyEdit(original, keeping(kept), progress)).snapshot;
-        const CompareOptions withHistory{.inputs = options.inputs,
-                                         .tolerance = options.tolerance,
+        keep(kept);
+        const SnapshotPtr half = orThrow(applyEdit(original, edit, progress)).snapshot;
+        const CompareOptions withHistory{.inputs = samples.inputs,
+                                         .tolerance = samples.toleranceOr(kHalfTolerance),
                                          .history = {original->model(), half->model()},
                                          .triesLoading = false};
         const Comparison comparison = compareModels(original, half, withHistory, progress);
@@ -112,7 +113,7 @@ Edit calibrateHalf(const SnapshotPtr& original, Edit edit, const CompareOptions&
             report.notes.push_back(formatted(
                 "Calibrated: {} out of FP16's range on the sample inputs, and {} more for accuracy.",
                 counted(outOfRange.size(), "node"), kept.size() - outOfRange.size()));
-            return edit;
+            return;
         }
         const std::vector<NodeRef> ranked = rankByAddedError(index, *half, comparison);
         if (ranked.empty() || !comparison.differs()) break;
@@ -121,7 +122,7 @@ Edit calibrateHalf(const SnapshotPtr& original, Edit edit, const CompareOptions&
     report.warnings.push_back(
         formatted("Calibration did not meet the tolerance. It keeps only the {} out of FP16's range.",
                   counted(outOfRange.size(), "node")));
-    return keeping(outOfRange);
+    keep(outOfRange);
 }
 
 }  // namespace scalpel

@@ -1,4 +1,4 @@
-#include "core/display/labels.h"
+#include "core/analysis/labels.h"
 
 #include <cmath>
 #include <ranges>

@@ -1,4 +1,4 @@
-#include "core/edit/words.h"
+#include "core/edit/typed_name.h"
 
 #include "core/base/text.h"
 #include "core/model/address.h"

@@ -1,4 +1,4 @@
-#include "core/edit/constant_evaluator.h"
+#include "core/edit/fold/constant_evaluator.h"
 
 #include <algorithm>
 

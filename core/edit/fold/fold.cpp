@@ -1,11 +1,10 @@
-#include "core/edit/fold.h"
+#include "core/edit/fold/fold.h"
 
 #include <algorithm>
 
 #include "core/analysis/foldability.h"
 #include "core/base/text.h"
-#include "core/edit/constant_evaluator.h"
-#include "core/model/address.h"
+#include "core/edit/fold/constant_evaluator.h"
 #include "core/rewrite/builder.h"
 #include "core/rewrite/splice.h"
 #include "core/rewrite/unused.h"
@@ -18,31 +17,27 @@ namespace {
 
 constexpr uint64_t kLargestDefaultGrowth = 4 << 20;
 
-FoldSettings readSettings(const ModelIndex& index, const Arguments& arguments) {
-    FoldSettings settings{.foldsShapes = !arguments.has("keep_shapes")};
-    for (const std::string& word : arguments.words("passes")) {
-        settings.passes = parseInteger(word).value_or(0);
-        if (settings.passes < 1) fail("The number of passes must be 1 or more, not {}.", quote(word));
-    }
-    for (const std::string& word : arguments.words("size_threshold"))
-        settings.largestResult = parseByteCount(word);
-    if (!arguments.has("only")) return settings;
-    std::set<NodeId>& only = settings.only.emplace();
-    for (const std::string& word : arguments.words("only")) {
-        const NodeRef producer = index.value(requireValue(index, word)).producer;
+FoldLimits limitsOf(const ModelIndex& index, const FoldSettings& settings) {
+    if (settings.passes < 1) fail("The number of passes must be 1 or more, not '{}'.", settings.passes);
+    FoldLimits limits{settings.passes, !settings.keepsShapes,
+                      settings.sizeThreshold.transform(parseByteCount)};
+    if (!settings.only) return limits;
+    std::set<NodeId>& only = limits.only.emplace();
+    for (const ValueRef tensor : *settings.only) {
+        const NodeRef producer = index.value(tensor).producer;
         if (producer != kNone) only.insert(index.node(producer).node->id);
     }
-    return settings;
+    return limits;
 }
 
 class Pass {
 public:
-    Pass(Draft& draft, const Shapes& shapes, const FoldSettings& settings,
+    Pass(Draft& draft, const Shapes& shapes, const FoldLimits& limits,
          std::map<NodeId, std::string>& failures, uint64_t& growth)
         : draft_(draft),
           index_(*shapes.index),
           shapes_(shapes),
-          settings_(settings),
+          limits_(limits),
           failures_(failures),
           growth_(growth),
           hidesMisfit_(findNodesHidingMisfits(shapes)),
@@ -77,7 +72,7 @@ private:
     std::optional<uint64_t> resultBytes(ValueRef output) const { return knownBytes(shapes_.fact(output)); }
 
     bool foldFromShapes(const IndexedNode& entry) {
-        if (!settings_.foldsShapes || entry.outputs.size() != 1 || entry.output(0) == kNone) return false;
+        if (!limits_.foldsShapes || entry.outputs.size() != 1 || entry.output(0) == kNone) return false;
         const Fact& fact = shapes_.fact(entry.output(0));
         const auto values = fact.staticValues();
         const auto dims = fact.staticDims();
@@ -105,7 +100,7 @@ private:
     void consider(NodeRef ref) {
         const IndexedNode& entry = index_.node(ref);
         const Node& node = *entry.node;
-        if (!settings_.includes(node) || failures_.contains(node.id) || node.is("If")) return;
+        if (!limits_.includes(node) || failures_.contains(node.id) || node.is("If")) return;
         if (node.is("Constant")) {
             const ValueRef output = entry.output(0);
             const bool isOurs =
@@ -178,7 +173,7 @@ private:
             return leftAlone_["the size of its result is not known"].push_back(describe(*entry.node));
         const uint64_t growth = std::max(made.value_or(0), freed) - freed;
         if (isReady && growth == 0 && shareData(entry)) return folded_.push_back(ref);
-        if (made > settings_.largestResult.value_or(freed + kLargestDefaultGrowth)) {
+        if (made > limits_.largestResult.value_or(freed + kLargestDefaultGrowth)) {
             return leftAlone_["the result is too large; the size threshold sets that"].push_back(
                 describe(*entry.node));
         }
@@ -205,7 +200,7 @@ private:
     Draft& draft_;
     const ModelIndex& index_;
     const Shapes& shapes_;
-    const FoldSettings& settings_;
+    const FoldLimits& limits_;
     std::map<NodeId, std::string>& failures_;
     uint64_t& growth_;
     std::vector<bool> hidesMisfit_;
@@ -218,12 +213,12 @@ private:
 };
 
 // Runtimes take a vector of one element for a Range's scalar. So does ONNX's checker, until it is constant.
-void makeRangeOperandsScalar(Draft& draft, const FoldSettings& settings) {
+void makeRangeOperandsScalar(Draft& draft, const FoldLimits& limits) {
     const ModelIndex& index = draft.index();
     for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
         const IndexedNode& entry = index.node(ref);
         const auto isConstant = [&](ValueRef input) { return index.constant(input) != nullptr; };
-        if (!entry.node->is("Range") || !settings.includes(*entry.node) ||
+        if (!entry.node->is("Range") || !limits.includes(*entry.node) ||
             !std::ranges::all_of(entry.inputs, isConstant))
             continue;
         for (size_t slot = 0; slot < entry.inputs.size(); ++slot) {
@@ -236,13 +231,12 @@ void makeRangeOperandsScalar(Draft& draft, const FoldSettings& settings) {
 }
 
 // Pad's axes may be int32, but ONNX's checker refuses those once they are constant.
-void widenPadAxes(Draft& draft, const FoldSettings& settings) {
+void widenPadAxes(Draft& draft, const FoldLimits& limits) {
     constexpr size_t kAxes = 3;
     const ModelIndex& index = draft.index();
     for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
         const IndexedNode& entry = index.node(ref);
-        if (!entry.node->is("Pad") || !settings.includes(*entry.node) || entry.input(kAxes) == kNone)
-            continue;
+        if (!entry.node->is("Pad") || !limits.includes(*entry.node) || entry.input(kAxes) == kNone) continue;
         const TensorPtr axes = index.constant(entry.input(kAxes));
         if (!axes || axes->element != ElementType::Int32) continue;
         if (const auto values = readNumbers(*axes, kMostFollowedElements)) {
@@ -263,7 +257,7 @@ std::set<NodeId> ifsHidingMisfits(const Shapes& shapes) {
 }
 
 // `held` are Ifs that must stay.
-std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSettings& settings,
+std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldLimits& limits,
                                       const std::set<NodeId>& held) {
     std::vector<ScopeRef> branches;
     std::vector<bool> isInsideDecided(index.scopes().size());
@@ -272,7 +266,7 @@ std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSetting
         if (scope.owner == kNone) continue;
         const IndexedNode& owner = index.node(scope.owner);
         const bool mayInline =
-            owner.node->is("If") && settings.includes(*owner.node) && !held.contains(owner.node->id);
+            owner.node->is("If") && limits.includes(*owner.node) && !held.contains(owner.node->id);
         const TensorPtr condition = mayInline ? index.constant(owner.input(0)) : nullptr;
         const auto values = condition ? readNumbers(*condition, 1) : std::nullopt;
         const bool isDecided = values && values->size() == 1;
@@ -285,11 +279,19 @@ std::vector<ScopeRef> decidedBranches(const ModelIndex& index, const FoldSetting
     return branches;
 }
 
+void foldConstants(Draft& draft, const FoldSettings& settings) {
+    const SnapshotPtr before = draft.snapshot();
+    ConstantFolder folder(draft, settings);
+    folder.fold();
+    reportChange(draft, "Folded constants", before->index());
+    folder.report();
+}
+
 }  // namespace
 
-ConstantFolder::ConstantFolder(Draft& draft, const Arguments& arguments)
+ConstantFolder::ConstantFolder(Draft& draft, const FoldSettings& settings)
     : draft_(draft),
-      settings_(readSettings(draft.index(), arguments)),
+      limits_(limitsOf(draft.index(), settings)),
       inferrer_(draft.snapshot()->workers(), NamedDimensions::Distrusted) {}
 
 std::shared_ptr<const Shapes> ConstantFolder::shapes() {
@@ -299,18 +301,18 @@ std::shared_ptr<const Shapes> ConstantFolder::shapes() {
 }
 
 void ConstantFolder::fold() {
-    if (!settings_.only) removeUnused(draft_);
-    for (int64_t pass = 0; pass < settings_.passes; ++pass) {
+    if (!limits_.only) removeUnused(draft_);
+    for (int64_t pass = 0; pass < limits_.passes; ++pass) {
         const SnapshotPtr start = draft_.snapshot();
         const std::set<NodeId> heldIfs = ifsHidingMisfits(*shapes());
-        leftAlone_ = Pass(draft_, *shapes(), settings_, failures_, growth_).run();
+        leftAlone_ = Pass(draft_, *shapes(), limits_, failures_, growth_).run();
         draft_.commit();
-        makeRangeOperandsScalar(draft_, settings_);
-        widenPadAxes(draft_, settings_);
+        makeRangeOperandsScalar(draft_, limits_);
+        widenPadAxes(draft_, limits_);
         draft_.commit();
-        inlineBranches(draft_, decidedBranches(draft_.index(), settings_, heldIfs));
+        inlineBranches(draft_, decidedBranches(draft_.index(), limits_, heldIfs));
         if (!draft_.commit() && draft_.snapshot() == start) break;
-        if (settings_.only) {
+        if (limits_.only) {
             removeOrphans(draft_, start->index());
         } else {
             removeUnused(draft_);
@@ -326,12 +328,32 @@ void ConstantFolder::report() {
         (failures_.size() > 1 ? formatted(" ({} failed in all.)", counted(failures_.size(), "node")) : ""));
 }
 
-void foldConstants(Draft& draft, const Arguments& arguments) {
-    const SnapshotPtr before = draft.snapshot();
-    ConstantFolder folder(draft, arguments);
-    folder.fold();
-    reportChange(draft, "Folded constants", before->index());
-    folder.report();
+Declaration<FoldSettings>& withFoldLimits(Declaration<FoldSettings>& declaration) {
+    return declaration
+        .toggle(&FoldSettings::keepsShapes,
+                {"keep_shapes", "Do not fold Shape, even of fixed dimensions", "", "--no-fold-shapes"})
+        .text(&FoldSettings::sizeThreshold,
+              {"size_threshold", "Fold results up to this size, such as 16M, and none larger", "BYTES",
+               "--fold-size-threshold"});
+}
+
+EditKind foldEdit() {
+    Declaration<FoldSettings> fold(
+        {.id = "fold",
+         .title = "Fold constants",
+         .help = "Compute what does not depend on the inputs' values, and remove what is then unused",
+         .reach = Reach::Pass,
+         .flag = "--fold-constants"});
+    fold.integer(&FoldSettings::passes, {"passes", "Stop after this many passes", "", "--num-passes"});
+    return withFoldLimits(fold)
+        .tensors(&FoldSettings::only, {"only", "Fold only the nodes that make these tensors"})
+        .menu({.section = Section::Quick,
+               .text = "&Fold constants now",
+               .keys = "Ctrl+Shift+F",
+               .icon = "fold",
+               .toolText = "Fold"})
+        .menu({Section::Quick, "Fold the &selection", Needs::Anything, "only"})
+        .appliedBy(foldConstants);
 }
 
 }  // namespace scalpel

@@ -2,13 +2,18 @@
 #include <set>
 
 #include "core/base/text.h"
-#include "core/edit/clamp_writer.h"
-#include "core/edit/edit.h"
+#include "core/edit/bounds/clamp_writer.h"
+#include "core/edit/declaration.h"
 #include "core/model/address.h"
 #include "core/rewrite/rewire.h"
 
 namespace scalpel {
 namespace {
+
+struct Bounding {
+    StringList bounds;
+    bool allReaders = false;
+};
 
 struct Bounds {
     std::optional<Number> common;
@@ -169,10 +174,28 @@ private:
     std::set<std::string> done_;
 };
 
+void boundSizes(Draft& draft, const Bounding& settings) {
+    Binder(draft, settings.allReaders).apply(parseBounds(draft.index(), settings.bounds));
+}
+
 }  // namespace
 
-void boundSizes(Draft& draft, const Arguments& arguments) {
-    Binder(draft, arguments.has("all_readers")).apply(parseBounds(draft.index(), arguments.words("bounds")));
+EditKind boundEdit() {
+    return Declaration<Bounding>({.id = "bound",
+                                  .title = "Bound sizes",
+                                  .help = "Put a Min before each size that depends on run-time data",
+                                  .reach = Reach::Aimed})
+        .list(&Bounding::bounds, {"bounds", "Bound every unbounded size by N, or the named tensor",
+                                  "[TENSOR:]N", "--set-unbounded-dds-upper-bound"})
+        .toggle(&Bounding::allReaders,
+                {"all_readers", "Give the clamped value to all readers, not only to those that it sizes"})
+        .menu({.section = Section::Quick,
+               .text = "&Bound sizes…",
+               .keys = "Ctrl+B",
+               .hasOwnForm = true,
+               .icon = "bound",
+               .toolText = "Bound sizes"})
+        .appliedBy(boundSizes);
 }
 
 }  // namespace scalpel

@@ -1,0 +1,61 @@
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/edit/declaration.h"
+#include "core/edit/surgery/literals.h"
+#include "core/io/npy.h"
+#include "core/model/tensor_coding.h"
+#include "core/rewrite/builder.h"
+
+namespace scalpel {
+namespace {
+
+struct NewWeight {
+    ValueRef tensor = kNone;
+    std::optional<std::string> value;
+    std::optional<Path> file;
+};
+
+TensorPtr valueFor(const ModelIndex& index, const NewWeight& settings, ElementType element) {
+    if (settings.file) return convertElements(readNpy(*settings.file), element);
+    if (settings.value) return convertElements(parseTensor(*settings.value, element), element);
+    return index.storedValue(settings.tensor);
+}
+
+void makeWeight(Draft& draft, const NewWeight& settings) {
+    const ModelIndex& index = draft.index();
+    const ValueRef ref = settings.tensor;
+    const Value& value = index.value(ref);
+    if (!value.input || value.scope != kMainScope || !value.input->type.isTensor())
+        fail("{} is not a tensor input of the model.", quote(value.name));
+    const Type& type = value.input->type;
+    const TensorPtr tensor = valueFor(index, settings, type.element);
+    if (!tensor) fail("{} has no default. Give its value, or a .npy file.", quote(value.name));
+    const auto fits = [](const Dim& dim, int64_t size) { return dim.value.value_or(size) == size; };
+    if (type.shape && !std::ranges::equal(*type.shape, tensor->dims, fits))
+        fail("{} is {}, but the value is {}.", quote(value.name), toString(type), toString(tensor->type()));
+    Graph& graph = draft.graph(kMainScope);
+    std::erase_if(graph.inputs, [&](const ValueInfo& input) { return input.name == value.name; });
+    std::erase_if(graph.initializers, [&](const TensorPtr& old) { return old->name == value.name; });
+    Builder(draft, startOf(kMainScope)).define(withName(tensor, std::string(value.name)));
+    draft.title = formatted("Make {} a weight", quote(value.name));
+    draft.report.notes.push_back(formatted("{} is now a weight.", quote(value.name)));
+}
+
+}  // namespace
+
+EditKind makeWeightEdit() {
+    return Declaration<NewWeight>({.id = "make_weight",
+                                   .title = "Make a weight",
+                                   .help = "Turn an input of the model into a weight",
+                                   .changesTypes = true})
+        .tensor(&NewWeight::tensor,
+                {.key = "tensor", .help = "The input that becomes a weight", .isRequired = true})
+        .text(&NewWeight::value,
+              {"value", "A value such as 3 or [1, 2]. Without one, its default is used", "VALUE"})
+        .file(&NewWeight::file, {"file", "Or an array from a .npy file", "F.npy"})
+        .menu({Section::Weights, "Make the input a weight…", Needs::Input, "tensor"})
+        .appliedBy(makeWeight);
+}
+
+}  // namespace scalpel
