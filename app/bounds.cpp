@@ -2,9 +2,11 @@
 
 #include "app/command.h"
 #include "app/json.h"
+#include "app/proving.h"
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
 #include "core/model/address.h"
+#include "core/workflow/measuring.h"
 
 namespace scalpel {
 namespace {
@@ -34,7 +36,29 @@ Json entryFor(const Snapshot& snapshot, ValueRef tensor, std::span<const Use> re
             {"readers", list}};
 }
 
-void printJson(const Snapshot& snapshot) {
+Json asJson(const Measurement& measurement) {
+    Json sizes = Json::array();
+    for (const SizeReading& size : measurement.sizes) {
+        sizes.push_back({{"address", size.address},
+                         {"largest", size.largest ? Json(static_cast<double>(*size.largest)) : Json()},
+                         {"binds", size.binds}});
+    }
+    return {{"inputs", describe(measurement.inputs)}, {"sizes", sizes}};
+}
+
+void printMeasurement(const Measurement& measurement) {
+    if (measurement.sizes.empty()) return;
+    std::cout << formatted("\nMeasured on these inputs: {}\n", describe(measurement.inputs));
+    for (const SizeReading& size : measurement.sizes) {
+        const std::string reached = size.largest ? "reaches " + roughly(*size.largest) : "was not computed";
+        std::cout << formatted("  {}  {}{}\n", printable(size.address), reached,
+                               size.binds ? ", so its bound binds" : "");
+    }
+    if (measurement.inputs.isMadeUp())
+        std::cout << "Real inputs may need far more. Give yours with --load-inputs.\n";
+}
+
+void printJson(const Snapshot& snapshot, const std::optional<Measurement>& measurement) {
     const ModelIndex& index = snapshot.index();
     Json json = {{"unbounded", Json::array()}, {"bounded", Json::array()}};
     for (const UnboundedSize& size : snapshot.sizes().unbounded) {
@@ -50,6 +74,7 @@ void printJson(const Snapshot& snapshot) {
         entry["bound"] = Json::parse(formatBound(snapshot.shapes(), clamp), nullptr, false);
         entry["result"] = index.value(clamp.result).name;
     }
+    if (measurement) json["measured"] = asJson(*measurement);
     std::cout << toText(json);
 }
 
@@ -82,17 +107,38 @@ void printText(const Snapshot& snapshot) {
 }
 
 int printBounds(const Invocation& invocation) {
-    (invocation.has("--json") ? printJson : printText)(*invocation.load());
+    const bool measures = invocation.has("--measure");
+    for (const Option& option : inputFlags()) {
+        if (!measures && invocation.has(option.flag))
+            fail("{} has no effect without --measure.", option.flag);
+    }
+    const SnapshotPtr snapshot = invocation.load();
+    std::optional<Measurement> measurement;
+    if (measures) {
+        measurement = measureSizes(snapshot, inputSpec(invocation), {});
+        printReport(measurement->report);
+    }
+    if (invocation.has("--json")) {
+        printJson(*snapshot, measurement);
+        return 0;
+    }
+    printText(*snapshot);
+    if (measurement) printMeasurement(*measurement);
     return 0;
 }
 
 }  // namespace
 
 Command boundsCommand() {
-    return {.name = "bounds",
-            .help = "List the sizes that depend on run-time data and need a bound",
-            .options = {{"--json", Parameter::Kind::Switch, "", "Print JSON, with the whole path of each"}},
-            .run = printBounds};
+    Command command{
+        .name = "bounds",
+        .help = "List the sizes that depend on run-time data and need a bound",
+        .options = {{"--json", Parameter::Kind::Switch, "", "Print JSON, with the whole path of each"},
+                    {"--measure", Parameter::Kind::Switch, "",
+                     "Run the model, and print how large each size becomes"}},
+        .run = printBounds};
+    command.options.append_range(inputFlags());
+    return command;
 }
 
 }  // namespace scalpel

@@ -6,6 +6,7 @@
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
 #include "core/model/address.h"
+#include "core/workflow/checking.h"
 #include "ui/built_in.h"
 
 namespace scalpel {
@@ -16,9 +17,8 @@ const char* severityOf(const Problem& problem) {
 }
 
 ScopeRef scopeOf(const ModelIndex& index, const Problem& problem) {
-    return problem.node != kNone    ? index.node(problem.node).scope
-           : problem.value != kNone ? index.value(problem.value).scope
-                                    : kMainScope;
+    if (problem.node != kNone) return index.node(problem.node).scope;
+    return problem.value == kNone ? kMainScope : index.value(problem.value).scope;
 }
 
 Json asJson(const ModelIndex& index, const Problem& problem) {
@@ -43,12 +43,10 @@ int check(const Invocation& invocation) {
     std::optional<Target> target;
     if (invocation.has("--target")) target = loadTarget(invocation.word("--target"));
     const SnapshotPtr snapshot = invocation.load();
-    const auto loaded = !target || target->isOwnRuntime ? std::optional(LoadedWeights::All) : std::nullopt;
-    Problems problems = ProblemFinder().find(*snapshot, loaded, {});
-    if (target) {
-        problems = problemsOnTarget(std::move(problems), *snapshot, *target, {});
-        printReport({{describeBasis(*target)}});
-    }
+    ProblemFinder finder;
+    const Problems problems =
+        checkModel(finder, *snapshot, target ? &*target : nullptr, LoadedWeights::All, {});
+    if (target) printReport({{describeBasis(*target)}});
     const size_t errors = countErrors(problems);
     if (invocation.has("--json")) {
         Json list = Json::array();

@@ -1,5 +1,3 @@
-#include <algorithm>
-#include <iostream>
 
 #include "app/edit_flags.h"
 #include "app/proving.h"
@@ -27,43 +25,20 @@ void requireRecipeTarget(const Invocation& invocation, const Path& path) {
     prepareTarget(path);
 }
 
-int editAndSave(const Invocation& invocation) {
+int edit(const Invocation& invocation) {
     if (invocation.has("--shape-inference") && invocation.has("--no-shape-inference")) {
         fail("--shape-inference and --no-shape-inference contradict each other.");
     }
-    std::vector<Edit> edits = requestedEdits(invocation);
-    const Samples samples = samplesFrom(invocation);
-    const bool halves = std::ranges::contains(edits, "fp16", &Edit::id);
-    CompareOptions proof{samples.inputs, samples.toleranceOr(halves ? kHalfTolerance : Tolerance())};
-    const SaveOptions options = saveOptions(invocation);
+    const EditRequest request{.edits = requestedEdits(invocation),
+                              .samples = samplesFrom(invocation),
+                              .isStrict = invocation.has("--strict"),
+                              .verifies = invocation.has("--verify")};
     const Path recipePath = invocation.word("--save-recipe");
     if (invocation.has("--save-recipe")) requireRecipeTarget(invocation, recipePath);
-    const SnapshotPtr original = invocation.load();
-    SnapshotPtr snapshot = original;
-    std::vector<ModelPtr> states = {original->model()};
-    for (Edit& edit : edits) {
-        const EditOutcome outcome = orThrow(applyStep(snapshot, edits, &edit - edits.data(), {}, &samples));
-        edit = outcome.edit;
-        if (invocation.has("--strict") && !outcome.skipped.empty())
-            throw Failure(join(outcome.skipped, "\n"));
-        printReport(outcome.report);
-        snapshot = outcome.snapshot;
-        states.push_back(snapshot->model());
-    }
-    requireStillValid(invocation, edits, states);
-    if (invocation.has("--verify")) {
-        proof.history = states;
-        const Comparison comparison = compareModels(original, snapshot, proof, {});
-        printReport(comparison.report);
-        std::cerr << formatComparison(comparison, snapshot->index())
-                  << (comparison.matches() ? "" : "Nothing was written.\n");
-        if (!comparison.matches()) return 1;
-    } else {
-        requireStillLoading(invocation, edits, states);
-    }
-    saveResult(invocation, *snapshot->model(), *original->model(), options);
+    const std::optional<EditedModel> edited = editAndSave(invocation, request);
+    if (!edited) return 1;
     if (invocation.has("--save-recipe"))
-        writeRecipe({edits, invocation.models.front().filename()}, recipePath);
+        writeRecipe({edited->edits, invocation.models.front().filename()}, recipePath);
     return 0;
 }
 
@@ -75,7 +50,7 @@ Command editCommand() {
                     .help = "Apply edits, in the order listed here, and save",
                     .options = {{"--recipe", Word, "F.json", "Replay a recipe first", "Options"}},
                     .writesOutput = true,
-                    .run = editAndSave};
+                    .run = edit};
     command.options.append_range(editFlags());
     command.options.insert(
         command.options.end(),

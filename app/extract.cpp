@@ -10,17 +10,12 @@ std::string shortFlag(const Parameter& parameter) {
 }
 
 int extract(const Invocation& invocation) {
-    const SaveOptions options = saveOptions(invocation);
     Edit edit{"extract"};
     for (const Parameter& parameter : requireEditKind(edit.id).parameters) {
         if (invocation.has(shortFlag(parameter)))
             edit.arguments.set(std::string(parameter.key), invocation.options.words(shortFlag(parameter)));
     }
-    const SnapshotPtr original = invocation.load();
-    const EditOutcome outcome = orThrow(applyEdit(original, edit));
-    printReport(outcome.report);
-    requireStillLoading(invocation, {&edit, 1}, std::array{original->model(), outcome.snapshot->model()});
-    saveResult(invocation, *outcome.snapshot->model(), *original->model(), options);
+    editAndSave(invocation, {{edit}});
     return 0;
 }
 

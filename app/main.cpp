@@ -2,16 +2,15 @@
 #include "core/analysis/onnx_services.h"
 #include "core/layout/layout.h"
 #include "core/os/process.h"
-#include "core/runtime/loading.h"
-#include "core/runtime/run.h"
 #include "core/runtime/runtime_types.h"
+#include "core/runtime/session.h"
 
 int main(int argc, char** argv) {
     using namespace scalpel;
     prepareProcess();
     std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() == 1 && arguments.front() == kWorkerArgument) {
-        return serve(std::array{kShapeInference, kNodeCheck, kFullCheck, kRuntimeTypes, kRun, kLoad,
+        return serve(std::array{kShapeInference, kNodeCheck, kFullCheck, kRuntimeTypes, kSession,
                                 layout::kLayoutService});
     }
     Workers workers(ownProgram());

@@ -46,8 +46,10 @@ int run(const Invocation& invocation) {
     const std::vector<Data> feeds = makeInputs(snapshot->index(), spec, report);
     printReport(report);
     std::vector<TensorPtr> results;
+    const Progress progress;
+    Recorder recorder(snapshot, {}, progress);
     for (size_t i = 0; i < feeds.size(); ++i) {
-        const RunRecord observed = recordRun(snapshot, feeds[i], {}, {});
+        const RunRecord observed = recorder.run(feeds[i]);
         if (!observed.failure.empty()) throw Failure(observed.failure);
         results.append_range(flatten(observed.outputs, feeds.size() > 1 ? formatted("{}/", i) : ""));
     }

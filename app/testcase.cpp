@@ -1,5 +1,5 @@
 #include "app/proving.h"
-#include "core/gradient/export.h"
+#include "core/workflow/exporting.h"
 
 namespace scalpel {
 namespace {

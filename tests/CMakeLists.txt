@@ -8,6 +8,7 @@ target_link_libraries(test_support PUBLIC scalpel_display scalpel_edit scalpel_i
                       PRIVATE ${ONNXRUNTIME_LIBRARY})
 target_include_directories(test_support SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
 target_compile_definitions(test_support PUBLIC SCALPEL_PROGRAM="$<TARGET_FILE:onnx-scalpel>"
+                           SCALPEL_CUSTOM_OPERATOR="$<TARGET_FILE:custom_operator>"
                            SCALPEL_SAMPLES="${PROJECT_SOURCE_DIR}/resources/samples")
 
 target_compile_options(test_support PUBLIC -O0)
@@ -36,6 +37,12 @@ set_property(TEST release_test APPEND PROPERTY ENVIRONMENT
 add_library(saboteur MODULE support/saboteur.cpp)
 set_target_properties(saboteur PROPERTIES AUTOMOC OFF COMPILE_OPTIONS "-Wall" LINK_OPTIONS "")
 target_link_libraries(saboteur PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(custom_operator MODULE support/custom_operator.cpp)
+set_target_properties(custom_operator PROPERTIES AUTOMOC OFF)
+target_include_directories(custom_operator SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+target_compile_options(custom_operator PRIVATE -O0)
+add_dependencies(session_test custom_operator)
 
 add_executable(time_window bench/time_window.cpp)
 target_link_libraries(time_window PRIVATE test_support scalpel_ui)

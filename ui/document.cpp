@@ -4,10 +4,11 @@
 
 #include <QThreadPool>
 
-#include "core/analysis/validity.h"
 #include "core/base/text.h"
 #include "core/io/load.h"
 #include "core/model/address.h"
+#include "core/workflow/checking.h"
+#include "core/workflow/saving.h"
 #include "ui/qt_text.h"
 #include "ui/theme.h"
 
@@ -169,15 +170,9 @@ void Document::save(const Path& path, SaveOptions options, const Done& done) {
     enqueue([this, path, options = std::move(options), done]() mutable {
         options.earlier = storedWeights_;
         options.source = openedPath_;
-        const auto work = [path, options, model = model_, original = openedModel_,
+        const auto work = [request = SaveRequest{model_, openedModel_, path, options},
                            &workers = workers_](const Progress& progress) {
-            SavedModel saved = orThrow(saveModel(*model, path, options, progress));
-            // The file is written, so a cancel from here on only skips the check.
-            const auto warning = attempt([&] {
-                                     return warnIfInvalid(*model, *original, workers, progress);
-                                 }).value_or(std::nullopt);
-            if (warning) saved.report.warnings.push_back(*warning);
-            return saved;
+            return orThrow(saveAndCheck(request, workers, progress));
         };
         taskJob_.start(tr("Saving"), work,
                        [this, path, done, model = model_](const Result<SavedModel>& saved) {
@@ -278,9 +273,10 @@ std::optional<Document::Unsaved> Document::unsaved() const {
 }
 
 Document::FindProblems Document::problemFinder() const {
-    return [finder = problemFinder_](const Snapshot& snapshot, const Progress& progress) {
-        return finder->find(snapshot, LoadedWeights::Some, progress);
-    };
+    return
+        [finder = problemFinder_](const Snapshot& snapshot, const Target* target, const Progress& progress) {
+            return checkModel(*finder, snapshot, target, LoadedWeights::Some, progress);
+        };
 }
 
 void Document::runTask(const QString& title, const std::function<Report(const Progress&)>& work) {

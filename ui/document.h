@@ -4,7 +4,7 @@
 
 #include <QUndoStack>
 
-#include "core/analysis/problems/problems.h"
+#include "core/analysis/target/target.h"
 #include "core/display/picture.h"
 #include "core/display/search.h"
 #include "core/edit/edit.h"
@@ -75,7 +75,7 @@ public:
     }
 
     // Any thread may use it.
-    using FindProblems = std::function<Problems(const Snapshot&, const Progress&)>;
+    using FindProblems = std::function<Problems(const Snapshot&, const Target*, const Progress&)>;
     FindProblems problemFinder() const;
 
     // The history up to its cursor, which is the recipe.

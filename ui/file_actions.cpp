@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/recipe.h"
+#include "core/workflow/saving.h"
 #include "ui/canvas/export.h"
 #include "ui/dialogs/storage_dialog.h"
 #include "ui/preferences.h"
@@ -34,7 +35,7 @@ bool confirmErrors(Document& document, QWidget* parent) {
         document.study(
             tr("Checking"),
             [find = document.problemFinder()](const SnapshotPtr& snapshot, const Progress& progress) {
-                return find(*snapshot, progress);
+                return find(*snapshot, nullptr, progress);
             },
             finish);
     });
@@ -156,7 +157,7 @@ void locateExternalData(Document& document, QWidget* parent) {
     if (!folder.isEmpty()) reloadDocument(document, {.folder = toPath(folder)}, parent);
 }
 
-void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* parent) {
+void askAndSaveHalves(Document& document, const std::array<Edit, 2>& halves, QWidget* parent) {
     const auto named = [](Path path, std::string_view suffix) {
         return path.replace_filename(formatted("{}{}.onnx", path.stem().string(), suffix));
     };
@@ -172,18 +173,10 @@ void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* p
                                  tr("Each half needs a file of its own, which is not the open model's."));
         paths[half] = *path;
     }
-    const auto work = [halves, paths, source = document.path()](const SnapshotPtr& snapshot,
-                                                                const Progress& progress) {
-        const std::array parts = {orThrow(applyEdit(snapshot, halves[0], progress)),
-                                  orThrow(applyEdit(snapshot, halves[1], progress))};
-        Report report;
-        for (const size_t half : {0, 1}) {
-            report.notes.append_range(
-                orThrow(saveModel(*parts[half].snapshot->model(), paths[half], {.source = source}, progress))
-                    .report.notes);
-            report.warnings.append_range(parts[half].report.warnings);
-        }
-        return report;
+    const std::array parts = {Part{halves[0], paths[0]}, Part{halves[1], paths[1]}};
+    const auto work = [parts, source = document.path()](const SnapshotPtr& snapshot,
+                                                        const Progress& progress) {
+        return saveParts(snapshot, parts, {.source = source}, progress);
     };
     document.study(tr("Saving the halves"), work,
                    [&document](const Result<Report>& report) { document.tell(report); });

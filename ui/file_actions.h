@@ -26,7 +26,7 @@ void reloadDocument(Document& document, const ExternalDataOptions& options, QWid
 void locateExternalData(Document& document, QWidget* parent);
 
 // Each edit makes one part from the current model, which stays as it is.
-void saveParts(Document& document, const std::array<Edit, 2>& halves, QWidget* parent);
+void askAndSaveHalves(Document& document, const std::array<Edit, 2>& halves, QWidget* parent);
 
 void saveRecipe(Document& document, QWidget* parent);
 void applyRecipe(Document& document, QWidget* parent);

@@ -149,4 +149,9 @@ std::string explainFolding(const Shapes& shapes, NodeRef node) {
            "compute it.";
 }
 
+bool hasRandomNode(const Shapes& shapes) {
+    return std::ranges::any_of(shapes.index->nodes(),
+                               [&](const IndexedNode& entry) { return isRandom(shapes, entry); });
+}
+
 }  // namespace scalpel

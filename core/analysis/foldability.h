@@ -11,6 +11,7 @@ inline constexpr uint64_t kLargestFoldGrowth = 2ULL << 30;
 std::optional<uint64_t> knownBytes(const Fact& fact);
 
 bool isRandom(const Shapes& shapes, const IndexedNode& entry);
+bool hasRandomNode(const Shapes& shapes);
 
 // Why a node must stay even if all its inputs are constant, as a clause such as "it is random".
 std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node);

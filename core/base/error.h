@@ -12,7 +12,14 @@
 
 namespace scalpel {
 
-enum class ErrorKind { Failed, Cancelled, WorkerDied, TimedOut, WeightsUnavailable };
+enum class ErrorKind {
+    Failed,
+    Cancelled,
+    WorkerDied,
+    TimedOut,
+    WeightsUnavailable,
+    NotSent,  // A model did not reach the runtime, which therefore has no opinion of it.
+};
 
 struct Error {
     std::string message;

@@ -37,10 +37,10 @@ public:
     const FileStamp& stamp() const { return stamp_; }
     uint64_t size() const { return stamp_.size; }
     void read(uint64_t offset, std::span<char> out) const;
+    void requireUnchanged() const;
 
 private:
     friend class OutputFile;
-    void requireUnchanged() const;
 
     Path path_;
     int descriptor_ = -1;

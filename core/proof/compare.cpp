@@ -103,10 +103,13 @@ public:
                 "file.",
                 quoteSome(inputs.guessed));
         if (!findClamps(b_->index()).empty()) gauge_.emplace(*b_, progress_);
+        watch(comparedTensors());
         for (const SharedInputs& set : inputs.sets) {
             compareOn(set);
             if (result_.differs()) break;
         }
+        referenceRuns_.reset();
+        laterRuns_.reset();
         if (gauge_) result_.sizes = gauge_->readings();
         if (result_.differs() && !guessAdvice_.empty()) result_.report.warnings.push_back(guessAdvice_);
         accountForOtherOutputs();
@@ -152,7 +155,7 @@ private:
     }
 
     void compareOn(const SharedInputs& inputs) {
-        const auto [parts, second] = runBoth(inputs, comparedTensors());
+        const auto [parts, second] = runBoth(inputs);
         if (!result_.failure.empty() && result_.failedNode == kNone) return;
         const auto entryFor = [&](ValueRef value) {
             return Comparison::Output{std::string(b_->index().value(value).name),
@@ -227,8 +230,8 @@ private:
              guessAdvice_.empty() ? "" : " " + guessAdvice_);
     }
 
-    std::pair<std::vector<RunRecord>, RunRecord> runBoth(const SharedInputs& inputs,
-                                                         const std::vector<ValueRef>& watched) {
+    // From here on, runs keep these tensors of the later model, and their counterparts.
+    void watch(const std::vector<ValueRef>& watched) {
         Watch inReference{halfTensors(a_->shapes(progress_))};
         Watch inLater{halfTensors(b_->shapes(progress_))};
         for (const ValueRef value : watched) {
@@ -237,12 +240,17 @@ private:
             watchWithScale(inLater, b_->index(), value);
         }
         if (gauge_) gauge_->addTo(inLater);
+        referenceRuns_.emplace(a_, inReference, progress_);
+        laterRuns_.emplace(b_, inLater, progress_, seeds_);
+    }
+
+    std::pair<std::vector<RunRecord>, RunRecord> runBoth(const SharedInputs& inputs) {
         std::vector<RunRecord> parts;
         for (const Data& feed : inputs.reference) {
-            parts.push_back(recordRun(a_, feed, inReference, progress_));
+            parts.push_back(referenceRuns_->run(feed));
             if (!parts.back().failure.empty()) failAtReference(parts.back());
         }
-        RunRecord second = recordRun(b_, inputs.later, inLater, progress_, seeds_);
+        RunRecord second = laterRuns_->run(inputs.later);
         if (gauge_) gauge_->read(second);
         result_.failure = second.failure;
         result_.failedNode = second.failedNode;
@@ -305,7 +313,8 @@ private:
         std::vector<ValueRef> watched = watchableTensors(b_->shapes(progress_));
         watched.append_range(outputs());
         std::erase_if(watched, [&](ValueRef value) { return same_[value] == kNone; });
-        const auto [parts, second] = runBoth(inputs, watched);
+        watch(watched);
+        const auto [parts, second] = runBoth(inputs);
         std::optional<std::pair<bool, uint64_t>> best;
         for (size_t i = 0; i < watched.size(); ++i) {
             progress_.report(i, watched.size());
@@ -332,6 +341,8 @@ private:
     bool hasHalves_ = !halfTensors(b_->shapes(progress_)).empty();
     bool hasCodes_ = isQuantised(a_->index()) || isQuantised(b_->index());
     std::optional<SizeGauge> gauge_;
+    std::optional<Recorder> referenceRuns_;
+    std::optional<Recorder> laterRuns_;
     std::string guessAdvice_;
     Comparison result_;
 };
@@ -388,8 +399,9 @@ Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const 
     comparison.inputs = origin;
     comparison.tolerance = toleranceOf(folder);
     const std::vector<Path> sets = dataSetsOf(folder);
+    Recorder recorder(snapshot, {}, progress);
     for (size_t i = 0; i < sets.size() && comparison.failure.empty(); ++i) {
-        const RunRecord observed = recordRun(snapshot, feeds[i], {}, progress);
+        const RunRecord observed = recorder.run(feeds[i]);
         comparison.failure = observed.failure;
         comparison.failedNode = observed.failedNode;
         const Data stored = readDataSet(sets[i], "output", snapshot->model()->graph->outputs);

@@ -95,14 +95,32 @@ std::string seedNameOf(const ModelIndex& index, NodeRef node) {
 }
 
 RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
-                    const Progress& progress, const SeedNames& seedNames) {
-    const ModelIndex& index = snapshot->index();
-    RunRecord observed{snapshot};
-    const auto run = attempt([&] {
-        return observeModel(instrument(snapshot, watch, seedNames, progress), inputs, snapshot->workers(),
-                            progress);
-    });
-    progress.throwIfCancelled();
+                    const Progress& progress) {
+    return Recorder(snapshot, watch, progress).run(inputs);
+}
+
+Recorder::Recorder(SnapshotPtr snapshot, Watch watch, const Progress& progress, SeedNames seedNames)
+    : snapshot_(std::move(snapshot)),
+      watch_(std::move(watch)),
+      progress_(progress),
+      seedNames_(std::move(seedNames)) {}
+
+ObservedRun Recorder::observe(const Data& inputs) {
+    // A random operator starts from its seed only in a new session.
+    const bool canGoOn = session_ && session_->isOpen() && !hasRandomNode(snapshot_->shapes(progress_));
+    if (!canGoOn) {
+        session_.reset();
+        session_.emplace(instrument(snapshot_, watch_, seedNames_, progress_),
+                         SessionOptions{.usesAllCores = true}, snapshot_->workers(), progress_);
+    }
+    return session_->observe(inputs, progress_);
+}
+
+RunRecord Recorder::run(const Data& inputs) {
+    const ModelIndex& index = snapshot_->index();
+    RunRecord observed{snapshot_};
+    const auto run = attempt([&] { return observe(inputs); });
+    progress_.throwIfCancelled();
     if (!run || !run->failure.empty()) explain(index, run ? run->failure : run.error().message, observed);
     if (run) {
         observed.outputs = run->outputs;
@@ -114,15 +132,15 @@ RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch
             const ValueRef value = index.lookUp(kMainScope, datum.name);
             if (value == kNone || !datum.tensor()) continue;
             const auto [entry, isNew] = observed.seen.try_emplace(value);
-            if (isNew) entry->second = observationOf(datum.tensor(), progress);
+            if (isNew) entry->second = observationOf(datum.tensor(), progress_);
             if (isNew && data != &inputs) entry->second.order = UINT64_MAX;
             entry->second.values = datum.tensor();
         }
     }
-    for (const ValueRef value : watch.forValues) {
+    for (const ValueRef value : watch_.forValues) {
         const TensorPtr stored = index.storedValue(value);
         if (stored && stored->isReadable() && !observed.seen.contains(value))
-            observed.seen.emplace(value, observationOf(stored, progress));
+            observed.seen.emplace(value, observationOf(stored, progress_));
     }
     return observed;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/snapshot.h"
-#include "core/runtime/run.h"
+#include "core/runtime/session.h"
 
 namespace scalpel {
 
@@ -29,10 +29,28 @@ std::string seedNameOf(const ModelIndex& index, NodeRef node);
 // For the random operators that are to draw the same numbers as those of another model.
 using SeedNames = std::map<NodeRef, std::string>;
 
-// A random operator without a seed gets one, so that a run can be repeated. A watched FP16 tensor is really
-// rounded to FP16, where ONNX Runtime's CPU provider might have passed it on in FP32.
+// Runs a model on one set of inputs after another, and loads it once. A random operator without a seed gets
+// one, so that a run can be repeated. A watched FP16 tensor is really rounded to FP16, where ONNX Runtime's
+// CPU provider might have passed it on in FP32.
+class Recorder {
+public:
+    Recorder(SnapshotPtr snapshot, Watch watch, const Progress& progress, SeedNames seedNames = {});
+
+    RunRecord run(const Data& inputs);
+
+private:
+    ObservedRun observe(const Data& inputs);
+
+    SnapshotPtr snapshot_;
+    Watch watch_;
+    const Progress& progress_;
+    SeedNames seedNames_;
+    std::optional<Session> session_;
+};
+
+// For a single run.
 RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
-                    const Progress& progress, const SeedNames& seedNames = {});
+                    const Progress& progress);
 
 // Every result of a node that can be watched: the tensors of numbers, but not Constants.
 std::vector<ValueRef> watchableTensors(const Shapes& shapes);

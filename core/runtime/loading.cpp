@@ -6,14 +6,12 @@
 
 #include "core/base/text.h"
 #include "core/model/tensor_walk.h"
-#include "core/runtime/sent_model.h"
+#include "core/runtime/session.h"
 
 namespace scalpel {
 namespace {
 
-// The last letter of a request.
-constexpr char kOptimised = 'o';
-constexpr char kAsWritten = 'w';
+using Optimisation = SessionOptions::Optimisation;
 
 constexpr std::string_view kRefusedAlways = "ONNX Runtime cannot load the model: ";
 constexpr std::string_view kRefusedOptimised =
@@ -26,16 +24,6 @@ std::string_view adviceOn(std::string_view complaint) {
     if (complaint.contains("HasExternalDataInMemory"))
         return "\nIts optimiser can fail so on an If whose condition is constant. Fold the constants to take "
                "that If out.";
-    return {};
-}
-
-std::string load(const std::string& request) {
-    Ort::SessionOptions options = plainSessionOptions();
-    if (request.ends_with(kOptimised)) options.SetGraphOptimizationLevel(ORT_ENABLE_ALL);
-    const Ort::Session session =
-        openSession(std::string_view(request).substr(0, request.size() - 1), options);
-    // Python's session asks this as it opens, and so fails if the optimiser has lost an output.
-    session.GetMemoryInfoForOutputs();
     return {};
 }
 
@@ -80,22 +68,20 @@ std::chrono::seconds timeLimit(const Model& model) {
 }
 
 // The runtime's complaint, if it has one. Throws if it gives no verdict.
-std::optional<std::string> tryToLoad(const Model& model, char optimisation, Workers& workers,
+std::optional<std::string> tryToLoad(const Model& model, Optimisation optimisation, Workers& workers,
                                      const Progress& progress) {
-    SentModel sent = prepareToSend(model, progress);
-    sent.message += optimisation;
     const std::chrono::seconds limit = timeLimit(model);
-    const auto loaded = attempt([&] { return workers.call(kLoad, sent.message, progress.within(limit)); });
+    const auto loaded =
+        attempt([&] { const Session session(model, {optimisation}, workers, progress.within(limit)); });
     progress.throwIfCancelled();
     if (loaded) return std::nullopt;
+    if (loaded.error().kind == ErrorKind::NotSent) throw Failure(loaded.error().message);
     if (loaded.error().kind == ErrorKind::TimedOut)
         fail("ONNX Runtime did not load the whole model within {} s.", limit.count());
     return plainRuntimeMessage(loaded.error().message);
 }
 
 }  // namespace
-
-const Service kLoad{"ONNX Runtime's loader", load};
 
 bool blamesOptimiser(std::string_view failure) {
     return failure.starts_with(kRefusedOptimised);
@@ -120,13 +106,13 @@ Result<std::optional<std::string>> findLoadFailure(const Model& model, Workers& 
     auto verdict = attempt([&]() -> std::optional<std::string> {
         const auto lighter = weights == LoadedWeights::Some ? withSomeWeights(model) : std::nullopt;
         const Model& quickest = lighter ? *lighter : model;
-        std::optional<std::string> complaint = tryToLoad(quickest, kOptimised, workers, progress);
+        std::optional<std::string> complaint = tryToLoad(quickest, Optimisation::All, workers, progress);
         if (!complaint) return std::nullopt;
         // An unknown operator is refused whatever the weights, so those need not be copied to be sure.
         const bool isCertain = !lighter || complaint->contains("is not a registered function/op");
-        if (!isCertain) complaint = tryToLoad(model, kOptimised, workers, progress);
+        if (!isCertain) complaint = tryToLoad(model, Optimisation::All, workers, progress);
         if (!complaint) return std::nullopt;
-        const bool loadsAsWritten = !tryToLoad(quickest, kAsWritten, workers, progress);
+        const bool loadsAsWritten = !tryToLoad(quickest, Optimisation::None, workers, progress);
         *complaint += adviceOn(*complaint);
         return std::string(loadsAsWritten ? kRefusedOptimised : kRefusedAlways) + *complaint;
     });

@@ -27,6 +27,4 @@ std::string runtimeMessageLine(std::string_view message);
 // The same, without the places in ONNX Runtime's source code.
 std::string plainRuntimeMessage(std::string_view message);
 
-extern const Service kLoad;
-
 }  // namespace scalpel

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "core/base/text.h"
 #include "core/runtime/values.h"
 
 namespace scalpel {
@@ -44,17 +43,6 @@ struct Operator : Ort::CustomOpBase<Operator, Kernel> {
 };
 // NOLINTEND(readability-identifier-naming,readability-convert-member-functions-to-static)
 
-// Both sides are the same program, so this travels as its bytes.
-struct Summary {
-    Statistics statistics;
-    ElementType element;
-    uint64_t visits;
-    uint64_t order;
-    uint64_t offset;
-};
-
-constexpr uint64_t kNotKept = UINT64_MAX;
-
 }  // namespace
 
 void Observer::addTo(Ort::SessionOptions& options) {
@@ -75,50 +63,26 @@ void Observer::note(int64_t id, bool keepsValues, const Ort::ConstValue& value) 
     const Tensor tensor{.element = toElementType(info.GetElementType()),
                         .dims = info.GetShape(),
                         .data = computedBlob(bytes.size(), 1, view)};
-    auto& [seen, offset] = entries_[id];
+    SeenTensor& entry = entries_.try_emplace(id, id).first->second;
+    Observation& seen = entry.observation;
     seen.statistics = together(seen.statistics, statisticsOf(tensor));
     if (seen.visits++ > 0) return;
     seen.element = tensor.element;
     seen.dims = tensor.dims;
     seen.order = entries_.size();
     if (!keepsValues) return;
-    if (!file_) file_.emplace(dump_);
-    offset = file_->size();
+    if (!file_) file_.emplace(dump_, Durability::Scratch);
+    entry.offset = file_->size();
     file_->write(bytes);
 }
 
-Data Observer::finish() {
+std::vector<SeenTensor> Observer::takeSeen() {
     if (file_) file_->commit();
-    Data data;
-    for (const auto& [id, entry] : entries_) {
-        const Observation& seen = entry.observation;
-        const Summary summary{seen.statistics, seen.element, seen.visits, seen.order,
-                              entry.offset.value_or(kNotKept)};
-        std::string bytes(sizeof summary, '\0');
-        std::memcpy(bytes.data(), &summary, sizeof summary);
-        data.push_back(
-            {std::to_string(id),
-             {std::make_shared<Tensor>(Tensor{.dims = seen.dims, .data = ownedBlob(std::move(bytes))})}});
-    }
-    return data;
-}
-
-std::map<int64_t, Observation> readObservations(const Data& data, const Path& dump) {
-    const auto file = stampOf(dump) ? std::make_shared<const InputFile>(dump) : nullptr;
-    std::map<int64_t, Observation> observations;
-    for (const Datum& datum : data) {
-        Summary summary{};
-        datum.tensor()->data->read(0, {reinterpret_cast<char*>(&summary), sizeof summary});
-        Observation seen{summary.element, datum.tensor()->dims, summary.statistics, summary.visits,
-                         summary.order};
-        if (summary.offset != kNotKept) {
-            Tensor values{.element = seen.element, .dims = seen.dims};
-            values.data = fileBlob({file, summary.offset}, rawSize(values).value_or(0));
-            seen.values = std::make_shared<Tensor>(std::move(values));
-        }
-        observations.emplace(parseInteger(datum.name).value_or(0), std::move(seen));
-    }
-    return observations;
+    file_.reset();
+    std::vector<SeenTensor> seen;
+    for (auto& [id, entry] : entries_) seen.push_back(std::move(entry));
+    entries_.clear();
+    return seen;
 }
 
 }  // namespace scalpel

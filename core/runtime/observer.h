@@ -1,13 +1,13 @@
 #pragma once
 
 #include "core/runtime/environment.h"
-#include "core/runtime/run.h"
+#include "core/runtime/messages.h"
 
 // Private to core/runtime.
 
 namespace scalpel {
 
-// The worker's side of the Observe operator. What it has seen travels as data, one datum for each id.
+// The worker's side of the Observe operator.
 class Observer {
 public:
     // Values that are kept go to the file at `dump`.
@@ -15,21 +15,14 @@ public:
 
     void addTo(Ort::SessionOptions& options);
     void note(int64_t id, bool keepsValues, const Ort::ConstValue& value);
-    Data finish();
+    std::vector<SeenTensor> takeSeen();  // The next run starts afresh.
 
 private:
-    struct Entry {
-        Observation observation;
-        std::optional<uint64_t> offset;
-    };
-
     Path dump_;
     std::optional<OutputFile> file_;
-    std::map<int64_t, Entry> entries_;
+    std::map<int64_t, SeenTensor> entries_;
     std::shared_ptr<void> operator_;
     Ort::CustomOpDomain domain_{kObserverDomain};
 };
-
-std::map<int64_t, Observation> readObservations(const Data& data, const Path& dump);
 
 }  // namespace scalpel

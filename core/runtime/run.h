@@ -17,8 +17,7 @@ struct Datum {
 
 using Data = std::vector<Datum>;
 
-// Runs the graph as it is written, on ONNX Runtime's CPU provider in a worker, once for each set of inputs.
-// Large results stay in a temporary file.
+// Runs the graph as it is written, once for each set of inputs. A Session offers more.
 std::vector<Data> runModel(const Model& model, std::span<const Data> feeds, Workers& workers,
                            const Progress& progress);
 
@@ -41,9 +40,5 @@ struct ObservedRun {
     std::map<int64_t, Observation> observations;
     std::string failure;  // Of the run. What was seen until then is still here.
 };
-
-ObservedRun observeModel(const Model& model, const Data& feed, Workers& workers, const Progress& progress);
-
-extern const Service kRun;
 
 }  // namespace scalpel

@@ -32,15 +32,31 @@ std::unique_ptr<ChildProcess> Workers::take(const Service& service) {
 
 std::string Workers::call(const Service& service, std::string_view request, const Progress& progress) {
     progress.throwIfCancelled();
-    auto process = take(service);
+    return WorkerLease(*this, service).call(request, progress);
+}
+
+WorkerLease::WorkerLease(Workers& workers, const Service& service)
+    : workers_(workers), service_(service), process_(workers.take(service)) {}
+
+WorkerLease::~WorkerLease() {
+    const std::scoped_lock lock(workers_.mutex_);
+    if (process_) workers_.idle_.push_back({std::move(process_), service_.name});
+}
+
+std::string WorkerLease::call(std::string_view request, const Progress& progress) {
+    progress.throwIfCancelled();
+    if (!process_)
+        throw Failure(formatted("The worker process for {} is gone.", service_.name), ErrorKind::WorkerDied);
+    // Unless it answers, it goes with this call.
+    auto process = std::move(process_);
     std::optional<std::string> reply;
     {
         const std::stop_callback onCancel(progress.stop, [&] { process->kill(); });
-        if (process->channel().send(request, formatted("\n{}", service.name))) {
-            const auto timeout = progress.timeout ? progress.timeout : service.timeout;
+        if (process->channel().send(request, formatted("\n{}", service_.name))) {
+            const auto timeout = progress.timeout ? progress.timeout : service_.timeout;
             if (timeout && !process->channel().waitForMessage(*timeout))
                 throw Failure(
-                    formatted("The worker process for {} gave no answer within {}.", service.name, *timeout),
+                    formatted("The worker process for {} gave no answer within {}.", service_.name, *timeout),
                     ErrorKind::TimedOut);
             reply = process->channel().receive();
         }
@@ -48,13 +64,10 @@ std::string Workers::call(const Service& service, std::string_view request, cons
     progress.throwIfCancelled();
     if (!reply) {
         throw Failure(
-            formatted("The worker process for {} stopped ({}).", service.name, process->causeOfDeath()),
+            formatted("The worker process for {} stopped ({}).", service_.name, process->causeOfDeath()),
             ErrorKind::WorkerDied);
     }
-    {
-        const std::scoped_lock lock(mutex_);
-        idle_.push_back({std::move(process), service.name});
-    }
+    process_ = std::move(process);
     const bool isAnswered = reply->ends_with(kAnswered);
     reply->pop_back();
     if (!isAnswered) throw Failure(*reply);

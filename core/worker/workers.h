@@ -41,6 +41,7 @@ public:
     std::string call(const Service& service, std::string_view request, const Progress& progress);
 
 private:
+    friend class WorkerLease;
     std::unique_ptr<ChildProcess> take(const Service& service);
 
     struct Idle {
@@ -51,6 +52,24 @@ private:
     Path program_;
     std::mutex mutex_;
     std::vector<Idle> idle_;
+};
+
+// One worker for a series of calls, so that a service can keep something between them.
+class WorkerLease {
+public:
+    WorkerLease(Workers& workers, const Service& service);
+    ~WorkerLease();
+    WorkerLease(const WorkerLease&) = delete;
+    WorkerLease& operator=(const WorkerLease&) = delete;
+
+    // As Workers::call(). Only after the service's own Failure is the worker still alive.
+    std::string call(std::string_view request, const Progress& progress);
+    bool isAlive() const { return process_ != nullptr; }
+
+private:
+    Workers& workers_;
+    const Service& service_;
+    std::unique_ptr<ChildProcess> process_;
 };
 
 // The main loop of a worker.

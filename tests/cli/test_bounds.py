@@ -133,3 +133,16 @@ def test_a_run_time_step_is_said_to_be_out_of_reach():
 def test_refusals(words, message):
     write(TWO)
     assert message in refusal("edit", "in.onnx", "-o", "out.onnx", BOUND, *words)
+
+
+def test_measuring_finds_the_largest_size_and_whether_a_bound_binds():
+    write(TWO)
+    np.savez("inputs.npz", **{"n:0": -70, "m": np.int32(9)})
+    edit(BOUND, "limit:20")
+    measured = ask("bounds", "out.onnx", "--measure", "--load-inputs", "inputs.npz")["measured"]
+    assert "inputs.npz" in measured["inputs"]
+    assert measured["sizes"] == [
+        {"address": "m", "largest": 9, "binds": False},
+        {"address": "limit", "largest": 70, "binds": True},
+    ]
+    assert "no effect without --measure" in refusal("bounds", "out.onnx", "--load-inputs", "inputs.npz")

@@ -173,7 +173,7 @@ void CutBar::saveHalves() {
     const auto halves = attempt(
         [&] { return halvingEdits(document_.index(), resolve(inputs_.empty() ? outputs_ : inputs_)); });
     if (!halves) return document_.tell(halves.error());
-    saveParts(document_, *halves, window());
+    askAndSaveHalves(document_, *halves, window());
 }
 
 }  // namespace scalpel

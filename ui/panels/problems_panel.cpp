@@ -88,7 +88,7 @@ void ProblemsPanel::check() {
         {},
         [snapshot, choice = target_->choice(), find = document_.problemFinder()](const Progress& progress) {
             Checked checked(loadTarget(choice), {});
-            checked.second = problemsOnTarget(find(*snapshot, progress), *snapshot, checked.first, progress);
+            checked.second = find(*snapshot, &checked.first, progress);
             return checked;
         },
         [this, snapshot](const Result<Checked>& checked) {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/gradient/export.h"
 #include "core/io/load.h"
 #include "core/model/address.h"
 #include "core/proof/test_case.h"
+#include "core/workflow/exporting.h"
 #include "ui/qt_text.h"
 
 namespace scalpel {
@@ -21,27 +21,6 @@ SnapshotPtr snapshotOf(const ModelRunner::Reference& reference, const Snapshot& 
     const auto* path = std::get_if<Path>(&reference);
     return path ? std::make_shared<Snapshot>(orThrow(loadModel(*path)).model, current.workers())
                 : std::make_shared<Snapshot>(std::get<ModelPtr>(reference), current);
-}
-
-struct Sizing {
-    Measurement measurement;
-    std::string failure;  // Of the first run that failed.
-    Report report;
-};
-
-Sizing measure(const SnapshotPtr& snapshot, const InputSpec& spec, const Progress& progress) {
-    SizeGauge gauge(*snapshot, progress);
-    Watch watch;
-    gauge.addTo(watch);
-    Sizing sizing;
-    const Inputs inputs = loadInputs(snapshot->index(), spec, sizing.report);
-    for (const Data& feed : inputs.sets) {
-        const RunRecord observed = recordRun(snapshot, feed, watch, progress);
-        if (sizing.failure.empty()) sizing.failure = observed.failure;
-        gauge.read(observed);
-    }
-    sizing.measurement = {snapshot->model(), gauge.readings(), inputs.origin};
-    return sizing;
 }
 
 }  // namespace
@@ -69,11 +48,11 @@ void ModelRunner::start(const QString& title, const Work& work) {
 }
 
 // There is always a message, so that none about earlier inputs stays in the banner.
-void ModelRunner::announce(const Measurement& measurement, const StringList& warnings) {
+void ModelRunner::announce(const Measurement& measurement) {
     std::vector<SizeReading> binding = measurement.sizes;
     std::erase_if(binding, [](const SizeReading& size) { return !size.binds; });
     StringList lines = describeBounds(binding);
-    lines.append_range(warnings);
+    lines.append_range(measurement.report.warnings);
     measuredOnMadeUp_ = measurement.inputs.isMadeUp();
     if (measuredOnMadeUp_ && !measurement.sizes.empty())
         lines.emplace_back(
@@ -110,14 +89,12 @@ void ModelRunner::measureSizes() {
     document_.study(
         tr("Measuring the sizes"),
         [spec = document_.samples.inputs](const SnapshotPtr& snapshot, const Progress& progress) {
-            return measure(snapshot, spec, progress);
+            return scalpel::measureSizes(snapshot, spec, progress);
         },
-        [this](const Result<Sizing>& sizing) {
-            if (!sizing) return document_.tell(sizing.error());
-            StringList warnings = sizing->report.warnings;
-            if (!sizing->failure.empty()) warnings.insert(warnings.begin(), sizing->failure);
-            emit measured(sizing->measurement);
-            announce(sizing->measurement, warnings);
+        [this](const Result<Measurement>& measurement) {
+            if (!measurement) return document_.tell(measurement.error());
+            emit measured(*measurement);
+            announce(*measurement);
         });
 }
 
@@ -161,7 +138,7 @@ void ModelRunner::compare(const Reference& reference, std::optional<Tolerance> t
         emit found(findings);
         if (measurement.sizes.empty()) return;
         emit measured(measurement);
-        if (measuredOnMadeUp_ && !measurement.inputs.isMadeUp()) announce(measurement, {});
+        if (measuredOnMadeUp_ && !measurement.inputs.isMadeUp()) announce(measurement);
     });
 }
 

@@ -1,16 +1,10 @@
 #pragma once
 
+#include "core/workflow/measuring.h"
 #include "ui/image_input.h"
 #include "ui/runs/findings.h"
 
 namespace scalpel {
-
-// How large the sizes of a model became on some inputs.
-struct Measurement {
-    ModelPtr model;
-    std::vector<SizeReading> sizes;
-    InputOrigin inputs;
-};
 
 // Runs, compares and diffs a document's model, on its sample inputs. Each job waits its turn
 // among the document's edits, and is cancelled like them.
@@ -44,7 +38,7 @@ signals:
 private:
     template <class Work>
     void start(const QString& title, const Work& work);
-    void announce(const Measurement& measurement, const StringList& warnings);
+    void announce(const Measurement& measurement);
     int halfStep() const;
     std::vector<ModelPtr> historyFrom(const Reference& reference) const;
 

@@ -24,9 +24,9 @@ std::set<NodeRef> findOutOfRange(const SnapshotPtr& original, const InputSpec& i
     const ModelIndex& index = original->index();
     std::set<NodeRef> nodes;
     Report ignored;
+    Recorder recorder(original, {watchableTensors(original->shapes(progress))}, progress);
     for (const Data& feed : makeInputs(index, inputs, ignored)) {
-        const RunRecord observed =
-            recordRun(original, feed, {watchableTensors(original->shapes(progress))}, progress);
+        const RunRecord observed = recorder.run(feed);
         if (!observed.failure.empty())
             fail("The model does not run on the sample inputs, so it cannot be calibrated. {}",
                  observed.failure);

@@ -28,11 +28,6 @@ std::vector<bool> findSampleData(const ModelIndex& index) {
     return isData;
 }
 
-bool hasRandomNode(const Shapes& shapes) {
-    return std::ranges::any_of(shapes.index->nodes(),
-                               [&](const IndexedNode& entry) { return isRandom(shapes, entry); });
-}
-
 bool areAlike(const Datum& first, const Datum& second) {
     return std::ranges::equal(first.tensors, second.tensors,
                               [](const TensorPtr& a, const TensorPtr& b) { return isAlike(*a, *b); });

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/rewrite/observers.h"
+#include "core/runtime/session.h"
 
 namespace scalpel {
 namespace {
@@ -58,10 +59,10 @@ std::vector<Data> runSpooled(const SnapshotPtr& snapshot, std::span<const Data> 
     }
     if (spooled.empty()) return runModel(*index.model(), feeds, snapshot->workers(), progress);
 
-    const ModelPtr observed = withObservers(snapshot, spooled, progress);
+    Session session(*withObservers(snapshot, spooled, progress), {.usesAllCores = true}, snapshot->workers(),
+                    progress);
     std::vector<Data> results;
-    for (const Data& feed : feeds)
-        results.push_back(outputsOf(index, observeModel(*observed, feed, snapshot->workers(), progress)));
+    for (const Data& feed : feeds) results.push_back(outputsOf(index, session.observe(feed, progress)));
     return results;
 }
 

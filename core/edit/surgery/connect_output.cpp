@@ -43,7 +43,8 @@ EditKind connectOutputEdit() {
                                           .title = "Connect an output",
                                           .help = "Have a graph return another tensor",
                                           .changesTypes = true})
-        .tensor(&OutputConnection::output, {.key = "output", .help = "The output", .isRequired = true})
+        .tensor(&OutputConnection::output,
+                {.key = "output", .help = "The output", .placeholder = "OUTPUT", .isRequired = true})
         .text(&OutputConnection::tensor,
               {.key = "tensor", .help = "The tensor to return", .placeholder = "TENSOR", .isRequired = true})
         .menu({Section::Changes, "Return it in place of an output…", Needs::OneTensor, "tensor"})

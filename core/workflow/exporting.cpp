@@ -1,4 +1,4 @@
-#include "core/gradient/export.h"
+#include "core/workflow/exporting.h"
 
 #include "core/gradient/gradients.h"
 #include "core/proof/test_case.h"

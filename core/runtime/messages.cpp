@@ -1,0 +1,191 @@
+#include "core/runtime/messages.h"
+
+#include "core/io/decode.h"
+#include "core/io/encode.h"
+
+// The messages are in protobuf's wire format, with the code that reads and writes models. So a large tensor
+// is not copied on its way, and stays in the reply's file.
+
+namespace scalpel {
+namespace {
+
+using wire::Field;
+using wire::Reader;
+using wire::Rope;
+using wire::Span;
+using wire::Writer;
+
+// One numbering serves all messages.
+enum Key : uint8_t {
+    kOpen = 1,
+    kRun,
+    kEndProfile,
+    kModel,
+    kOptimisation,
+    kProvider,
+    kLibrary,
+    kProfiles,
+    kUsesAllCores,
+    kValuesFile,
+    kProfileStem,
+    kDatum,
+    kName,
+    kIsSequence,
+    kTensor,
+    kSeen,
+    kId,
+    kElement,
+    kDim,
+    kStatistics,
+    kVisits,
+    kOrder,
+    kOffset,
+    kFailure,
+};
+
+void writeData(Writer& message, const Data& data) {
+    for (const Datum& datum : data) {
+        Writer writer;
+        writer.text(kName, datum.name);
+        writer.integerUnlessZero(kIsSequence, datum.isSequence ? 1 : 0);
+        for (const TensorPtr& tensor : datum.tensors) {
+            Tensor withValues = *tensor;
+            withValues.external.reset();
+            writer.message(kTensor, encodeTensor(withValues));
+        }
+        message.message(kDatum, writer.finish());
+    }
+}
+
+Datum readDatum(Reader& reader, Span span) {
+    Datum datum;
+    reader.forEach(span, [&](const Field& field) {
+        if (field.number() == kName) datum.name = reader.text(field.payload);
+        if (field.number() == kIsSequence) datum.isSequence = true;
+        if (field.number() == kTensor) datum.tensors.push_back(decodeTensor(reader.blob(field.payload)));
+    });
+    return datum;
+}
+
+Rope encodeOpen(const OpenRequest& request) {
+    Writer writer;
+    writer.blob(kModel, request.model);
+    writer.integer(kOptimisation, static_cast<int64_t>(request.options.optimisation));
+    writer.text(kProvider, request.options.provider);
+    for (const Path& library : request.options.libraries) writer.text(kLibrary, library.native());
+    writer.integerUnlessZero(kProfiles, request.options.profiles ? 1 : 0);
+    writer.integerUnlessZero(kUsesAllCores, request.options.usesAllCores ? 1 : 0);
+    writer.text(kValuesFile, request.valuesFile.native());
+    writer.text(kProfileStem, request.profileStem.native());
+    return writer.finish();
+}
+
+OpenRequest readOpen(Reader& reader, Span span) {
+    OpenRequest request;
+    SessionOptions& options = request.options;
+    reader.forEach(span, [&](const Field& field) {
+        switch (field.number()) {
+            case kModel: request.model = reader.blob(field.payload); break;
+            case kOptimisation:
+                options.optimisation = static_cast<SessionOptions::Optimisation>(field.value);
+                break;
+            case kProvider: options.provider = reader.text(field.payload); break;
+            case kLibrary: options.libraries.emplace_back(reader.text(field.payload)); break;
+            case kProfiles: options.profiles = true; break;
+            case kUsesAllCores: options.usesAllCores = true; break;
+            case kValuesFile: request.valuesFile = reader.text(field.payload); break;
+            case kProfileStem: request.profileStem = reader.text(field.payload); break;
+            default: break;
+        }
+    });
+    return request;
+}
+
+RunRequest readRun(Reader& reader, Span span) {
+    RunRequest request;
+    reader.forEach(span,
+                   [&](const Field& field) { request.feed.push_back(readDatum(reader, field.payload)); });
+    return request;
+}
+
+Rope encodeSeen(const SeenTensor& seen) {
+    const Observation& observation = seen.observation;
+    Writer writer;
+    writer.integer(kId, seen.id);
+    writer.integer(kElement, static_cast<int64_t>(observation.element));
+    for (const int64_t dim : observation.dims) writer.integer(kDim, dim);
+    // Both sides are the same program, so this travels as its bytes.
+    writer.text(kStatistics, {reinterpret_cast<const char*>(&observation.statistics), sizeof(Statistics)});
+    writer.integer(kVisits, static_cast<int64_t>(observation.visits));
+    writer.integer(kOrder, static_cast<int64_t>(observation.order));
+    if (seen.offset) writer.integer(kOffset, static_cast<int64_t>(*seen.offset));
+    return writer.finish();
+}
+
+SeenTensor readSeen(Reader& reader, Span span) {
+    SeenTensor seen;
+    Observation& observation = seen.observation;
+    reader.forEach(span, [&](const Field& field) {
+        switch (field.number()) {
+            case kId: seen.id = static_cast<int64_t>(field.value); break;
+            case kElement: observation.element = static_cast<ElementType>(field.value); break;
+            case kDim: reader.appendIntegers(field, observation.dims); break;
+            case kStatistics:
+                reader.text(field.payload)
+                    .copy(reinterpret_cast<char*>(&observation.statistics), sizeof(Statistics));
+                break;
+            case kVisits: observation.visits = field.value; break;
+            case kOrder: observation.order = field.value; break;
+            case kOffset: seen.offset = field.value; break;
+            default: break;
+        }
+    });
+    return seen;
+}
+
+}  // namespace
+
+// An empty message closes the session.
+std::string encodeRequest(const Request& request) {
+    Writer writer;
+    if (const auto* open = std::get_if<OpenRequest>(&request)) writer.message(kOpen, encodeOpen(*open));
+    if (const auto* run = std::get_if<RunRequest>(&request)) {
+        Writer feed;
+        writeData(feed, run->feed);
+        writer.message(kRun, feed.finish());
+    }
+    if (std::holds_alternative<EndProfileRequest>(request)) writer.message(kEndProfile, {});
+    return writer.finish().flatten();
+}
+
+Request decodeRequest(const BlobPtr& bytes) {
+    Reader reader(bytes);
+    Request request = CloseRequest();
+    reader.forEach(reader.all(), [&](const Field& field) {
+        if (field.number() == kOpen) request = readOpen(reader, field.payload);
+        if (field.number() == kRun) request = readRun(reader, field.payload);
+        if (field.number() == kEndProfile) request = EndProfileRequest();
+    });
+    return request;
+}
+
+std::string encodeReply(const RunReply& reply) {
+    Writer writer;
+    writeData(writer, reply.outputs);
+    for (const SeenTensor& seen : reply.seen) writer.message(kSeen, encodeSeen(seen));
+    writer.textUnlessEmpty(kFailure, reply.failure);
+    return writer.finish().flatten();
+}
+
+RunReply decodeReply(const BlobPtr& bytes) {
+    Reader reader(bytes);
+    RunReply reply;
+    reader.forEach(reader.all(), [&](const Field& field) {
+        if (field.number() == kDatum) reply.outputs.push_back(readDatum(reader, field.payload));
+        if (field.number() == kSeen) reply.seen.push_back(readSeen(reader, field.payload));
+        if (field.number() == kFailure) reply.failure = reader.text(field.payload);
+    });
+    return reply;
+}
+
+}  // namespace scalpel

@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "core/runtime/messages.h"
+#include "core/runtime/observer.h"
+#include "core/runtime/sent_model.h"
+#include "core/runtime/values.h"
+
+// The worker's side of a Session.
+
+namespace scalpel {
+namespace {
+
+using Optimisation = SessionOptions::Optimisation;
+
+GraphOptimizationLevel levelOf(Optimisation optimisation) {
+    switch (optimisation) {
+        case Optimisation::None: return ORT_DISABLE_ALL;
+        case Optimisation::Basic: return ORT_ENABLE_BASIC;
+        case Optimisation::Extended: return ORT_ENABLE_EXTENDED;
+        case Optimisation::All: break;
+    }
+    return ORT_ENABLE_ALL;
+}
+
+Ort::SessionOptions runtimeOptions(const OpenRequest& request) {
+    const SessionOptions& wanted = request.options;
+    Ort::SessionOptions options = plainSessionOptions();
+    options.SetGraphOptimizationLevel(levelOf(wanted.optimisation));
+    options.AddConfigEntry("session.model_external_initializers_file_folder_path", kWeightsFolder);
+    // Prepacking copies the weights, and pays only where speed is wanted.
+    if (wanted.optimisation == Optimisation::None) options.AddConfigEntry("session.disable_prepacking", "1");
+    if (wanted.usesAllCores) options.SetIntraOpNumThreads(0);
+    if (wanted.profiles) options.EnableProfiling(request.profileStem.c_str());
+    if (!wanted.provider.empty()) options.AppendExecutionProvider(wanted.provider);
+    for (const Path& library : wanted.libraries) options.RegisterCustomOpsLibrary(library.c_str());
+    return options;
+}
+
+class OpenSession {
+public:
+    explicit OpenSession(const OpenRequest& request)
+        : observer_(request.valuesFile), options_(runtimeOptions(request)) {
+        if (!request.valuesFile.empty()) observer_.addTo(options_);
+        const std::string model = request.model->bytes();
+        session_ = Ort::Session(runtimeEnvironment(), model.data(), model.size(), options_);
+        // Python's session asks this as it opens, and so fails if the optimiser has lost an output.
+        if (request.options.optimisation != Optimisation::None) session_.GetMemoryInfoForOutputs();
+    }
+
+    RunReply run(const Data& feed) {
+        Result<Data> outputs = attempt([&] { return compute(feed); });
+        RunReply reply{.seen = observer_.takeSeen()};
+        if (outputs) {
+            reply.outputs = std::move(*outputs);
+        } else {
+            reply.failure = outputs.error().message;
+        }
+        return reply;
+    }
+
+    std::string endProfile() {
+        return session_.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get();
+    }
+
+private:
+    Data compute(const Data& feed) {
+        std::vector<const char*> given;
+        std::vector<Ort::Value> values;
+        for (const Datum& datum : feed) {
+            if (datum.tensors.empty() && !datum.isSequence) continue;
+            given.push_back(datum.name.c_str());
+            values.push_back(toRuntimeValue(datum));
+        }
+        const std::vector<std::string> names = session_.GetOutputNames();
+        std::vector<const char*> wanted(names.size());
+        std::ranges::transform(names, wanted.begin(), &std::string::c_str);
+        Data results;
+        for (Ort::Value& value :
+             session_.Run({}, given.data(), values.data(), given.size(), wanted.data(), wanted.size())) {
+            const Ort::Value taken = std::move(value);  // Freed as soon as it is copied.
+            results.push_back(toDatum(names[results.size()], taken));
+        }
+        return results;
+    }
+
+    Observer observer_;
+    Ort::SessionOptions options_;  // They keep the libraries loaded.
+    Ort::Session session_{nullptr};
+};
+
+std::string answer(const std::string& bytes) {
+    // Made first, so that at the worker's exit the environment outlives the session.
+    runtimeEnvironment();
+    static std::optional<OpenSession> session;
+    const Request request = decodeRequest(ownedBlob(bytes));
+    if (const auto* run = std::get_if<RunRequest>(&request))
+        return encodeReply(session.value().run(run->feed));
+    if (std::holds_alternative<EndProfileRequest>(request)) return session.value().endProfile();
+    session.reset();
+    if (const auto* open = std::get_if<OpenRequest>(&request)) session.emplace(*open);
+    return {};
+}
+
+}  // namespace
+
+const Service kSession{"ONNX Runtime", answer};
+
+}  // namespace scalpel
