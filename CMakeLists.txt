@@ -24,17 +24,24 @@ find_path(ONNXRUNTIME_INCLUDE_DIR onnxruntime/core/session/onnxruntime_cxx_api.h
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 # GCC raises this one falsely inside std::optional.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-missing-designated-field-initializers>)
 add_link_options(LINKER:--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 
 option(SCALPEL_SANITIZE "Build with ASan, UBSan and the fuzzer. Needs Clang" OFF)
 if(SCALPEL_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all
-                        "SHELL:-Xclang -fno-pch-timestamp" -Wno-missing-designated-field-initializers
-                        -Wreserved-identifier)
+                        "SHELL:-Xclang -fno-pch-timestamp" -Wreserved-identifier)
     add_link_options(-fsanitize=address,undefined)
     # Without the second, Abseil's containers would change their layout, and protobuf is built without it.
     add_compile_definitions(_GLIBCXX_ASSERTIONS NDEBUG_SANITIZER)
+endif()
+
+option(SCALPEL_SANITIZE_THREADS "Build with ThreadSanitizer. Needs Clang" OFF)
+if(SCALPEL_SANITIZE_THREADS)
+    add_compile_options(-fsanitize=thread "SHELL:-Xclang -fno-pch-timestamp")
+    add_link_options(-fsanitize=thread)
+    add_compile_definitions(NDEBUG_SANITIZER)
 endif()
 
 add_subdirectory(core)

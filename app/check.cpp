@@ -7,7 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/address.h"
 #include "core/workflow/checking.h"
-#include "ui/built_in.h"
+#include "ui/kit/built_in.h"
 
 namespace scalpel {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/proof/test_case.h"
-#include "ui/image_input.h"
+#include "ui/kit/image_input.h"
 
 namespace scalpel {
 

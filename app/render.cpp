@@ -2,7 +2,7 @@
 #include "app/json.h"
 #include "core/base/text.h"
 #include "core/model/address.h"
-#include "ui/entry.h"
+#include "ui/shell/entry.h"
 
 namespace scalpel {
 namespace {

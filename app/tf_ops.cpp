@@ -3,7 +3,7 @@
 #include "app/command.h"
 #include "app/json.h"
 #include "core/base/text.h"
-#include "ui/built_in.h"
+#include "ui/kit/built_in.h"
 
 namespace scalpel {
 namespace {

@@ -4,7 +4,7 @@
 #include "app/describe.h"
 #include "core/base/text.h"
 #include "core/os/process.h"
-#include "ui/entry.h"
+#include "ui/shell/entry.h"
 
 namespace scalpel {
 namespace {

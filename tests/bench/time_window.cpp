@@ -7,8 +7,8 @@
 
 #include "core/os/process.h"
 #include "tests/ui/driver.h"
-#include "ui/entry.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/shell/entry.h"
 
 using namespace scalpel;
 
@@ -80,10 +80,10 @@ std::string timeEdits(test::Driver& user) {
     };
     for (int round = 1; round <= kRounds; ++round) {
         const double place = round / (kRounds + 1.0);
-        user.document().reveal({.value = innerTensor(user.picture(), place, ElementType::Float)});
+        user.document().viewState().reveal({.value = innerTensor(user.picture(), place, ElementType::Float)});
         time("mark", [&] { QTest::keyClick(user.window.windowHandle(), Qt::Key_O); });
         const ValueRef size = innerTensor(user.picture(), place, ElementType::Int64);
-        user.document().reveal({.value = size});
+        user.document().viewState().reveal({.value = size});
         const Edit bound{
             "bound", {{"bounds", {addressOf(user.picture().index(), size) + ":4000"}}, {"all_readers", {}}}};
         time("bound", [&] { user.document().apply(bound); });
@@ -125,7 +125,7 @@ int main(int argc, char** argv) {
         test::Driver user;
         user.open(argv[1]);
         for (const bool expandsAll : {false, true}) {
-            user.document().resetLayers(expandsAll);
+            user.document().viewState().resetLayers(expandsAll);
             user.settle();
             const std::string edits = timeEdits(user);
             std::cout << formatted("{}: {}; panning {:.1f} ms a frame\n",

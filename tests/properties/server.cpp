@@ -12,8 +12,8 @@
 #include "core/io/load.h"
 #include "core/os/process.h"
 #include "tests/support/models.h"
-#include "ui/document.h"
-#include "ui/entry.h"
+#include "ui/document/document.h"
+#include "ui/shell/entry.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -89,11 +89,11 @@ Json walkHistory(const Path& model, const Path& recipe, const Path& folder) {
         settle(document);
         orThrow(saveModel(*document.index().model(), folder / name, {}));
     };
-    document.load(model, {}, orThrow<void>);
+    document.file().load(model, {}, orThrow<void>);
     saveAs("opened.onnx");
     for (const Edit& edit : readRecipe(recipe).steps) document.apply(edit);
     saveAs("edited.onnx");
-    writeRecipe({document.edits()}, folder / "history.json");
+    writeRecipe({document.history().edits()}, folder / "history.json");
     document.history().setIndex(0);
     saveAs("undone.onnx");
     document.history().setIndex(document.history().count());

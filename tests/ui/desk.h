@@ -5,7 +5,7 @@
 #include <QTemporaryDir>
 
 #include "tests/ui/driver.h"
-#include "ui/entry.h"
+#include "ui/shell/entry.h"
 
 namespace scalpel::test {
 

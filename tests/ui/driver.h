@@ -12,8 +12,8 @@
 #include "core/model/address.h"
 #include "tests/support/models.h"
 #include "ui/canvas/canvas.h"
-#include "ui/document_view.h"
-#include "ui/main_window.h"
+#include "ui/shell/document_view.h"
+#include "ui/shell/main_window.h"
 
 namespace scalpel::test {
 

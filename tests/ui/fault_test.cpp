@@ -8,8 +8,8 @@
 #include "core/io/load.h"
 #include "core/model/tensor_values.h"
 #include "tests/ui/desk.h"
+#include "ui/document/waiting.h"
 #include "ui/panels/problems_panel.h"
-#include "ui/waiting.h"
 
 namespace scalpel::test {
 namespace {
@@ -78,8 +78,9 @@ private slots:
 
         const bool losesWeights = victim != "model.onnx" && (harm == "truncate" || harm == "overwrite");
         for (const Path& target : {at("new/copy.onnx"), at(name)}) {
-            const auto saved = waitFor<void>(
-                user_->document(), [&](const auto& finish) { user_->document().save(target, {}, finish); });
+            const auto saved = waitFor<void>(user_->document(), [&](const auto& finish) {
+                user_->document().file().save(target, {}, finish);
+            });
             QCOMPARE(saved.has_value(), !losesWeights);
             if (!saved)
                 QVERIFY2(saved.error().message.contains("changed by another program"),
@@ -165,7 +166,7 @@ private slots:
         };
         for (const Selection& selection :
              {Selection(), Selection{{.node = 0}}, Selection{{.value = user_->tensor(name)}}}) {
-            user_->document().select(selection);
+            user_->document().viewState().select(selection);
             user_->settle();
             for (const QWidget* widget : user_->window.findChildren<QWidget*>()) {
                 requirePlain(widget->toolTip(), true);

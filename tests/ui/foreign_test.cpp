@@ -6,8 +6,8 @@
 #include <QTreeWidget>
 
 #include "tests/ui/desk.h"
-#include "ui/foreign/tensorflow_page.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/shell/tensorflow_page.h"
 
 namespace scalpel::test {
 
@@ -50,7 +50,7 @@ private slots:
         QTRY_VERIFY_WITH_TIMEOUT(panel->isUpToDate(), 60'000);
         QCOMPARE(Driver::find<QTreeWidget>(panel, "Problems")->topLevelItemCount(), 2);
         Driver::clickButton(panel, "Select the unsupported nodes");
-        QCOMPARE(user_->document().selectedAddresses(), (StringList{"z", "y"}));
+        QCOMPARE(user_->document().viewState().selectedAddresses(), (StringList{"z", "y"}));
     }
 
     void aTensorFlowModelOpensAsItsOperators() {
@@ -82,7 +82,7 @@ private slots:
         user_->window.importModel(at("frozen.pbtxt"));
         user_->settle();
         QCOMPARE(ends, "x:0y:0");
-        QCOMPARE(user_->document().path(), at("frozen.onnx"));
+        QCOMPARE(user_->document().file().path(), at("frozen.onnx"));
         QVERIFY(user_->document().picture());
     }
 

@@ -6,7 +6,7 @@
 #include "core/edit/recipe.h"
 #include "core/io/load.h"
 #include "tests/ui/driver.h"
-#include "ui/entry.h"
+#include "ui/shell/entry.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -110,7 +110,7 @@ private slots:
         std::set<std::string> seen;
         for (unsigned seed = 0; seed < 24; ++seed) {
             Document document(workers());
-            document.load(path, {}, orThrow<void>);
+            document.file().load(path, {}, orThrow<void>);
             settle(document);
             EditMaker maker(seed);
             for (int step = 0; step < 60; ++step) {
@@ -118,7 +118,7 @@ private slots:
                 settle(document);
             }
             const std::string result = bytesOf(*document.index().model());
-            const Recipe recipe = parseRecipe(formatRecipe({document.edits()}));
+            const Recipe recipe = parseRecipe(formatRecipe({document.history().edits()}));
             for (const Edit& edit : recipe.steps) seen.insert(edit.id);
             const auto fresh = std::make_shared<Snapshot>(orThrow(loadModel(path)).model, workers());
             QVERIFY2(bytesOf(*orThrow(applyEdits(fresh, recipe.steps)).back().snapshot->model()) == result,
@@ -127,7 +127,7 @@ private slots:
             document.history().setIndex(0);
             settle(document);
             QVERIFY(bytesOf(*document.index().model()) == original);
-            QVERIFY(!document.isModified());
+            QVERIFY(!document.file().isModified());
         }
         for (const EditKind& kind : editKinds())
             QVERIFY2(seen.contains(std::string(kind.id)), std::string(kind.id).c_str());

@@ -83,7 +83,7 @@ private slots:
         openSample("speech.onnx");
         Driver::clickButton(&user_->window, "Measure");
         user_->settle();
-        user_->document().reveal({.value = user_->tensor("frame_count")});
+        user_->document().viewState().reveal({.value = user_->tensor("frame_count")});
         takePicture("tensorrt");
         QTest::keyClick(Driver::find<QLineEdit>(&user_->window, "Bound for frame_count"), Qt::Key_Return);
         user_->settle();
@@ -95,9 +95,9 @@ private slots:
 
     void cutADetector() {
         openSample("detector.onnx");
-        user_->document().reveal({.value = user_->tensor("boxes")});
+        user_->document().viewState().reveal({.value = user_->tensor("boxes")});
         user_->press(Qt::Key_C);
-        user_->document().reveal({.value = user_->tensor("scores")});
+        user_->document().viewState().reveal({.value = user_->tensor("scores")});
         user_->press(Qt::Key_C);
         takePicture("cut");
         Driver::clickButton(&user_->window, "Keep this part");
@@ -112,7 +112,7 @@ private slots:
         acceptDialog();
         user_->command("Set the batch");
         QCOMPARE(typeOf(user_->picture().snapshot(), "boxes"), "float32[batch,64,4]");
-        user_->document().reveal({.value = user_->tensor("boxes")});
+        user_->document().viewState().reveal({.value = user_->tensor("boxes")});
         takePicture("batch");
     }
 
@@ -123,7 +123,7 @@ private slots:
         acceptDialog();
         user_->press(Qt::Key_K, Qt::ControlModifier);
         Driver::clickButton(&user_->window, "Go to the first divergence");
-        QCOMPARE(user_->document().selectedAddresses(), StringList{"energy"});
+        QCOMPARE(user_->document().viewState().selectedAddresses(), StringList{"energy"});
         takePicture("fp16");
         Driver::clickButton(&user_->window, "Calibrate FP16");
         user_->settle();
@@ -145,12 +145,12 @@ private slots:
     void everyControlHasANameAndEveryDialogFitsASmallScreen() {
         QStringList unnamed = unnamedControls(user_->window);
         openSample("speech.onnx");
-        user_->document().reveal({.value = user_->tensor("embedding")});
+        user_->document().viewState().reveal({.value = user_->tensor("embedding")});
         for (const Qt::Key key : {Qt::Key_Escape, Qt::Key_F8}) {
             user_->press(key);
             unnamed << unnamedControls(user_->window);
         }
-        user_->document().reveal({.node = 2});
+        user_->document().viewState().reveal({.node = 2});
         QList<int> heights;
         for (const char* command : {"Sample inputs", "Compare results", "Import from", "Save with options",
                                     "Set outputs", "Convert to FP16…", "Edit attributes", "Edit metadata",

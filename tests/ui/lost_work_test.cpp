@@ -10,9 +10,9 @@
 #include "core/io/npy.h"
 #include "core/model/tensor_values.h"
 #include "tests/ui/desk.h"
-#include "ui/foreign/tensorflow_page.h"
-#include "ui/journal.h"
-#include "ui/recovery.h"
+#include "ui/document/journal.h"
+#include "ui/shell/recovery.h"
+#include "ui/shell/tensorflow_page.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -81,7 +81,7 @@ class LostWorkTest : public QObject, Desk {
     // Acts once, when the document's next save has begun.
     void duringSave(Document& document, const std::function<void()>& act) {
         connect(&document, &Document::changed, this, [&document, act, hasActed = false]() mutable {
-            if (document.isSaving() && !std::exchange(hasActed, true)) act();
+            if (document.file().isSaving() && !std::exchange(hasActed, true)) act();
         });
     }
 
@@ -173,8 +173,8 @@ private slots:
             crashAndRecover();
             QVERIFY(user_->window.currentView());
             QCOMPARE(bytesOf(*user_->document().index().model()), wanted);
-            QCOMPARE(user_->document().path(), at("model.onnx"));
-            QVERIFY(user_->document().isModified());
+            QCOMPARE(user_->document().file().path(), at("model.onnx"));
+            QVERIFY(user_->document().file().isModified());
         }
         user_->press(Qt::Key_S, Qt::ControlModifier);
         QCOMPARE(bytesOf(*orThrow(loadModel(at("model.onnx"))).model), wanted);

@@ -3,8 +3,8 @@
 #include "core/io/load.h"
 #include "core/model/tensor_values.h"
 #include "tests/ui/desk.h"
-#include "ui/journal.h"
-#include "ui/recovery.h"
+#include "ui/document/journal.h"
+#include "ui/shell/recovery.h"
 
 // The journals and settings that each release wrote still open whole. See tests/releases.
 

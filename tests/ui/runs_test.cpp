@@ -55,7 +55,7 @@ private slots:
         user.press(Qt::Key_P);
         QCOMPARE(results().topLevelItem(0)->text(2),
                  "75 values from 1 to 1, mean 1. 0 NaN, 0 infinite, 0 zero.");
-        QVERIFY(!user.document().isModified());
+        QVERIFY(!user.document().file().isModified());
 
         user.onDialog([](QDialog& dialog) {
             dialog.findChild<QTabWidget*>()->setCurrentIndex(1);
@@ -80,7 +80,7 @@ private slots:
         QCOMPARE(user.picture().diagram().wires[user.picture().diagram().wireOfValue[user.tensor("w")]].label,
                  "1×4 (run)");
         Driver::clickButton(&user.window, "Go to the first NaN or infinity");
-        QCOMPARE(user.document().selectedAddresses(), StringList{"root"});
+        QCOMPARE(user.document().viewState().selectedAddresses(), StringList{"root"});
     }
 
     void comparesDiffsAndCalibrates() {
@@ -205,6 +205,34 @@ private slots:
         Driver::clickButton(&user.window, "Cancel");
         user.settle();
         QCOMPARE(user.outputs(), QStringList({"y", "a"}));
+    }
+
+    void anEndlessRunHoldsUpNoEdit() {
+        Driver& user = *user_;
+        openText(R"(g (float x) => (float y) <bool yes = {1}> { a = Neg(x)
+                    y = Loop(, yes, a) <body = b (int64 i, bool go, float h) => (bool again, float k) { again = Identity(go) k = Sin(h) }> })");
+        user.window.currentView()->runner().runAll();
+        user.document().apply({"outputs", {{"add", {"a"}}}});
+        QTRY_COMPARE(user.outputs(), QStringList({"y", "a"}));
+        QTRY_VERIFY(user.document().runningJob() && user.document().runningJob()->title() == "Running");
+        user.document().cancelRunningJob();
+        user.settle();
+        QCOMPARE(user.document().history().count(), 1);
+    }
+
+    void theFormOfFp16CanCalibrate() {
+        Driver& user = *user_;
+        openText(
+            R"(g (float[8] x) => (float[8] y) <float k = {300}> { a = Mul(x, k) b = Mul(a, k) c = Mul(b, k)
+                    d = Div(c, k) e = Div(d, k) y = Div(e, k) })");
+        user.onDialog([](QDialog& form) {
+            Driver::clickButton(&form, "Also keep in FP32 what the sample inputs need to meet the tolerance");
+            Driver::clickButton(&form, "Apply");
+        });
+        user.command("Convert to FP16");
+        const Arguments recorded = user.document().history().edits().at(0).arguments;
+        QVERIFY(!recorded.has("calibrate"));
+        QVERIFY(std::ranges::contains(recorded.words("calibrated"), "c"));
     }
 
     void anExportWaitsForTheEditBeforeIt() {

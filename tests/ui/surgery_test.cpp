@@ -10,9 +10,9 @@
 #include "core/io/load.h"
 #include "core/runtime/sample_inputs.h"
 #include "tests/ui/desk.h"
-#include "ui/journal.h"
+#include "ui/document/journal.h"
 #include "ui/panels/problems_panel.h"
-#include "ui/recovery.h"
+#include "ui/shell/recovery.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -52,7 +52,7 @@ private slots:
         const auto sum =
             std::ranges::find(index.nodes(), "Add", [](const IndexedNode& entry) { return entry.node->op; });
         const std::string cut = sum->node->outputs[0];
-        user.document().reveal({.value = user.tensor(cut)});
+        user.document().viewState().reveal({.value = user.tensor(cut)});
         user.click(user.edge(cut));
         user.press(Qt::Key_C);
         const std::vector<bool>& dimmed = user.canvas().emphasis().dimmedItems;
@@ -83,7 +83,7 @@ private slots:
         user.doubleClick(user.producer("y"));
         user.click(user.producer("j"));
         user.press(Qt::Key_B);
-        QCOMPARE(user.document().trail().size(), 2);
+        QCOMPARE(user.document().viewState().trail().size(), 2);
         const Data results = run(*user.picture().index().model(),
                                  {{"x", {makeTensor(ElementType::Float, {1}, std::array{Number(2)})}}});
         QVERIFY(readLeadingNumbers(*results[0].tensor(), 1) == std::vector<Number>{8});
@@ -95,7 +95,7 @@ private slots:
         user.drag(user.edge("c"), user.producer("b"));
         user.settle();
         QVERIFY(banner().contains("cycle"));
-        QVERIFY(!user.document().isModified());
+        QVERIFY(!user.document().file().isModified());
         user.drag(user.edge("a"), user.producer("y"));
         user.settle();
         QCOMPARE(user.nodeMaking("y").inputs, StringList{"a"});
@@ -140,7 +140,7 @@ private slots:
         QCOMPARE(list->topLevelItemCount(), 2);
         QTest::mouseClick(list->viewport(), Qt::LeftButton, {},
                           list->visualItemRect(list->topLevelItem(0)).center());
-        QCOMPARE(user.document().selectedAddresses(), StringList{"y"});
+        QCOMPARE(user.document().viewState().selectedAddresses(), StringList{"y"});
 
         bool hasAsked = false;
         user.onDialog([&](QDialog& dialog) {
@@ -168,7 +168,7 @@ private slots:
         QCOMPARE(user.picture().diagram().items.size(), 12 + 4);
         user.press(Qt::Key_F, Qt::ControlModifier);
         user.type("Neg550");
-        QTRY_VERIFY((user.press(Qt::Key_Return), !user.document().selection().empty()));
+        QTRY_VERIFY((user.press(Qt::Key_Return), !user.document().viewState().selection().empty()));
         QCOMPARE(user.picture().diagram().items.size(), 11 + 100 + 4);
         user.canvas().setFocus();
         user.press(Qt::Key_F);
@@ -267,7 +267,7 @@ private slots:
         offerRecovery(user.window);
         user.settle();
         QCOMPARE(user.nodeMaking("y").inputs, StringList{"b"});
-        QVERIFY(user.document().isModified());
+        QVERIFY(user.document().file().isModified());
         user.press(Qt::Key_S, Qt::ControlModifier);
         QTRY_VERIFY(!hasJournal());
     }

@@ -11,7 +11,7 @@
 #include "core/io/load.h"
 #include "tests/support/runtime.h"
 #include "tests/ui/desk.h"
-#include "ui/file_actions.h"
+#include "ui/dialogs/file_actions.h"
 
 using namespace scalpel;
 using namespace scalpel::test;
@@ -54,7 +54,7 @@ private slots:
         QCOMPARE(unboundedCount(), 1);
         user.press(Qt::Key_Z, Qt::ControlModifier);
         QCOMPARE(user.outputs(), QStringList("audio"));
-        QVERIFY(!user.document().isModified());
+        QVERIFY(!user.document().file().isModified());
         user.press(Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
         user.press(Qt::Key_Z, Qt::ControlModifier | Qt::ShiftModifier);
 
@@ -80,7 +80,7 @@ private slots:
         user_->press(Qt::Key_S, Qt::ControlModifier);
         QCOMPARE(orThrow(loadModel(at("speech.onnx"))).model->graph->outputs.size(), 2);
         user_->press(Qt::Key_Z, Qt::ControlModifier);
-        QVERIFY(user_->document().isModified());
+        QVERIFY(user_->document().file().isModified());
         user_->press(Qt::Key_S, Qt::ControlModifier);
         QCOMPARE(wholeFile(at("speech.onnx"))->bytes(), wholeFile(SCALPEL_SAMPLES "/speech.onnx")->bytes());
     }
@@ -89,10 +89,10 @@ private slots:
         openSample("speech.onnx");
         user_->click(user_->edge("text"));
         user_->press(Qt::Key_O);
-        user_->document().save(at("other.onnx"), {}, [](const Result<void>&) {});
+        user_->document().file().save(at("other.onnx"), {}, [](const Result<void>&) {});
         QVERIFY(!saveDocument(user_->document(), &user_->window));
         user_->settle();
-        QCOMPARE(user_->document().path(), at("other.onnx"));
+        QCOMPARE(user_->document().file().path(), at("other.onnx"));
         QCOMPARE(wholeFile(at("speech.onnx"))->bytes(), wholeFile(SCALPEL_SAMPLES "/speech.onnx")->bytes());
     }
 
@@ -171,9 +171,10 @@ private slots:
         user_->press(Qt::Key_O);
         QVERIFY(banner().contains("exists only while the body of Loop"));
         user_->doubleClick(user_->producer("next"));
-        QCOMPARE(user_->document().trail(), std::vector<std::string>({"main", "final.body", "local.Swish"}));
+        QCOMPARE(user_->document().viewState().trail(),
+                 std::vector<std::string>({"main", "final.body", "local.Swish"}));
         user_->press(Qt::Key_Backspace);
-        QCOMPARE(user_->document().trail().back(), "final.body");
+        QCOMPARE(user_->document().viewState().trail().back(), "final.body");
         Driver::clickButton(&user_->window, "main");
         user_->settle();
         QCOMPARE(user_->picture().diagram().scope, kMainScope);
@@ -185,11 +186,11 @@ private slots:
         user_->press(Qt::Key_F, Qt::ControlModifier);
         user_->type("MATMUL batchx8");
         user_->press(Qt::Key_Return);
-        QTRY_COMPARE(user_->document().trail().back(), "final.body");
+        QTRY_COMPARE(user_->document().viewState().trail().back(), "final.body");
         user_->settle();
-        QCOMPARE(user_->document().selectedTensors(), std::vector{user_->tensor("mixed")});
+        QCOMPARE(user_->document().viewState().selectedTensors(), std::vector{user_->tensor("mixed")});
         user_->press(Qt::Key_Down);
-        QCOMPARE(user_->document().selectedTensors(), std::vector{user_->tensor("next")});
+        QCOMPARE(user_->document().viewState().selectedTensors(), std::vector{user_->tensor("next")});
     }
 
     void pansZoomsAndSelectsABox() {
@@ -198,7 +199,7 @@ private slots:
         user_->drag({20, 300}, {60, 330});
         QCOMPARE(user_->producer("stem"), before + QPointF(40, 30));
         user_->drag(user_->producer("stem") - QPointF(200, 0), user_->producer("pooled"), Qt::ShiftModifier);
-        QCOMPARE(user_->document().selection().size(), 3);
+        QCOMPARE(user_->document().viewState().selection().size(), 3);
         user_->press(Qt::Key_Up, Qt::ShiftModifier);
         QCOMPARE(user_->canvas().scale(), 1.25);
         user_->press(Qt::Key_0, Qt::ControlModifier);
@@ -243,8 +244,8 @@ private slots:
 
     void aFocusDoesNotHideAWarning() {
         openText("g (float[3] x) => (float[3] y) { t = Neg(x) y = Exp(t) }");
-        user_->document().select({{.value = user_->tensor("t")}});
-        user_->document().toggleFocus();
+        user_->document().viewState().select({{.value = user_->tensor("t")}});
+        user_->document().viewState().toggleFocus();
         user_->settle();
         user_->document().apply({"bound", {{"bounds", {"t:4"}}}});
         user_->settle();
@@ -269,7 +270,7 @@ private slots:
         std::filesystem::permissions(at("classifier.onnx"), std::filesystem::perms::owner_read);
         user_->press(Qt::Key_S, Qt::ControlModifier);
         QVERIFY(user_->window.findChild<QMessageBox*>()->text().contains("read-only"));
-        QVERIFY(user_->document().isModified());
+        QVERIFY(user_->document().file().isModified());
     }
 
     void opensDroppedFilesAndShowsMarkupAsText() {

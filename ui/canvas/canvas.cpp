@@ -25,7 +25,7 @@ void Canvas::onChanged(Document::Changes changes) {
 
 void Canvas::showEmphasis() {
     if (!picture()) return;  // A run can end before the first layout does.
-    Emphasis emphasis = emphasise(*picture(), document_.selection());
+    Emphasis emphasis = emphasise(*picture(), document_.viewState().selection());
     if (cut_) showCut(*picture(), *cut_, emphasis);
     for (const auto& [node, mark] : marks_) {
         const int item = picture()->diagram().itemOfNode[node];
@@ -69,8 +69,9 @@ void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
     std::ranges::sort(anchors, {}, [&](int item) {
         return QLineF(toQt(before.itemRect(item).centre()), visible.center()).length();
     });
-    const int selected =
-        document_.selection().empty() ? -1 : itemOf(*picture(), document_.selection().back());
+    const int selected = document_.viewState().selection().empty()
+                             ? -1
+                             : itemOf(*picture(), document_.viewState().selection().back());
     const int selectedBefore = selected < 0 ? -1 : counterpart(*picture(), selected, before);
     if (std::ranges::contains(anchors, selectedBefore)) anchors.insert(anchors.begin(), selectedBefore);
 
@@ -110,10 +111,10 @@ void Canvas::showStart() {
 }
 
 void Canvas::showSelection() {
-    if (!picture() || document_.selection().empty()) return;
-    const int item = itemOf(*picture(), document_.selection().back());
+    if (!picture() || document_.viewState().selection().empty()) return;
+    const int item = itemOf(*picture(), document_.viewState().selection().back());
     if (item < 0) return;
-    const ValueRef tensor = document_.selection().back().value;
+    const ValueRef tensor = document_.viewState().selection().back().value;
     const QRectF box = toQt(picture()->geometry().boxes[item]);
     if (scale() < 0.5) return place(box.center(), QRectF(viewport()->rect()).center(), 1);
     // A tensor is the edge below its producer, so leave room for where it leads.

@@ -6,8 +6,8 @@
 
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/rewiring.h"
+#include "ui/dialogs/marking.h"
 #include "ui/dialogs/weight_dialog.h"
-#include "ui/marking.h"
 
 // The part of Canvas that answers the mouse and the keys.
 
@@ -128,25 +128,25 @@ void Canvas::mouseReleaseEvent(QMouseEvent* event) {
 
 void Canvas::click(const QMouseEvent& event) {
     if (pin_ && isOnPin(event.position())) {
-        document_.select({{.value = picture()->diagram().wires[pin_->wire].value}});
-        return toggleOutputs(document_, document_.selectedTensors(), this);
+        document_.viewState().select({{.value = picture()->diagram().wires[pin_->wire].value}});
+        return toggleOutputs(document_, document_.viewState().selectedTensors(), this);
     }
     const Hit hit = hitAt(event.position());
     const Selection clicked = selectionAt(*picture(), hit);
     Selection selection =
-        event.modifiers().testFlag(Qt::ControlModifier) ? document_.selection() : Selection();
+        event.modifiers().testFlag(Qt::ControlModifier) ? document_.viewState().selection() : Selection();
     const std::set<Match> members(clicked.begin(), clicked.end());
     if (std::erase_if(selection, [&](const Match& match) { return members.contains(match); }) <
         clicked.size())
         selection.append_range(clicked);
-    document_.select(std::move(selection));
+    document_.viewState().select(std::move(selection));
     if (hit.kind == Hit::Kind::Tag && !event.modifiers().testFlag(Qt::ControlModifier)) {
         centreOn(toQt(picture()->geometry().tags[otherEndOf(*picture(), hit.index)].rect.centre()));
     }
 }
 
 void Canvas::selectBox(const QRectF& onScreen, bool adds) {
-    Selection selection = adds ? document_.selection() : Selection();
+    Selection selection = adds ? document_.viewState().selection() : Selection();
     const std::set<Match> before(selection.begin(), selection.end());
     for (const int item :
          picture()
@@ -156,38 +156,38 @@ void Canvas::selectBox(const QRectF& onScreen, bool adds) {
             if (!before.contains(match)) selection.push_back(match);
         }
     }
-    document_.select(std::move(selection));
+    document_.viewState().select(std::move(selection));
 }
 
 void Canvas::mouseDoubleClickEvent(QMouseEvent* event) {
     const Hit hit = hitAt(event->position());
-    if (hit.kind == Hit::Kind::Frame) return document_.setLayerOpen(hit.index, false);
+    if (hit.kind == Hit::Kind::Frame) return document_.viewState().setLayerOpen(hit.index, false);
     if (hit.kind != Hit::Kind::Item || event->button() != Qt::LeftButton) return;
     const ScopeRef ofRow = hit.row < 0 ? kNone : picture()->diagram().items[hit.index].rows[hit.row].scope;
-    if (ofRow != kNone) return document_.enter(ofRow);
-    document_.select(selectionAt(*picture(), hit));
+    if (ofRow != kNone) return document_.viewState().enter(ofRow);
+    document_.viewState().select(selectionAt(*picture(), hit));
     enterSelected();
 }
 
 void Canvas::enterSelected() {
-    if (document_.selection().empty()) return;
-    if (const int layer = document_.selectedLayer(); layer >= 0)
-        return document_.setLayerOpen(layer, !picture()->diagram().isLayerOpen[layer]);
-    const auto [node, tensor] = document_.selection().back();
+    if (document_.viewState().selection().empty()) return;
+    if (const int layer = document_.viewState().selectedLayer(); layer >= 0)
+        return document_.viewState().setLayerOpen(layer, !picture()->diagram().isLayerOpen[layer]);
+    const auto [node, tensor] = document_.viewState().selection().back();
     if (document_.index().storedValue(tensor)) return showWeight(document_, tensor, window());
     if (node == kNone) return;
     const IndexedNode& entry = document_.index().node(node);
     ScopeRef inner = document_.index().body(node, "then_branch");
     if (inner == kNone) inner = entry.bodies.empty() ? entry.callee : entry.bodies.front();
-    if (inner != kNone) document_.enter(inner);
+    if (inner != kNone) document_.viewState().enter(inner);
 }
 
 void Canvas::contextMenuEvent(QContextMenuEvent* event) {
     if (!picture()) return;
     if (event->reason() == QContextMenuEvent::Mouse) {
         const Selection clicked = selectionAt(*picture(), hitAt(event->pos()));
-        if (!clicked.empty() && !std::ranges::contains(document_.selection(), clicked.front()))
-            document_.select(clicked);
+        if (!clicked.empty() && !std::ranges::contains(document_.viewState().selection(), clicked.front()))
+            document_.viewState().select(clicked);
     }
     emit menuRequested(event->globalPos());
 }
@@ -198,14 +198,14 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
     if (key == Qt::Key_Escape) {
         drag_.reset();
         emit escaped();
-        return document_.select({});
+        return document_.viewState().select({});
     }
     if (key == Qt::Key_Return || key == Qt::Key_Enter) return enterSelected();
     if (key == Qt::Key_Home) return showStart();
     if (key != Qt::Key_Up && key != Qt::Key_Down && key != Qt::Key_Left && key != Qt::Key_Right)
         return GraphView::keyPressEvent(event);
 
-    const Selection& selection = document_.selection();
+    const Selection& selection = document_.viewState().selection();
     const int item =
         selection.empty() ? picture()->firstItem() : neighbour(*picture(), selection.back(), key);
     if (item < 0) return;
@@ -215,7 +215,7 @@ void Canvas::keyPressEvent(QKeyEvent* event) {
         if (next.size() <= selection.size()) std::erase(next, match);
         next.push_back(match);
     }
-    document_.select(std::move(next));
+    document_.viewState().select(std::move(next));
     ensureVisible(toQt(picture()->geometry().boxes[item]));
 }
 

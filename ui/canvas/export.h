@@ -2,7 +2,7 @@
 
 #include "core/base/report.h"
 #include "core/display/picture.h"
-#include "ui/theme.h"
+#include "ui/kit/theme.h"
 
 namespace scalpel {
 

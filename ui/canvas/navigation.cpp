@@ -1,7 +1,7 @@
 #include "ui/canvas/navigation.h"
 
 #include "core/analysis/labels.h"
-#include "ui/qt_text.h"
+#include "ui/kit/qt_text.h"
 
 namespace scalpel {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/canvas/painter.h"
-#include "ui/document.h"
+#include "ui/document/document.h"
 
 // Translates between a selection, which is about the model, and the items of a picture.
 

@@ -5,7 +5,7 @@
 
 #include <QPainterPath>
 
-#include "ui/qt_text.h"
+#include "ui/kit/qt_text.h"
 
 namespace scalpel {
 namespace {

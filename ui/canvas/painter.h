@@ -3,16 +3,10 @@
 #include <QPainter>
 
 #include "core/display/picture.h"
-#include "ui/theme.h"
+#include "ui/kit/mark.h"
+#include "ui/kit/theme.h"
 
 namespace scalpel {
-
-// A small label at a node's corner, in a colour that goes from cool at 0 to hot at 1. Above 1 it is an alarm,
-// and below 0 good news.
-struct Mark {
-    double heat = 0;
-    std::string text;
-};
 
 // How strongly each item and wire stands out. The lists may be empty.
 struct Emphasis {

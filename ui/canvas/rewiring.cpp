@@ -6,7 +6,7 @@
 
 #include "core/model/address.h"
 #include "ui/dialogs/node_dialogs.h"
-#include "ui/qt_text.h"
+#include "ui/kit/qt_text.h"
 
 namespace scalpel {
 

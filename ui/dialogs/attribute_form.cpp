@@ -10,8 +10,8 @@
 
 #include "core/analysis/labels.h"
 #include "core/edit/surgery/literals.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {

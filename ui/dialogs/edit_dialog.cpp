@@ -9,10 +9,10 @@
 #include <QPlainTextEdit>
 
 #include "core/base/text.h"
-#include "ui/fields.h"
-#include "ui/qt_text.h"
-#include "ui/waiting.h"
-#include "ui/widgets.h"
+#include "ui/document/waiting.h"
+#include "ui/kit/fields.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {

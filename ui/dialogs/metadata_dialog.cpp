@@ -7,8 +7,8 @@
 #include <QTableWidget>
 
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -74,7 +74,7 @@ void editMetadata(Document& document, QWidget* parent) {
         for (const auto& [key, line] : lines) {
             if (line->isModified()) edit.arguments.set(key, {line->text().toStdString()});
         }
-        if (description->document()->isModified())
+        if (description->document()->file().isModified())
             edit.arguments.set("description", {description->toPlainText().toStdString()});
         readTable(*table, model->metadata, edit.arguments);
         applyAndWait(document, edit);

@@ -12,8 +12,8 @@
 #include "core/model/address.h"
 #include "ui/dialogs/attribute_form.h"
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 
@@ -103,7 +103,7 @@ void connectAnInput(Document& document, NodeRef node, QWidget* parent) {
 
 void renameSelected(Document& document, QWidget* parent) {
     const ModelIndex& index = document.index();
-    const Match match = document.selection().back();
+    const Match match = document.viewState().selection().back();
     const bool isNode = match.node != kNone;
     const std::string address = isNode ? addressOfNode(index, match.node) : addressOf(index, match.value);
     QDialog dialog(parent);

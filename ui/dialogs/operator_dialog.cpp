@@ -13,8 +13,8 @@
 #include "ui/dialogs/attribute_form.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/node_dialogs.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "core/base/text.h"
 #include "core/model/address.h"
-#include "ui/qt_text.h"
-#include "ui/waiting.h"
-#include "ui/widgets.h"
+#include "ui/document/waiting.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {

@@ -7,8 +7,8 @@
 
 #include "core/base/text.h"
 #include "core/model/tensor_walk.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 

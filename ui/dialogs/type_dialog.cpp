@@ -6,8 +6,8 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 

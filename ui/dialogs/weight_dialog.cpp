@@ -11,17 +11,17 @@
 #include "core/io/npy.h"
 #include "core/model/address.h"
 #include "ui/dialogs/edit_dialog.h"
-#include "ui/file_actions.h"
-#include "ui/qt_text.h"
-#include "ui/tensor/tensor_view.h"
-#include "ui/widgets.h"
+#include "ui/dialogs/file_actions.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/tensor_view.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 
 void exportTensor(Document& document, const TensorPtr& tensor, std::string_view name, QWidget* parent) {
     static const QRegularExpression kUnsafe(R"([^\w-]+)");
     const Path suggestion =
-        folderOf(document.path()) / toPath(toQt(name).replace(kUnsafe, "_").right(100) + ".npy");
+        folderOf(document.file().path()) / toPath(toQt(name).replace(kUnsafe, "_").right(100) + ".npy");
     const auto path = askForTarget(parent, QObject::tr("Export the values"), suggestion,
                                    {QObject::tr("NumPy array (*.npy)")});
     if (!path) return;
@@ -32,9 +32,9 @@ void exportTensor(Document& document, const TensorPtr& tensor, std::string_view 
 }
 
 void replaceWeight(Document& document, const std::string& address, QWidget* parent) {
-    const QString file =
-        QFileDialog::getOpenFileName(parent, QObject::tr("Replace the values"),
-                                     fromPath(folderOf(document.path())), QObject::tr("NumPy array (*.npy)"));
+    const QString file = QFileDialog::getOpenFileName(parent, QObject::tr("Replace the values"),
+                                                      fromPath(folderOf(document.file().path())),
+                                                      QObject::tr("NumPy array (*.npy)"));
     if (!file.isEmpty()) document.apply({"weight", {{"tensor", {address}}, {"file", {toPath(file)}}}});
 }
 

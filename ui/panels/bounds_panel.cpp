@@ -15,9 +15,9 @@
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
 #include "core/model/address.h"
-#include "ui/qt_text.h"
-#include "ui/theme.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/theme.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -88,7 +88,7 @@ BoundsPanel::BoundsPanel(Document& document, ModelRunner& runner, QWidget* paren
     table_->header()->setSectionResizeMode(kSizes, QHeaderView::ResizeToContents);
     connect(table_, &QTreeWidget::itemSelectionChanged, this, [this] {
         const QModelIndexList rows = table_->selectionModel()->selectedRows();
-        if (!rows.empty()) document_.reveal({.value = entries_[rows.front().row()].tensor});
+        if (!rows.empty()) document_.viewState().reveal({.value = entries_[rows.front().row()].tensor});
     });
     nothingToDo_->setMargin(12);
     nothingToDo_->setAlignment(Qt::AlignTop);
@@ -200,7 +200,7 @@ void BoundsPanel::addUnbounded(const UnboundedSize& size) {
             step);
     }
     connect(target, &QComboBox::activated, this,
-            [this, target] { document_.reveal({.value = target->currentData().toInt()}); });
+            [this, target] { document_.viewState().reveal({.value = target->currentData().toInt()}); });
     entries_.back().target = target;
     table_->setItemWidget(row, kTarget, cellWith({target}));
     addField(row, {}, nullptr);
@@ -313,7 +313,9 @@ void BoundsPanel::suggest(Entry& entry, std::optional<Number> largest) {
 }
 
 void BoundsPanel::showSelection() {
-    const ValueRef selected = document_.selection().size() == 1 ? document_.selection().front().value : kNone;
+    const ValueRef selected = document_.viewState().selection().size() == 1
+                                  ? document_.viewState().selection().front().value
+                                  : kNone;
     const auto entry = std::ranges::find(entries_, selected, &Entry::tensor);
     const QSignalBlocker blocker(table_);
     if (entry == entries_.end()) return table_->clearSelection();

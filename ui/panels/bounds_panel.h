@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/runs/model_runner.h"
+#include "ui/document/model_runner.h"
 
 class QCheckBox;
 class QComboBox;

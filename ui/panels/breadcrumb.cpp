@@ -4,8 +4,8 @@
 
 #include "core/base/text.h"
 #include "core/model/address.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -39,7 +39,7 @@ void Breadcrumb::rebuild() {
         item->widget()->deleteLater();
         delete item;
     }
-    const size_t steps = document_.trail().size();
+    const size_t steps = document_.viewState().trail().size();
     for (size_t depth = 0; depth < steps; ++depth) {
         if (depth == 0 || depth + kMostSteps > steps) addStep(depth);
         if (depth == 0 && steps > kMostSteps) layout()->addWidget(plainLabel("› …", "faint"));
@@ -48,7 +48,7 @@ void Breadcrumb::rebuild() {
 
 void Breadcrumb::addStep(size_t depth) {
     const ModelIndex& index = document_.index();
-    const ScopeRef ref = findScope(index, document_.trail()[depth]);
+    const ScopeRef ref = findScope(index, document_.viewState().trail()[depth]);
     if (ref == kNone) return;
     const Scope& scope = index.scope(ref);
     const auto addButton = [this](const QString& text, const auto& onClick) {
@@ -64,15 +64,15 @@ void Breadcrumb::addStep(size_t depth) {
         layout()->addWidget(
             plainLabel(shortName(owner->name.empty() ? owner->op : owner->name) + "  ›", "faint"));
     addButton(shortName(owner ? scope.attribute->name : scope.address),
-              [this, depth] { document_.leaveTo(depth); });
-    if (!owner || depth + 1 < document_.trail().size()) return;
+              [this, depth] { document_.viewState().leaveTo(depth); });
+    if (!owner || depth + 1 < document_.viewState().trail().size()) return;
 
     for (const ScopeRef sibling : index.node(scope.owner).bodies | std::views::take(kMostSiblings)) {
         if (sibling == ref) continue;
         setRole(addButton(tr("show %1").arg(shortName(index.scope(sibling).attribute->name)),
                           [this, depth, sibling] {
-                              document_.leaveTo(depth - 1);
-                              document_.enter(sibling);
+                              document_.viewState().leaveTo(depth - 1);
+                              document_.viewState().enter(sibling);
                           }),
                 "faint");
     }

@@ -2,7 +2,7 @@
 
 #include <QWidget>
 
-#include "ui/document.h"
+#include "ui/document/document.h"
 
 namespace scalpel {
 

@@ -11,9 +11,9 @@
 #include "core/model/address.h"
 #include "core/model/reach.h"
 #include "ui/canvas/canvas.h"
-#include "ui/file_actions.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
+#include "ui/dialogs/file_actions.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -78,11 +78,11 @@ void CutBar::toggleInputs() {
 
 void CutBar::toggle(StringList& addresses) {
     // Of several nodes, or a layer, the tensors that leave them are meant.
-    const std::vector<NodeRef> nodes = document_.selectedNodes();
+    const std::vector<NodeRef> nodes = document_.viewState().selectedNodes();
     const StringList selected =
-        nodes.size() == document_.selection().size()
+        nodes.size() == document_.viewState().selection().size()
             ? addressesOf(document_.index(), boundaryOf(document_.index(), nodes).outputs)
-            : document_.selectedAddresses();
+            : document_.viewState().selectedAddresses();
     const bool removes = std::ranges::all_of(
         selected, [&](const std::string& address) { return std::ranges::contains(addresses, address); });
     for (StringList* list : {&inputs_, &outputs_})
@@ -93,7 +93,7 @@ void CutBar::toggle(StringList& addresses) {
 }
 
 void CutBar::cutAroundSelection() {
-    const Boundary boundary = boundaryOf(document_.index(), document_.selectedNodes());
+    const Boundary boundary = boundaryOf(document_.index(), document_.viewState().selectedNodes());
     inputs_ = addressesOf(document_.index(), boundary.inputs);
     outputs_ = addressesOf(document_.index(), boundary.outputs);
     refresh();

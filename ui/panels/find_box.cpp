@@ -8,9 +8,9 @@
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
 #include "core/model/address.h"
-#include "ui/qt_text.h"
-#include "ui/theme.h"
-#include "ui/widgets.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/theme.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -102,7 +102,7 @@ void FindBox::showCurrent() {
     const auto row = static_cast<size_t>(std::max(list_->currentRow(), 0));
     if (!document_ || !document_->picture() || row >= matches_.size()) return;
     if (document_->picture()->snapshot() != searched_) return search();
-    document_->reveal(matches_[row]);
+    document_->viewState().reveal(matches_[row]);
 }
 
 void FindBox::accept() {

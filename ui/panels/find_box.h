@@ -3,7 +3,7 @@
 #include <QLineEdit>
 #include <QPointer>
 
-#include "ui/document.h"
+#include "ui/document/document.h"
 
 class QListWidget;
 

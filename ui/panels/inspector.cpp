@@ -11,13 +11,13 @@
 #include "core/edit/surgery/new_node.h"
 #include "core/edit/surgery/outputs.h"
 #include "core/model/address.h"
+#include "ui/dialogs/marking.h"
 #include "ui/dialogs/metadata_dialog.h"
 #include "ui/dialogs/node_dialogs.h"
 #include "ui/dialogs/weight_dialog.h"
-#include "ui/marking.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
 #include "ui/panels/property_sheet.h"
-#include "ui/qt_text.h"
-#include "ui/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -36,15 +36,17 @@ public:
           sheet_(sheet) {}
 
     void fill() {
-        const Selection& selection = document_.selection();
+        const Selection& selection = document_.viewState().selection();
         if (selection.empty()) return fillModel();
         if (selection.size() == 1)
             return selection[0].node != kNone ? fillNode(selection[0].node) : fillTensor(selection[0].value);
-        if (document_.selectedLayer() >= 0) return fillLayer(document_.selectedLayer());
+        if (document_.viewState().selectedLayer() >= 0)
+            return fillLayer(document_.viewState().selectedLayer());
         sheet_.addTitle(toQt(counted(selection.size(), "item")), tr("Selection"));
         addOutputCheckBox();
         sheet_.addHeading(tr("Tensors"));
-        addSome(document_.selectedTensors(), [this](size_t, ValueRef tensor) { addTensorLink("", tensor); });
+        addSome(document_.viewState().selectedTensors(),
+                [this](size_t, ValueRef tensor) { addTensorLink("", tensor); });
     }
 
 private:
@@ -56,7 +58,7 @@ private:
     }
 
     std::function<void()> revealing(Match match) const {
-        return [&document = document_, match] { document.reveal(match); };
+        return [&document = document_, match] { document.viewState().reveal(match); };
     }
 
     void addTensorLink(const std::string& name, ValueRef tensor) {
@@ -78,11 +80,11 @@ private:
 
     void addScopeLink(const QString& name, ScopeRef scope) {
         sheet_.addLink(name, tr("Open its %1").arg(toQt(counted(index_.scope(scope).nodes.size(), "node"))),
-                       "", [&document = document_, scope] { document.enter(scope); });
+                       "", [&document = document_, scope] { document.viewState().enter(scope); });
     }
 
     void addOutputCheckBox() {
-        const std::vector<ValueRef> tensors = document_.selectedTensors();
+        const std::vector<ValueRef> tensors = document_.viewState().selectedTensors();
         if (tensors.empty()) return;
         const bool isMarked = areModelOutputs(index_, tensors);
         const auto obstacle = isMarked ? std::nullopt : whyNotAnOutput(index_, tensors.front());
@@ -115,7 +117,7 @@ private:
         sheet_.addProperty(tr("Nodes"), toQt(formatCount(layer.operatorCount)));
         const bool isOpen = diagram.isLayerOpen[index];
         addButton(isOpen ? tr("Close the layer") : tr("Open the layer"),
-                  [=](Document& document, QWidget*) { document.setLayerOpen(index, !isOpen); });
+                  [=](Document& document, QWidget*) { document.viewState().setLayerOpen(index, !isOpen); });
         const Boundary boundary = boundaryOf(index_, layer.nodes);
         sheet_.addHeading(tr("Inputs"));
         addSome(boundary.inputs,
@@ -140,7 +142,7 @@ private:
                     [this](size_t i, ValueRef output) { addTensorLink(std::to_string(i), output); });
             return;
         }
-        sheet_.addTitle(displayName(document_.path().filename().string()), tr("Model"));
+        sheet_.addTitle(displayName(document_.file().path().filename().string()), tr("Model"));
         sheet_.addProperty(tr("Graph"), displayName(model.graph->name));
         sheet_.addProperty(tr("Producer"), displayName(trim(model.producer + " " + model.producerVersion)));
         sheet_.addProperty(tr("IR version"), QString::number(model.irVersion));
@@ -284,7 +286,7 @@ Inspector::Inspector(Document& document, QWidget* parent) : QScrollArea(parent),
     setMinimumWidth(220);
     setWidget(new PropertySheet);
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
-        const bool showsFileName = document_.picture() && document_.selection().empty();
+        const bool showsFileName = document_.picture() && document_.viewState().selection().empty();
         if (changes.testFlag(Document::Change::Selection) ||
             (changes.testFlag(Document::Change::File) && showsFileName))
             rebuild();

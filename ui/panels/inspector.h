@@ -2,7 +2,7 @@
 
 #include <QScrollArea>
 
-#include "ui/document.h"
+#include "ui/document/document.h"
 
 namespace scalpel {
 

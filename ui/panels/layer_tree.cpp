@@ -5,8 +5,8 @@
 #include <QHeaderView>
 
 #include "core/base/text.h"
-#include "ui/qt_text.h"
-#include "ui/theme.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/theme.h"
 
 namespace scalpel {
 
@@ -21,11 +21,11 @@ LayerTree::LayerTree(Document& document, QWidget* parent) : QTreeWidget(parent),
     setColumnWidth(1, 64);
     const auto layerOf = [](const QTreeWidgetItem* item) { return item->data(0, Qt::UserRole).toInt(); };
     connect(this, &QTreeWidget::itemExpanded, this,
-            [=, this](QTreeWidgetItem* item) { document_.setLayerOpen(layerOf(item), true); });
+            [=, this](QTreeWidgetItem* item) { document_.viewState().setLayerOpen(layerOf(item), true); });
     connect(this, &QTreeWidget::itemCollapsed, this,
-            [=, this](QTreeWidgetItem* item) { document_.setLayerOpen(layerOf(item), false); });
+            [=, this](QTreeWidgetItem* item) { document_.viewState().setLayerOpen(layerOf(item), false); });
     connect(this, &QTreeWidget::itemSelectionChanged, this, [=, this] {
-        if (!selectedItems().empty()) document_.revealLayer(layerOf(selectedItems().front()));
+        if (!selectedItems().empty()) document_.viewState().revealLayer(layerOf(selectedItems().front()));
     });
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
         if (changes.testFlag(Document::Change::Picture)) refresh();
@@ -62,7 +62,7 @@ void LayerTree::refresh() {
 
 void LayerTree::showSelection() {
     const QSignalBlocker blocker(this);
-    const int layer = document_.selectedLayer();
+    const int layer = document_.viewState().selectedLayer();
     if (layer < 0) {
         clearSelection();
     } else {

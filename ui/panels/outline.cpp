@@ -8,12 +8,12 @@
 #include <QListWidget>
 
 #include "core/base/text.h"
+#include "ui/dialogs/marking.h"
 #include "ui/dialogs/outputs_dialog.h"
-#include "ui/marking.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/theme.h"
+#include "ui/kit/widgets.h"
 #include "ui/panels/layer_tree.h"
-#include "ui/qt_text.h"
-#include "ui/theme.h"
-#include "ui/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -64,7 +64,9 @@ Outline::Section Outline::addSection(const QString& name, QWidget* button) {
     section.list->setUniformItemSizes(true);
     section.list->setMinimumHeight(40);
     section.list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    const auto reveal = [this](const QListWidgetItem* item) { document_.reveal({.value = tensorOf(item)}); };
+    const auto reveal = [this](const QListWidgetItem* item) {
+        document_.viewState().reveal({.value = tensorOf(item)});
+    };
     connect(section.list, &QListWidget::itemClicked, this, reveal);
     connect(section.list, &QListWidget::itemSelectionChanged, this, [reveal, list = section.list] {
         if (!list->selectedItems().empty()) reveal(list->selectedItems().front());
@@ -105,7 +107,7 @@ void Outline::fill(const Section& section, std::span<const ValueRef> tensors) {
         // This is the model's interface, so it shows what is declared.
         const ValueInfo* declared = value.input ? value.input : value.stored;
         const QString type = toQt(toString(declared ? declared->type : snapshot.shapes().type(tensors[row])));
-        const bool isNew = section.list == outputs_.list && !document_.wasOutputWhenOpened(name);
+        const bool isNew = section.list == outputs_.list && !document_.viewState().wasOutputWhenOpened(name);
         item->setText(displayName(name));
         item->setData(TwoLineDelegate::kDetailRole, type);
         item->setData(kTensorRole, tensors[row]);
@@ -138,7 +140,9 @@ void Outline::resizeEvent(QResizeEvent* event) {
 }
 
 void Outline::showSelection() {
-    const ValueRef selected = document_.selection().size() == 1 ? document_.selection().front().value : kNone;
+    const ValueRef selected = document_.viewState().selection().size() == 1
+                                  ? document_.viewState().selection().front().value
+                                  : kNone;
     for (QListWidget* list : {inputs_.list, outputs_.list}) {
         const QSignalBlocker blocker(list);
         int row = list->count() - 1;

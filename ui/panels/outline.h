@@ -2,7 +2,7 @@
 
 #include <QSplitter>
 
-#include "ui/document.h"
+#include "ui/document/document.h"
 
 class QLabel;
 class QListWidget;

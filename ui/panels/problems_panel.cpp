@@ -7,12 +7,12 @@
 #include <QTreeWidget>
 
 #include "core/base/text.h"
-#include "ui/built_in.h"
 #include "ui/dialogs/edit_dialog.h"
+#include "ui/kit/built_in.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/theme.h"
+#include "ui/kit/widgets.h"
 #include "ui/panels/target_choice.h"
-#include "ui/qt_text.h"
-#include "ui/theme.h"
-#include "ui/widgets.h"
 
 namespace scalpel {
 namespace {
@@ -111,8 +111,8 @@ void ProblemsPanel::selectUnsupported() {
         selection.push_back({.node = node});
     if (selection.empty())
         return document_.tell(Notice::Level::Note, tr("No node of this graph is unsupported."));
-    document_.reveal(selection.front());
-    document_.select(selection);
+    document_.viewState().reveal(selection.front());
+    document_.viewState().select(selection);
     document_.tell(Notice::Level::Note,
                    tr("Selected %1. The Surgery menu cuts around them, or replaces them.")
                        .arg(toQt(scalpel::counted(selection.size(), "node"))));
@@ -160,8 +160,8 @@ void ProblemsPanel::addRow(const Problem& problem) {
 void ProblemsPanel::follow(int row) {
     if (!isUpToDate() || row >= std::ssize(problems_)) return;
     const Problem& problem = problems_[row];
-    if (problem.node != kNone) return document_.reveal({.node = problem.node});
-    if (problem.value != kNone) document_.reveal({.value = problem.value});
+    if (problem.node != kNone) return document_.viewState().reveal({.node = problem.node});
+    if (problem.value != kNone) document_.viewState().reveal({.value = problem.value});
 }
 
 }  // namespace scalpel

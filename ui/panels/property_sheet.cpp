@@ -9,8 +9,8 @@
 #include <QRegularExpression>
 #include <QTextLayout>
 
-#include "ui/theme.h"
-#include "ui/widgets.h"
+#include "ui/kit/theme.h"
+#include "ui/kit/widgets.h"
 
 namespace scalpel {
 namespace {

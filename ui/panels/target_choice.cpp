@@ -2,7 +2,7 @@
 
 #include <QFileDialog>
 
-#include "ui/preferences.h"
+#include "ui/kit/preferences.h"
 
 namespace scalpel {
 

@@ -1,0 +1,140 @@
+#include "ui/document/findings.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/labels.h"
+#include "core/base/text.h"
+#include "core/model/address.h"
+#include "core/model/half.h"
+#include "ui/kit/qt_text.h"
+
+namespace scalpel {
+namespace {
+
+using Verdict = Difference::Verdict;
+
+void raise(Findings& findings, NodeRef node, const Mark& mark) {
+    // It also shows on the nodes that hold it.
+    const ModelIndex& index = findings.snapshot->index();
+    for (; node != kNone; node = index.scope(index.node(node).scope).owner) {
+        const auto [entry, isNew] = findings.marks.try_emplace(node, mark);
+        if (mark.heat > entry->second.heat) entry->second = mark;
+    }
+}
+
+// From 1, which is cool, to the end of FP16's range.
+Mark magnitudeMark(const Statistics& statistics) {
+    if (statistics.finite() < statistics.count) return {2, statistics.nans > 0 ? "NaN" : "inf"};
+    const auto size = static_cast<double>(largestMagnitude(statistics));
+    return {std::clamp(std::log(std::max(size, 1.0)) / std::log(kLargestHalf), 0.0, 1.0),
+            formatted("{:.3g}", size)};
+}
+
+Findings::Row rowOf(const RunRecord& observed, ValueRef value) {
+    const ModelIndex& index = observed.snapshot->index();
+    Findings::Row row{{}, displayName(addressOf(index, value)), {}, {.value = value}};
+    const auto seen = observed.seen.find(value);
+    const auto output = std::ranges::find(observed.outputs, index.value(value).name, &Datum::name);
+    if (seen == observed.seen.end()) {
+        row.detail = output != observed.outputs.end()
+                         ? toQt("It holds " + counted(output->tensors.size(), "tensor") + ".")
+                         : QObject::tr("It was not computed, or is not a tensor of numbers of a known type.");
+        return row;
+    }
+    const Observation& observation = seen->second;
+    row.verdict = toQt(toString(Type{observation.element, toShape(observation.dims)}));
+    row.values = observation.values;
+    const bool isShort =
+        row.values && observation.visits == 1 && (elementCount(observation.dims) <= 6 || !row.values->data);
+    row.detail = toQt(isShort ? formatValues(*row.values, 6) : summarise(observation.statistics));
+    if (observation.visits > 1)
+        row.detail += QObject::tr(" Computed %1 times; the first values are kept.").arg(observation.visits);
+    row.isBad = observation.statistics.finite() < observation.statistics.count;
+    return row;
+}
+
+void leadToFailure(Findings& findings, NodeRef failed) {
+    if (failed == kNone) return;
+    raise(findings, failed, {3, "fails"});
+    findings.leadCaption = QObject::tr("Go to the node");
+    findings.lead = {.node = failed};
+}
+
+}  // namespace
+
+Findings findingsOf(const RunRecord& observed, std::span<const ValueRef> listed) {
+    const ModelIndex& index = observed.snapshot->index();
+    Findings findings{observed.snapshot, toQt(observed.failure), !observed.failure.empty()};
+    for (const ValueRef value : listed.empty() ? std::span(index.scope(kMainScope).outputs) : listed)
+        findings.rows.push_back(rowOf(observed, value));
+    for (const auto& [value, observation] : observed.seen) {
+        if (listed.empty() && isFloat(observation.element))
+            raise(findings, index.value(value).producer, magnitudeMark(observation.statistics));
+    }
+    if (observed.failure.empty()) {
+        findings.summary = listed.empty()
+                               ? QObject::tr("Each node shows the largest magnitude of its result.")
+                               : QObject::tr("Double-click a tensor for its values.");
+    }
+    if (const ValueRef first = observed.firstNonFinite(); first != kNone) {
+        findings.summary +=
+            QObject::tr(" The first NaN or infinity is in %1.").arg(toQt(quote(addressOf(index, first))));
+        findings.leadCaption = QObject::tr("Go to the first NaN or infinity");
+        findings.lead = {.value = first};
+        findings.isBad = true;
+    }
+    leadToFailure(findings, observed.failedNode);
+    return findings;
+}
+
+Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison) {
+    const ModelIndex& index = later->index();
+    StringList lines = {comparison.verdict(index)};
+    lines.append_range(comparison.report.notes);
+    lines.append_range(comparison.report.warnings);
+    Findings findings{later, toQt(join(lines, "\n")), !comparison.matches()};
+    findings.isDoubtful = comparison.leavesBoundsInDoubt();
+    for (const auto* list : {&comparison.outputs, &comparison.lastShared}) {
+        for (const Comparison::Output& output : *list) {
+            findings.rows.push_back({toQt(toString(output.difference.verdict)),
+                                     displayName(output.name),
+                                     toQt(describe(output)),
+                                     {.value = index.lookUp(kMainScope, output.name)},
+                                     nullptr,
+                                     output.difference.verdict != Verdict::Same});
+        }
+    }
+    const double rtol = std::max(comparison.tolerance.rtol, 1e-9);
+    for (const auto& [value, difference] : comparison.inner) {
+        const bool hasError = difference.hasNumbers && !difference.isBeyondMeasure();
+        if (hasError && difference.absolute == 0) continue;
+        // An error at the tolerance is halfway.
+        const double heat = std::clamp(0.5 + std::log10(difference.relative / rtol) / 4, 0.0, 1.0);
+        raise(findings, index.value(value).producer,
+              hasError ? Mark{heat, formatted("±{:.2g}", difference.absolute)}
+                       : Mark{2, difference.lonelyNonFinite > 0 ? "∞ or NaN" : "differs"});
+    }
+    leadToFailure(findings, comparison.failedNode);
+    if (comparison.firstDivergence == kNone) return findings;
+    findings.leadCaption = QObject::tr("Go to the first divergence");
+    findings.lead = {.value = comparison.firstDivergence};
+    return findings;
+}
+
+Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes) {
+    Findings findings{later, changes.empty() ? QObject::tr("No differences.")
+                                             : toQt(counted(changes.size(), "difference") + ".")};
+    for (const Change& change : changes) {
+        findings.rows.push_back(
+            {toQt(toString(change.kind)), displayName(change.name), toQt(change.message),
+             change.value != kNone ? Match{.value = change.value} : Match{.node = change.node}});
+        raise(findings, change.node,
+              change.kind == Change::Kind::Added     ? Mark{-1, "added"}
+              : change.kind == Change::Kind::Changed ? Mark{0.5, "changed"}
+                                                     : Mark{1, "lost a feeder"});
+    }
+    return findings;
+}
+
+}  // namespace scalpel

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/proof/compare.h"
+#include "core/proof/diff.h"
+#include "ui/document/document.h"
+#include "ui/kit/mark.h"
+
+// What a run, a comparison or a diff has found, in the form in which the Results panel and the graph show it.
+
+namespace scalpel {
+
+struct Findings {
+    struct Row {
+        QString verdict;
+        QString name;
+        QString detail;
+        Match place;
+        TensorPtr values;  // That a double click shows.
+        bool isBad = false;
+    };
+
+    SnapshotPtr snapshot;  // Whose numbers these are.
+    QString summary;
+    bool isBad = false;
+    std::vector<Row> rows;
+    std::map<NodeRef, Mark> marks;
+    QString leadCaption;  // Of a button that goes to `lead`.
+    Match lead;
+    bool offersCalibration = false;
+    bool isDoubtful = false;  // Nothing went wrong, but that shows less than it seems to.
+};
+
+// With `listed` empty, it lists the outputs and marks every node with its magnitude.
+Findings findingsOf(const RunRecord& observed, std::span<const ValueRef> listed);
+Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison);
+Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes);
+
+}  // namespace scalpel

@@ -1,0 +1,50 @@
+#include "ui/kit/job.h"
+
+#include <atomic>
+
+namespace scalpel {
+
+// Joining here, before QObject's destructor, means that no thread posts to a dead object.
+Job::~Job() {
+    threads_.clear();
+}
+
+void Job::cancel() {
+    for (std::jthread& thread : threads_) thread.request_stop();
+}
+
+void Job::launch(const QString& title, std::function<Completion(const Progress&)> task) {
+    cancel();
+    const uint64_t generation = ++generation_;
+    isRunning_ = true;
+    title_ = title;
+    fraction_.reset();
+
+    const auto showProgress = [this, generation](double fraction) {
+        if (generation != generation_ || !isRunning_) return;
+        fraction_ = fraction;
+        emit stateChanged();
+    };
+    const auto slot = threads_.emplace(threads_.end());
+    const auto finish = [this, generation, slot](const Completion& completion) {
+        threads_.erase(slot);
+        if (generation != generation_) return;
+        isRunning_ = false;
+        completion();
+        emit stateChanged();
+    };
+    *slot = std::jthread([this, task = std::move(task), showProgress, finish](const std::stop_token& stop) {
+        std::atomic<int> lastPercent = -1;
+        const auto listener = [&](double fraction) {
+            const auto percent = static_cast<int>(100 * fraction);
+            if (lastPercent.exchange(percent) != percent)
+                QMetaObject::invokeMethod(this, showProgress, Qt::QueuedConnection, fraction);
+        };
+        QMetaObject::invokeMethod(
+            this, [finish, completion = task({stop, listener})] { finish(completion); },
+            Qt::QueuedConnection);
+    });
+    emit stateChanged();
+}
+
+}  // namespace scalpel

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+namespace scalpel {
+
+// A small label at a node's corner, in a colour that goes from cool at 0 to hot at 1. Above 1 it is an alarm,
+// and below 0 good news.
+struct Mark {
+    double heat = 0;
+    std::string text;
+};
+
+}  // namespace scalpel

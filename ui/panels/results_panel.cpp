@@ -1,0 +1,140 @@
+#include "ui/panels/results_panel.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include <QBoxLayout>
+#include <QHeaderView>
+#include <QPushButton>
+#include <QTreeWidget>
+
+#include "core/base/text.h"
+#include "core/io/npz.h"
+#include "ui/canvas/canvas.h"
+#include "ui/dialogs/file_actions.h"
+#include "ui/dialogs/values_dialog.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/widgets.h"
+
+namespace scalpel {
+namespace {
+
+constexpr size_t kMostRows = 3000;
+
+const char* roleOf(const Findings& findings) {
+    if (findings.isBad) return "bad";
+    return findings.isDoubtful ? "doubtful" : "";
+}
+
+}  // namespace
+
+ResultsPanel::ResultsPanel(Document& document, ModelRunner& runner, Canvas& canvas, QWidget* parent)
+    : QWidget(parent),
+      document_(document),
+      canvas_(canvas),
+      summary_(wrappingLabel({})),
+      lead_(new QPushButton),
+      calibrate_(new QPushButton(tr("Calibrate FP16"))),
+      export_(new QPushButton(tr("Export…"))),
+      clear_(new QPushButton(tr("Clear"))),
+      list_(new QTreeWidget) {
+    setRole(this, "panel");
+    summary_->setAccessibleName(tr("Summary"));
+    calibrate_->setProperty("primary", true);
+    list_->setAccessibleName(tr("Results"));
+    list_->setColumnCount(3);
+    list_->setHeaderHidden(true);
+    list_->setRootIsDecorated(false);
+    list_->setUniformRowHeights(true);
+    list_->setTextElideMode(Qt::ElideMiddle);
+    list_->setColumnWidth(0, 300);
+    list_->setColumnWidth(1, 190);
+    setFocusProxy(list_);
+    auto* header = new QHBoxLayout;
+    header->setContentsMargins(12, 8, 10, 4);
+    header->setSpacing(6);
+    header->addWidget(summary_, 1);
+    for (QPushButton* button : {calibrate_, lead_, export_, clear_})
+        header->addWidget(button, 0, Qt::AlignTop);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(header);
+    layout->addWidget(list_, 1);
+
+    connect(lead_, &QPushButton::clicked, this, [this] { follow(findings_.lead); });
+    connect(calibrate_, &QPushButton::clicked, &runner, &ModelRunner::calibrate);
+    connect(export_, &QPushButton::clicked, this, &ResultsPanel::exportAll);
+    connect(clear_, &QPushButton::clicked, this, [this] { take({}); });
+    connect(list_, &QTreeWidget::itemSelectionChanged, this, [this] {
+        if (!list_->selectedItems().empty())
+            follow(findings_.rows[list_->indexOfTopLevelItem(list_->selectedItems().front())].place);
+    });
+    connect(list_, &QTreeWidget::itemActivated, this,
+            [this](QTreeWidgetItem* item) { open(list_->indexOfTopLevelItem(item)); });
+    connect(&runner, &ModelRunner::found, this, &ResultsPanel::take);
+    connect(&document, &Document::changed, this, [this](Document::Changes changes) {
+        if (changes.testFlag(Document::Change::Picture)) refresh();
+    });
+    refresh();
+}
+
+bool ResultsPanel::isCurrent() const {
+    return findings_.snapshot && document_.picture() &&
+           findings_.snapshot->model() == document_.index().model();
+}
+
+void ResultsPanel::take(const Findings& findings) {
+    list_->clear();
+    findings_ = findings;
+    for (const Findings::Row& row : findings_.rows | std::views::take(kMostRows)) {
+        auto* item = new QTreeWidgetItem(list_, {row.name, row.verdict, row.detail});
+        item->setToolTip(2, plainToolTip(row.detail));
+        if (row.isBad) item->setIcon(1, themedIcon("warning", &Theme::danger));
+    }
+    if (findings_.rows.size() > kMostRows)
+        findings_.summary += tr(" The first %1 are listed.").arg(toQt(formatCount(kMostRows)));
+    refresh();
+}
+
+void ResultsPanel::refresh() {
+    summary_->setText(!findings_.snapshot ? tr("The Run menu runs the model, probes tensors, and compares it "
+                                               "with an earlier state or another file.")
+                      : isCurrent()       ? findings_.summary
+                                          : tr("These results are of an earlier state of the model."));
+    setRole(summary_, isCurrent() ? roleOf(findings_) : "faint");
+    lead_->setText(findings_.leadCaption);
+    lead_->setVisible(isCurrent() && !findings_.leadCaption.isEmpty());
+    calibrate_->setVisible(isCurrent() && findings_.offersCalibration);
+    export_->setVisible(
+        std::ranges::any_of(findings_.rows, [](const Findings::Row& row) { return row.values != nullptr; }));
+    clear_->setVisible(findings_.snapshot != nullptr);
+    if (findings_.snapshot || !canvas_.emphasis().marks.empty())
+        canvas_.setMarks(isCurrent() ? findings_.marks : std::map<NodeRef, Mark>());
+}
+
+void ResultsPanel::follow(const Match& place) {
+    if (isCurrent() && place != Match()) document_.viewState().reveal(place);
+}
+
+void ResultsPanel::open(int row) {
+    const Findings::Row chosen = findings_.rows[row];
+    if (chosen.values) showValues(document_, chosen.values, chosen.name, window());
+}
+
+void ResultsPanel::exportAll() {
+    std::vector<TensorPtr> tensors;
+    for (const Findings::Row& row : findings_.rows) {
+        if (row.values) tensors.push_back(withName(row.values, row.name.toStdString()));
+    }
+    const auto path = askForTarget(window(), tr("Export the values"),
+                                   Path(document_.file().path()).replace_extension("values.npz"),
+                                   {tr("NumPy archive (*.npz)")});
+    if (!path) return;
+    document_.runTask(tr("Exporting"), [tensors, path = *path](const Progress&) {
+        writeNpz(tensors, path);
+        return Report{{formatted("Exported {}.", quote(path.string()))}};
+    });
+}
+
+}  // namespace scalpel

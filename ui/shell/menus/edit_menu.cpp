@@ -1,0 +1,86 @@
+#include <QApplication>
+#include <QClipboard>
+#include <QToolBar>
+
+#include "core/analysis/labels.h"
+#include "ui/dialogs/marking.h"
+#include "ui/kit/qt_text.h"
+#include "ui/panels/find_box.h"
+#include "ui/shell/menus/actions.h"
+
+namespace scalpel {
+namespace {
+
+// From a node to its results in turn, and then to its weights, which the arrow keys do not reach.
+void selectNextTensor(Document& document) {
+    const ModelIndex& index = document.index();
+    const Match match = document.viewState().selection().back();
+    NodeRef node = match.node;
+    if (node == kNone) {
+        const Value& value = index.value(match.value);
+        node = index.storedValue(match.value) && !value.uses.empty() ? value.uses.front().reader
+                                                                     : value.producer;
+    }
+    if (node == kNone) return;
+    std::vector<ValueRef> tensors = index.node(node).outputs;
+    std::erase(tensors, kNone);
+    std::ranges::copy_if(index.node(node).inputs, std::back_inserter(tensors),
+                         [&](ValueRef input) { return index.storedValue(input) != nullptr; });
+    const auto next = match.node != kNone ? 0 : std::ranges::find(tensors, match.value) - tensors.begin() + 1;
+    document.viewState().select(
+        {next < std::ssize(tensors) ? Match{.value = tensors[next]} : Match{.node = node}});
+}
+
+void copyNames(const Document& document) {
+    QStringList names;
+    for (const Match& match : document.viewState().selection()) {
+        const Node* node = match.node == kNone ? nullptr : document.index().node(match.node).node;
+        names << toQt(!node ? document.index().value(match.value).name : nodeLabel(*node));
+    }
+    QApplication::clipboard()->setText(names.join('\n'));
+}
+
+}  // namespace
+
+void Actions::addEditMenu(QMenu& menu) const {
+    QAction* undo = window.histories().createUndoAction(&menu, tr("&Undo"));
+    QAction* redo = window.histories().createRedoAction(&menu, tr("&Redo"));
+    undo->setShortcut(QKeySequence::Undo);
+    redo->setShortcuts({Qt::CTRL | Qt::SHIFT | Qt::Key_Z, Qt::CTRL | Qt::Key_Y});
+    menu.addActions({undo, redo});
+    addTool(undo, "undo", tr("Undo"));
+    addTool(redo, "redo", tr("Redo"));
+    tools.addSeparator();
+    add(menu, tr("&History"), {Qt::CTRL | Qt::Key_H}, &DocumentView::showHistory);
+    menu.addSeparator();
+
+    QAction* mark = add(
+        menu, tr("Mark as &output"), {Qt::Key_O},
+        [](DocumentView& view) {
+            toggleOutputs(view.document(), view.document().viewState().selectedTensors(), view.window());
+        },
+        hasSelection);
+    QObject::connect(&window, &MainWindow::currentChanged, mark, [&main = window, mark] {
+        const Document* document = mark->isEnabled() ? &main.currentView()->document() : nullptr;
+        const bool unmarks =
+            document && areModelOutputs(document->index(), document->viewState().selectedTensors());
+        mark->setText(unmarks ? tr("Unmark &output") : tr("Mark as &output"));
+        mark->setIconText(unmarks ? tr("Unmark output") : tr("Mark output"));
+    });
+    addTool(mark, "output", tr("Mark output"));
+    addEdits(menu, MenuEntry::Section::Outputs);
+    menu.addSeparator();
+    QAction* copy = add(
+        menu, tr("&Copy names"), {QKeySequence::Copy}, [](DocumentView& view) { copyNames(view.document()); },
+        hasSelection);
+    add(
+        menu, tr("Select the node's next &tensor"), {Qt::Key_T},
+        [](DocumentView& view) { selectNextTensor(view.document()); }, hasSelection);
+    add(menu, tr("&Find"), {QKeySequence::Find}, [&box = window.findBox()](DocumentView&) {
+        box.setFocus();
+        box.selectAll();
+    });
+    context.addActions({mark, copy});
+}
+
+}  // namespace scalpel
