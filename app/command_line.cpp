@@ -51,6 +51,12 @@ void rejectLeftovers(const CLI::App& parser, const std::vector<Option>& options)
     fail("The argument {} is one too many.", quote(word));
 }
 
+std::string modelHelp(const Command& command) {
+    if (!command.foreignModel.empty()) return std::string(command.foreignModel);
+    if (command.modelCount == 2) return "The reference, and then the model to hold against it";
+    return "An .onnx or .onnxtxt file, or a test case's folder";
+}
+
 int parseAndRun(const Command& command, std::vector<std::string> arguments, Workers& workers) {
     const bool isWindow = command.name.empty();
     CLI::App parser{std::string(command.help), std::string(trim(formatted("onnx-scalpel {}", command.name)))};
@@ -58,13 +64,7 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
     parser.get_formatter()->column_width(40);
     parser.get_formatter()->enable_footer_formatting(false);
     std::vector<std::string> models;
-    CLI::Option* positional =
-        parser
-            .add_option("MODEL", models,
-                        !command.foreignModel.empty() ? std::string(command.foreignModel)
-                        : command.modelCount == 2     ? "The reference, and then the model to hold against it"
-                                                      : "An .onnx or .onnxtxt file, or a test case's folder")
-            ->option_text(" ");
+    CLI::Option* positional = parser.add_option("MODEL", models, modelHelp(command))->option_text(" ");
     if (isWindow) {
         parser.set_version_flag("--version", "onnx-scalpel " SCALPEL_VERSION);
         parser.footer(listCommands());

@@ -12,15 +12,18 @@ Json orNull(std::optional<int64_t> number) {
     return number ? Json(*number) : Json();
 }
 
+std::string_view statusOf(const TfOperator& entry, int64_t opset) {
+    if (entry.isIgnored) return "ignored";
+    return entry.blocks(opset) ? "unsupported" : "supported";
+}
+
 Json asJson(const TfModel& model, std::span<const TfOperator> operators, int64_t opset) {
     Json list = Json::array();
     Json unsupported = Json::array();
     for (const TfOperator& entry : operators) {
         list.push_back({{"op", entry.name},
                         {"count", entry.count},
-                        {"status", entry.isIgnored       ? "ignored"
-                                   : entry.blocks(opset) ? "unsupported"
-                                                         : "supported"},
+                        {"status", statusOf(entry, opset)},
                         {"lowest_opset", orNull(entry.lowestOpset)}});
         if (entry.blocks(opset)) unsupported.push_back(entry.name);
     }

@@ -48,7 +48,7 @@ private:
 
     // In a model that mostly computes in FP16, or was just converted, the nodes that do not are marked.
     void addPrecisionBadges() {
-        std::vector<NodeRef> singles;
+        std::vector<NodeRef> inFloat32;
         size_t halves = 0;
 
         for (NodeRef ref = 0; ref < std::ssize(index_.nodes()); ++ref) {
@@ -56,15 +56,15 @@ private:
             const ElementType element =
                 entry.output(0) == kNone ? ElementType::Undefined : shapes_.fact(entry.output(0)).element;
             if (element == ElementType::Float16) ++halves;
-            if (element == ElementType::Float) singles.push_back(ref);
+            if (element == ElementType::Float) inFloat32.push_back(ref);
         }
         if (halves == 0) return;
-        std::erase_if(singles,
+        std::erase_if(inFloat32,
                       [&](NodeRef ref) { return index_.node(ref).node->isOneOf({"Cast", "Constant"}); });
-        const bool hasRemarks =
-            std::ranges::any_of(singles, [&](NodeRef ref) { return !index_.node(ref).node->remark.empty(); });
-        if (halves <= singles.size() && !hasRemarks) return;
-        for (const NodeRef ref : singles) addBadge(ref, {Row::Kind::Single, "", "FP32"}, "");
+        const bool hasRemarks = std::ranges::any_of(
+            inFloat32, [&](NodeRef ref) { return !index_.node(ref).node->remark.empty(); });
+        if (halves <= inFloat32.size() && !hasRemarks) return;
+        for (const NodeRef ref : inFloat32) addBadge(ref, {Row::Kind::Float32, "", "FP32"}, "");
     }
 
     const ModelIndex& index_;
@@ -88,10 +88,10 @@ std::vector<Row> summariseBadges(const Badges& badges, std::span<const NodeRef> 
     }
     std::vector<Row> rows;
     for (const auto& [kind, count] : counts) {
-        const char* what = kind == Row::Kind::Single      ? "in FP32"
-                           : kind == Row::Kind::Unbounded ? "unbounded"
-                           : kind == Row::Kind::Bound     ? "bounded"
-                                                          : "with unfit inputs";
+        const char* what = "with unfit inputs";
+        if (kind == Row::Kind::Float32) what = "in FP32";
+        if (kind == Row::Kind::Unbounded) what = "unbounded";
+        if (kind == Row::Kind::Bound) what = "bounded";
         rows.push_back({kind, "", formatted("{} {}", formatCount(count), what)});
     }
     return rows;

@@ -308,10 +308,8 @@ private:
             return;
         if (diagram_.wireOfValue[ref] < 0) {
             const Value& value = index_.value(ref);
-            addPill(!value.isDefined() ? Item::Kind::Undefined
-                    : isStored(ref)    ? Item::Kind::Weight
-                                       : Item::Kind::Captured,
-                    ref);
+            const Item::Kind defined = isStored(ref) ? Item::Kind::Weight : Item::Kind::Captured;
+            addPill(value.isDefined() ? defined : Item::Kind::Undefined, ref);
         }
         diagram_.problem.links.push_back({diagram_.wireOfValue[ref], item});
     }

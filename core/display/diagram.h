@@ -46,7 +46,7 @@ inline constexpr double kIcon = 16;
 }  // namespace metrics
 
 struct Row {
-    enum class Kind : uint8_t { Constant, Attribute, Subgraph, Single, Unbounded, Bound, Problem };
+    enum class Kind : uint8_t { Constant, Attribute, Subgraph, Float32, Unbounded, Bound, Problem };
 
     Kind kind = Kind::Constant;
     std::string label;

@@ -142,8 +142,11 @@ Data computeGradients(const SnapshotPtr& snapshot, const Data& inputs, Report& r
     for (size_t i = 0; i < names.size(); ++i) {
         const TensorPtr tensor = results->front()[i].tensor();
         const Statistics statistics = statisticsOf(*tensor, progress);
-        statistics.finite() == statistics.count ? gradients.push_back({names[i], {tensor}})
-                                                : infinite.push_back(names[i]);
+        if (statistics.finite() == statistics.count) {
+            gradients.push_back({names[i], {tensor}});
+        } else {
+            infinite.push_back(names[i]);
+        }
     }
     warnOf(infinite, "it is not finite on these inputs", report);
     return gradients;

@@ -27,9 +27,8 @@ Windows windowsOf(const Backward& b, std::span<const int64_t> kernel) {
                                 (kernel[axis] - 1) * windows.dilations[axis] + 1;
         const int64_t total = covered - b.dims(0)[axis + 2];
         const int64_t automatic = (std::max<int64_t>(total, 0) + (mode == "SAME_LOWER" ? 1 : 0)) / 2;
-        const int64_t before = mode.starts_with("SAME") ? automatic
-                               : mode == "VALID"        ? 0
-                                                        : listOr("pads", 0)[axis];
+        const int64_t given = mode == "VALID" ? 0 : listOr("pads", 0)[axis];
+        const int64_t before = mode.starts_with("SAME") ? automatic : given;
         windows.pads[axis + 2] = before;
         windows.pads[rank + axis + 4] = total - before;
     }

@@ -56,13 +56,11 @@ std::string toRowMajor(const std::string& raw, std::span<const int64_t> dims, si
 
 // NumPy pads its strings with zeros, and keeps text as UTF-32.
 std::string decodeString(std::string_view item, bool isText) {
-    std::string text(isText ? "" : item);
-    for (size_t i = 0; isText && i + 4 <= item.size(); i += 4) {
-        uint32_t code = 0;
-        std::memcpy(&code, &item[i], 4);
-        const int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-        text += static_cast<char>(more == 0 ? code : (0xFF80U >> more) | code >> (6 * more));
-        for (int k = more - 1; k >= 0; --k) text += static_cast<char>(0x80 | (code >> (6 * k) & 0x3F));
+    std::string text(item);
+    if (isText) {
+        std::u32string codes(item.size() / sizeof(char32_t), U'\0');
+        std::memcpy(codes.data(), item.data(), codes.size() * sizeof(char32_t));
+        text = Path(codes).string();
     }
     text.erase(text.find_last_not_of('\0') + 1);
     return text;
@@ -144,10 +142,11 @@ BlobPtr encodeNpy(const Tensor& tensor) {
         const auto find = [](ElementType element) {
             return std::ranges::find(kTypes, element, &decltype(kTypes)::value_type::second);
         };
-        const ElementType element = find(tensor.element) != kTypes.end() ? tensor.element
-                                    : isFloat(tensor.element)            ? Float
-                                    : lowestValue(tensor.element) < 0    ? Int8
-                                                                         : UInt8;
+        ElementType element = tensor.element;
+        if (find(element) == kTypes.end()) {
+            const ElementType byte = lowestValue(element) < 0 ? Int8 : UInt8;
+            element = isFloat(element) ? Float : byte;
+        }
         if (element != tensor.element) raw = converted(tensor, element);
         descr = formatted("<{}", find(element)->first);
     }

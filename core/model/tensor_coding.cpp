@@ -27,9 +27,8 @@ size_t nearestCode(std::span<const Number> all, Number value, Number largest) {
 }
 
 ElementType realType(ElementType element) {
-    return element == ElementType::Complex64    ? ElementType::Float
-           : element == ElementType::Complex128 ? ElementType::Double
-                                                : element;
+    if (element == ElementType::Complex64) return ElementType::Float;
+    return element == ElementType::Complex128 ? ElementType::Double : element;
 }
 
 }  // namespace

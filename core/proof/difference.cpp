@@ -98,16 +98,17 @@ Difference measureDifference(const Datum& reference, const Datum& other, Toleran
     if (sums.lonelyNonFinite > 0)
         remark = formatted("{} NaN or infinite on one side only", counted(sums.lonelyNonFinite, "value"));
     const Number norms = std::sqrt(sums.referenceSquares) * std::sqrt(sums.otherSquares);
-    return {sums.mismatches + sums.lonelyNonFinite > 0 ? Verdict::Different : Verdict::Same,
-            remark,
-            sums.compared > 0,
-            static_cast<double>(sums.absolute),
-            static_cast<double>(sums.absolute == 0 ? 0 : sums.absolute / sums.largest),
-            static_cast<double>(norms > 0            ? sums.dot / norms
-                                : sums.absolute == 0 ? 1
-                                                     : 0),
-            sums.mismatches,
-            sums.lonelyNonFinite};
+    const bool isExact = sums.absolute == 0;
+    Number cosine = isExact ? 1 : 0;
+    if (norms > 0) cosine = sums.dot / norms;
+    return {.verdict = sums.mismatches + sums.lonelyNonFinite > 0 ? Verdict::Different : Verdict::Same,
+            .remark = remark,
+            .hasNumbers = sums.compared > 0,
+            .absolute = static_cast<double>(sums.absolute),
+            .relative = isExact ? 0 : static_cast<double>(sums.absolute / sums.largest),
+            .cosine = static_cast<double>(cosine),
+            .mismatches = sums.mismatches,
+            .lonelyNonFinite = sums.lonelyNonFinite};
 }
 
 Difference worse(const Difference& a, const Difference& b) {

@@ -73,10 +73,9 @@ private:
             const bool isRenamed =
                 i < first.inputs.size() && !second.names.contains(a_.value(first.inputs[i]).name);
             const bool isPositional = second.owner != kNone && i < first.inputs.size();
-            result_.values[second.inputs[i]] = isPositional || (isRenamed && named == first.names.end())
-                                                   ? first.inputs[i]
-                                               : named != first.names.end() ? named->second
-                                                                            : kNone;
+            const ValueRef namesake = named == first.names.end() ? kNone : named->second;
+            const bool goesByPosition = isPositional || (isRenamed && namesake == kNone);
+            result_.values[second.inputs[i]] = goesByPosition ? first.inputs[i] : namesake;
         }
     }
 

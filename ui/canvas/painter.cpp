@@ -271,7 +271,7 @@ private:
 
     void paintRow(const Row& row, const QRectF& rect) {
         const QRectF inner = rect.adjusted(kPadding, 0, -kPadding, 0);
-        if (row.kind == Row::Kind::Single) {
+        if (row.kind == Row::Kind::Float32) {
             p_.fillRect(rect, theme_.wash(theme_.accent));
             return text(inner, Qt::AlignHCenter, row.text, TextRole::Row, theme_.accent);
         }
@@ -282,9 +282,8 @@ private:
             return;
         }
         const bool isBound = row.kind == Row::Kind::Bound;
-        const QColor colour = isBound                            ? theme_.success
-                              : row.kind == Row::Kind::Unbounded ? theme_.warning
-                                                                 : theme_.danger;
+        const QColor alarm = row.kind == Row::Kind::Unbounded ? theme_.warning : theme_.danger;
+        const QColor colour = isBound ? theme_.success : alarm;
         p_.fillRect(rect, theme_.wash(colour));
         const QPointF c(inner.left() + 5, inner.center().y());
         if (isBound) {

@@ -77,9 +77,9 @@ void AttributeForm::addField(QFormLayout& form, const AttributeInfo& formal, con
         auto* line = new QLineEdit(initial);
         const Syntax syntax = syntaxOf(formal.kind);
         line->setValidator(new QRegularExpressionValidator(QRegularExpression(syntax.pattern), line));
-        line->setPlaceholderText(formal.isRequired  ? tr("Required: %1").arg(tr(syntax.hint))
-                                 : preset.isEmpty() ? tr("Optional: %1").arg(tr(syntax.hint))
-                                                    : tr("Default: %1").arg(preset));
+        const QString optional =
+            preset.isEmpty() ? tr("Optional: %1").arg(tr(syntax.hint)) : tr("Default: %1").arg(preset);
+        line->setPlaceholderText(formal.isRequired ? tr("Required: %1").arg(tr(syntax.hint)) : optional);
         fields_.push_back({formal.name, initial, [line] { return line->text(); }});
         editor = line;
     }

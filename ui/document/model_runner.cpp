@@ -192,7 +192,10 @@ void ModelRunner::startCalibrating() {
         if (outcomes->size() > 1) document_.tell(outcomes->front().report);
         compare(original, document_.samples.toleranceOr(kHalfTolerance));
     };
-    document_.runNow(tr("Calibrating"), work, finish);
+    // An edit that is under way goes first, since it would be lost otherwise.
+    document_.runNow(tr("Calibrating"), work, [this, finish](const auto& outcomes) {
+        document_.afterEdits([finish, outcomes] { finish(outcomes); });
+    });
 }
 
 }  // namespace scalpel

@@ -53,9 +53,8 @@ QWidget* withBrowser(QLineEdit* path, Browse kind) {
         QFileDialog dialog(path, path->accessibleName(), path->text());
         // The Python of a virtual environment is a link, and works only under that name.
         dialog.setOptions(QFileDialog::DontResolveSymlinks | QFileDialog::DontConfirmOverwrite);
-        dialog.setFileMode(kind == Browse::Folder ? QFileDialog::Directory
-                           : kind == Browse::File ? QFileDialog::ExistingFile
-                                                  : QFileDialog::AnyFile);
+        if (kind == Browse::Folder) dialog.setFileMode(QFileDialog::Directory);
+        if (kind == Browse::File) dialog.setFileMode(QFileDialog::ExistingFile);
         if (kind == Browse::NewFile) dialog.setAcceptMode(QFileDialog::AcceptSave);
         if (dialog.exec() != QDialog::Accepted) return;
         path->setText(dialog.selectedFiles().front());

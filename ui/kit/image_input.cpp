@@ -28,9 +28,8 @@ Number scaled(int value, int channel, std::string_view scale) {
     constexpr std::array kDeviations = {0.229L, 0.224L, 0.225L};
     if (scale == "0..255") return value;
     const Number unit = value / 255.0L;
-    return scale == "imagenet" ? (unit - kMeans.at(channel)) / kDeviations.at(channel)
-           : scale == "-1..1"  ? 2 * unit - 1
-                               : unit;
+    if (scale == "imagenet") return (unit - kMeans.at(channel)) / kDeviations.at(channel);
+    return scale == "-1..1" ? 2 * unit - 1 : unit;
 }
 
 TensorPtr toTensor(QImage image, const Type& wanted, const ImageOptions& options) {

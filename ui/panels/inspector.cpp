@@ -239,10 +239,9 @@ private:
         const Value& value = index_.value(ref);
         const Type type = shapes_.type(ref);
         const TensorPtr stored = index_.storedValue(ref);
-        sheet_.addTitle(displayName(value.name),
-                        stored ? (index_.isOverridable(ref) ? tr("Input with a default") : tr("Constant"))
-                        : value.input ? tr("Input")
-                                      : tr("Tensor"));
+        QString kind = value.input ? tr("Input") : tr("Tensor");
+        if (stored) kind = index_.isOverridable(ref) ? tr("Input with a default") : tr("Constant");
+        sheet_.addTitle(displayName(value.name), kind);
         if (!value.isDefined()) sheet_.addWarning(tr("Nothing in the model produces this tensor."));
         sheet_.addProperty(tr("Type"), type.isKnown()
                                            ? toQt(toString(Type{type.element, std::nullopt, type.wrappers}))

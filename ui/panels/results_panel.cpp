@@ -98,10 +98,14 @@ void ResultsPanel::take(const Findings& findings) {
 }
 
 void ResultsPanel::refresh() {
-    summary_->setText(!findings_.snapshot ? tr("The Run menu runs the model, probes tensors, and compares it "
-                                               "with an earlier state or another file.")
-                      : isCurrent()       ? findings_.summary
-                                          : tr("These results are of an earlier state of the model."));
+    if (!findings_.snapshot) {
+        summary_->setText(
+            tr("The Run menu runs the model, probes tensors, and compares it with an earlier state or "
+               "another file."));
+    } else {
+        summary_->setText(isCurrent() ? findings_.summary
+                                      : tr("These results are of an earlier state of the model."));
+    }
     setRole(summary_, isCurrent() ? roleOf(findings_) : "faint");
     lead_->setText(findings_.leadCaption);
     lead_->setVisible(isCurrent() && !findings_.leadCaption.isEmpty());

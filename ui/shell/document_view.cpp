@@ -24,6 +24,11 @@ namespace {
 
 constexpr int kOpenPanelHeight = 206;
 
+const char* roleOf(Notice::Level level) {
+    if (level == Notice::Level::Error) return "error";
+    return level == Notice::Level::Warning ? "warning" : "report";
+}
+
 }  // namespace
 
 DocumentView::DocumentView(Workers& workers, QWidget* parent)
@@ -150,9 +155,7 @@ void DocumentView::showBanner(const Notice& notice) {
                     }});
         return;
     }
-    setRole(banner_, notice.level == Notice::Level::Error     ? "error"
-                     : notice.level == Notice::Level::Warning ? "warning"
-                                                              : "report");
+    setRole(banner_, roleOf(notice.level));
     bannerText_->setText(notice.text);
     offer_->setText(notice.offer);
     offer_->setVisible(!notice.offer.isEmpty());

@@ -33,9 +33,9 @@ void offer(MainWindow& window, const Path& journal, const std::shared_ptr<QLockF
                                         : Journal::tr(" The file is gone. The edits are a recipe in %1.")
                                               .arg(toQt(quote(journal.string())));
     box.setText(text);
-    QPushButton* recover = recipe && stampOf(hasCopy ? recipe->sourceCopy : recipe->source)
-                               ? box.addButton(Journal::tr("Recover"), QMessageBox::AcceptRole)
-                               : nullptr;
+    const bool canRecover = recipe && stampOf(hasCopy ? recipe->sourceCopy : recipe->source);
+    QPushButton* recover =
+        canRecover ? box.addButton(Journal::tr("Recover"), QMessageBox::AcceptRole) : nullptr;
     box.setDefaultButton(recover);
     if (box.exec() == QMessageBox::Discard) return discardJournal(journal);
     if (!recover || box.clickedButton() != recover) return;

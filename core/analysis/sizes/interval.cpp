@@ -17,7 +17,9 @@ double times(double a, double b) {
 
 Trail blame(const Interval& a, const Interval& b) {
     const auto guilt = [](const Interval& x) {
-        return x.lacksCap() ? 3 : x.lacksFloor() ? 2 : x.isRunTime() ? 1 : 0;
+        if (x.lacksCap()) return 3;
+        if (x.lacksFloor()) return 2;
+        return x.isRunTime() ? 1 : 0;
     };
     return guilt(b) > guilt(a) ? b.trail : a.trail;
 }
