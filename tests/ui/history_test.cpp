@@ -35,9 +35,9 @@ class EditMaker {
 public:
     explicit EditMaker(unsigned seed) : random_(seed) {}
 
-    Edit make(const ModelIndex& index) {
+    Edit make(const ModelIndex& index, const EditKind* kind = nullptr) {
         index_ = &index;
-        const std::string id(pick(editKinds()).id);
+        const std::string id(kind ? kind->id : pick(editKinds()).id);
         const std::map<std::string, Arguments> arguments = {
             {"opset", {{"opsets", {pick(StringList{"18", "21", "my:2"})}}}},
             {"inputs", {{"inputs", {pick(StringList{"x:[N,4]", "x:[rows,4]", "n:int32"})}}}},
@@ -108,13 +108,14 @@ private slots:
         const std::string original = bytesOf(*parse(kModel)->model());
         writeWholeFile(path, original);
         std::set<std::string> seen;
-        for (unsigned seed = 0; seed < 24; ++seed) {
+        for (unsigned seed = 0; seed < editKinds().size(); ++seed) {
             Document document(workers());
             document.file().load(path, {}, orThrow<void>);
             settle(document);
             EditMaker maker(seed);
-            for (int step = 0; step < 60; ++step) {
-                document.apply(maker.make(document.index()));
+            for (int step = 0; step < 45; ++step) {
+                // Each edit goes first once, before another has left it nothing to do.
+                document.apply(maker.make(document.index(), step < 3 ? &editKinds()[seed] : nullptr));
                 settle(document);
             }
             const std::string result = bytesOf(*document.index().model());

@@ -74,7 +74,7 @@ void editMetadata(Document& document, QWidget* parent) {
         for (const auto& [key, line] : lines) {
             if (line->isModified()) edit.arguments.set(key, {line->text().toStdString()});
         }
-        if (description->document()->file().isModified())
+        if (description->document()->isModified())
             edit.arguments.set("description", {description->toPlainText().toStdString()});
         readTable(*table, model->metadata, edit.arguments);
         applyAndWait(document, edit);
