@@ -9,9 +9,9 @@
 namespace scalpel {
 
 std::vector<Command> namedCommands() {
-    return {infoCommand(),   boundsCommand(),   editCommand(),  extractCommand(),
-            renderCommand(), checkCommand(),    runCommand(),   compareCommand(),
-            diffCommand(),   testCaseCommand(), tfOpsCommand(), importCommand()};
+    return {infoCommand(),     boundsCommand(), editCommand(),  extractCommand(), findCommand(),
+            renderCommand(),   checkCommand(),  runCommand(),   compareCommand(), diffCommand(),
+            testCaseCommand(), tfOpsCommand(),  importCommand()};
 }
 
 StringList commandNames() {

@@ -27,6 +27,9 @@ struct Option {
     std::string_view placeholder;
     std::string_view help;
     std::string_view group = "Options";
+    std::string_view alias;
+    // For a list that a model may follow: whether a further word still belongs to it.
+    bool (*continuesWith)(std::string_view word) = nullptr;
 };
 
 // A command throws Failure for exit status 2.
@@ -45,6 +48,7 @@ Command infoCommand();
 Command boundsCommand();
 Command editCommand();
 Command extractCommand();
+Command findCommand();
 Command renderCommand();
 Command checkCommand();
 Command runCommand();

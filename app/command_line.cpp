@@ -27,7 +27,8 @@ std::string listCommands() {
 }
 
 void declare(CLI::App& parser, const Option& option) {
-    const std::string flag(option.flag);
+    const std::string flag =
+        option.alias.empty() ? option.flag : formatted("{},{}", option.flag, option.alias);
     const std::string help(option.help);
     CLI::Option* declared = option.kind == Parameter::Kind::Switch
                                 ? parser.add_flag(flag)->description(help)
@@ -36,8 +37,31 @@ void declare(CLI::App& parser, const Option& option) {
     if (option.kind == Parameter::Kind::Switch) return;
     declared->option_text(std::string(option.placeholder) +
                           (option.kind == Parameter::Kind::List ? " ..." : ""));
-    if (option.kind == Parameter::Kind::List) declared->expected(1, -1)->allow_extra_args()->take_all();
-    if (option.placeholder.starts_with('[') && option.kind == Parameter::Kind::Word) declared->expected(0, 1);
+    const bool isList = option.kind == Parameter::Kind::List;
+    const bool mayBeBare = option.placeholder.starts_with('[') &&
+                           (!isList || option.placeholder.find(']') + 1 == option.placeholder.size());
+    if (option.continuesWith) {
+        declared->take_all();
+    } else if (isList) {
+        declared->expected(mayBeBare ? 0 : 1, -1)->allow_extra_args()->take_all();
+    } else if (mayBeBare) {
+        declared->expected(0, 1);
+    }
+}
+
+// Repeats the flag of such a list before each further word of it.
+StringList withFlagsRepeated(const StringList& arguments, const std::vector<Option>& options) {
+    StringList spelled;
+    const Option* open = nullptr;
+    for (const std::string& argument : arguments) {
+        const bool isFirstWord = open && spelled.back() == open->flag;
+        if (open && !isFirstWord && !open->continuesWith(argument)) open = nullptr;
+        if (open && !isFirstWord) spelled.push_back(open->flag);
+        spelled.push_back(argument);
+        const auto named = std::ranges::find(options, argument, &Option::flag);
+        if (named != options.end()) open = named->continuesWith ? &*named : nullptr;
+    }
+    return spelled;
 }
 
 // CLI11 would list the leftovers in an order of its own, and offer no alternative.
@@ -78,6 +102,7 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
     for (const Option& option : options) declare(parser, option);
 
     try {
+        arguments = withFlagsRepeated(arguments, options);
         for (std::string& argument : arguments) {
             if (argument.starts_with('[')) argument.insert(0, 1, kShield);
         }
@@ -95,9 +120,10 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
     for (const Option& option : options) {
         const CLI::Option* parsed = parser.get_option(std::string(option.flag));
         if (parsed->count() == 0) continue;
-        invocation.options.set(std::string(option.flag), option.kind == Parameter::Kind::Switch
-                                                             ? StringList()
-                                                             : unshielded(parsed->results()));
+        StringList words = unshielded(parsed->results());
+        const bool isBareList = option.kind == Parameter::Kind::List && parsed->get_expected_min() == 0;
+        if (isBareList) std::erase(words, "");
+        invocation.options.set(option.flag, option.kind == Parameter::Kind::Switch ? StringList() : words);
     }
     if (command.writesOutput && output.empty()) fail("The name after -o is empty.");
     return command.run(invocation);

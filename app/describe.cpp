@@ -10,7 +10,11 @@ namespace scalpel {
 namespace {
 
 std::vector<Option> flagsOf(const Command& command) {
-    std::vector<Option> options = allOptions(command);
+    std::vector<Option> options;
+    for (const Option& option : allOptions(command)) {
+        options.push_back(option);
+        if (!option.alias.empty()) options.emplace_back(option).flag = option.alias;
+    }
     if (command.writesOutput)
         options.insert(options.begin(),
                        {"--output", Parameter::Kind::Word, "OUT", "Where to write; -o for short"});

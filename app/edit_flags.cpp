@@ -73,7 +73,7 @@ std::vector<Option> editFlags() {
             const bool namesEdit = kind.reach == EditKind::Reach::ByHand && parameter.isRequired &&
                                    &parameter == &kind.parameters.front();
             options.push_back({parameter.flag, parameter.kind, parameter.placeholder,
-                               namesEdit ? kind.help : parameter.help, group});
+                               namesEdit ? kind.help : parameter.help, group, parameter.alias});
         }
     }
     return options;

@@ -10,8 +10,8 @@ int main(int argc, char** argv) {
     prepareProcess();
     std::vector<std::string> arguments(argv + 1, argv + argc);
     if (arguments.size() == 1 && arguments.front() == kWorkerArgument) {
-        return serve(std::array{kShapeInference, kNodeCheck, kFullCheck, kRuntimeTypes, kSession,
-                                layout::kLayoutService});
+        return serve(std::array{kShapeInference, kNodeCheck, kFunctionBody, kFullCheck, kRuntimeTypes,
+                                kSession, layout::kLayoutService});
     }
     Workers workers(ownProgram());
     return runCommandLine(std::move(arguments), workers);

@@ -33,17 +33,47 @@ std::optional<OfRecordInputs> ofRecordInputs(const Invocation& invocation) {
     return inputs;
 }
 
+bool isTolerance(std::string_view word) {
+    return parseNumber(word.substr(word.rfind(':') + 1)) && !stampOf(word);
+}
+
+void readTolerances(const StringList& words, std::optional<double>& common, Tolerance::ByOutput& own) {
+    for (const std::string& word : words) {
+        const size_t colon = word.rfind(':');
+        const double value = parseTolerance(word.substr(colon + 1));
+        if (colon == std::string::npos || colon == 0) {
+            common = value;
+        } else {
+            own[word.substr(0, colon)] = value;
+        }
+    }
+}
+
+std::pair<std::string, std::vector<int64_t>> parseInputShape(const std::string& word) {
+    const size_t colon = word.rfind(":[");
+    std::vector<int64_t> dims;
+    for (const Dim& dim : colon == std::string::npos ? Shape(1) : parseShape(word.substr(colon + 1))) {
+        if (!dim.value) fail("{} does not give a shape. Write it like image:[1,3,224,224].", quote(word));
+        dims.push_back(*dim.value);
+    }
+    return {word.substr(0, colon), dims};
+}
+
 }  // namespace
 
 std::vector<Option> inputFlags() {
     return {
         {"--load-inputs", List, "[INPUT=]F",
-         "Feed .npy, .npz, .pb, Polygraphy's .json, an image, or a test case", "Inputs"},
+         "Feed .npy, .npz, .pb, Polygraphy's .json, an image, a test case, or a folder of such files",
+         "Inputs"},
         {"--seed", Word, "N", "Of the random values for the other inputs (default 0)", "Inputs"},
         {"--distribution", Word, "uniform|normal", "Of random floats (default uniform)", "Inputs"},
         {"--val-range", List, "[INPUT:][LOW,HIGH]", "The range of the random values (default [0,1])",
          "Inputs"},
         {"--sample-dim", List, "SYMBOL=N", "The size of a symbolic dimension in the random values", "Inputs"},
+        {"--input-shapes", List, "INPUT:[DIMS]", "The shape of an input's random values", "Inputs"},
+        {"--iterations", Word, "N", "How many sets of inputs to run (default 1, or all that the files have)",
+         "Inputs"},
         {"--image-size", Word, "HxW", "Scale an image to this size, if the input's is not fixed", "Inputs"},
         {"--image-layout", Word, "nchw|nhwc",
          "Where an image's channels go (default: as the input's shape suggests)", "Inputs"},
@@ -89,18 +119,24 @@ InputSpec inputSpec(const Invocation& invocation) {
         if (size < 0) fail("{} does not give a size. Write it like sequence=128.", quote(word));
         spec.sample.dimensions[word.substr(0, equals)] = size;
     }
+    for (const std::string& word : invocation.options.words("--input-shapes"))
+        spec.sample.shapes.push_back(parseInputShape(word));
+    if (invocation.has("--iterations")) spec.setCount = invocation.integer("--iterations", 1, 1);
     return spec;
 }
 
 std::vector<Option> toleranceFlags() {
-    return {{"--rtol", Word, "X", "Relative tolerance (default 1e-4, or 1e-2 after FP16)", "Inputs"},
-            {"--atol", Word, "X", "Absolute tolerance (the same default)", "Inputs"}};
+    std::vector<Option> options = {
+        {"--rtol", List, "[OUTPUT:]X", "Relative tolerance (default 1e-4, or 1e-2 after FP16)", "Inputs"},
+        {"--atol", List, "[OUTPUT:]X", "Absolute tolerance (the same default)", "Inputs"}};
+    for (Option& option : options) option.continuesWith = isTolerance;
+    return options;
 }
 
 Samples samplesFrom(const Invocation& invocation) {
     Samples samples{inputSpec(invocation)};
-    if (invocation.has("--rtol")) samples.rtol = parseTolerance(invocation.word("--rtol"));
-    if (invocation.has("--atol")) samples.atol = parseTolerance(invocation.word("--atol"));
+    readTolerances(invocation.options.words("--rtol"), samples.rtol, samples.ownRtols);
+    readTolerances(invocation.options.words("--atol"), samples.atol, samples.ownAtols);
     return samples;
 }
 

@@ -29,7 +29,7 @@ scalpel_core_part(analysis PRECOMPILE analysis/snapshot.h PUBLIC scalpel_model s
 scalpel_core_part(rewrite PRECOMPILE rewrite/draft.h PUBLIC scalpel_analysis PRIVATE scalpel_io scalpel_runtime)
 scalpel_core_part(proof LIKE rewrite PUBLIC scalpel_rewrite scalpel_runtime scalpel_foreign PRIVATE ${json} absl::strings)
 scalpel_core_part(gradient LIKE rewrite PUBLIC scalpel_proof)
-scalpel_core_part(edit PRECOMPILE edit/declaration.h PUBLIC scalpel_proof PRIVATE ${json})
+scalpel_core_part(edit PRECOMPILE edit/declaration.h PUBLIC scalpel_proof PRIVATE ${json} absl::strings)
 scalpel_core_part(workflow LIKE edit PUBLIC scalpel_edit scalpel_gradient)
 scalpel_core_part(layout LIKE base PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)

@@ -52,7 +52,8 @@ OperatorInfo describeSchema(const onnx::OpSchema* schema) {
     if (!schema) return {};
     OperatorInfo info{.since = schema->since_version(),
                       .doc = schema->doc() ? schema->doc() : "",
-                      .isDeprecated = schema->deprecated()};
+                      .isDeprecated = schema->deprecated(),
+                      .hasFunctionBody = schema->HasFunction() || schema->HasContextDependentFunction()};
     for (const auto& input : schema->inputs()) info.inputs.push_back(describeOperand(input));
     for (const auto& output : schema->outputs()) info.outputs.push_back(describeOperand(output));
     for (const auto& [name, attribute] : schema->attributes())
@@ -121,6 +122,16 @@ std::vector<Node> listOperators(std::span<const Opset> opsets) {
 
 int64_t newestStandardOpset() {
     return onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second;
+}
+
+int64_t firstOpsetWith(const std::string& op) {
+    int64_t first = 0;
+    for (int64_t opset = newestStandardOpset(); opset > 0; opset = first - 1) {
+        const auto info = lookUpOperator({.op = op}, std::array{Opset{"", opset}});
+        if (info->since == 0 || (info->isDeprecated && first > 0)) break;
+        first = info->since;
+    }
+    return first;
 }
 
 std::string onnxName(ElementType element) {

@@ -31,6 +31,7 @@ struct OperatorInfo {
     std::vector<OperandInfo> outputs;
     std::vector<AttributeInfo> attributes;
     bool isDeprecated = false;
+    bool hasFunctionBody = false;  // ONNX defines it by other operators.
 
     // Null if the schema has no such slot.
     const OperandInfo* input(size_t slot) const;
@@ -48,6 +49,9 @@ std::shared_ptr<const OperatorInfo> lookUpOperator(const Node& node, std::span<c
 std::vector<Node> listOperators(std::span<const Opset> opsets);
 
 int64_t newestStandardOpset();
+
+// The first that has this standard operator, or 0 if none does.
+int64_t firstOpsetWith(const std::string& op);
 
 std::string onnxName(ElementType element);  // FLOAT, INT64
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <onnx/checker.h>
+#include <onnx/defs/schema.h>
 #include <onnx/shape_inference/implementation.h>
 
 #include "core/base/text.h"
@@ -65,6 +66,31 @@ std::string checkNodes(const std::string& request) {
     return {};
 }
 
+// The newest that the opset can use, or else the oldest.
+int bodyVersionFor(const std::vector<int>& versions, int opset) {
+    const auto newer = std::ranges::upper_bound(versions, opset);
+    return newer == versions.begin() ? *newer : *std::prev(newer);
+}
+
+std::string buildFunctionBody(const std::string& request) {
+    onnx::ModelProto model = parse(request);
+    const onnx::NodeProto& node = model.graph().node(0);
+    const auto opset = static_cast<int>(model.opset_import(0).version());
+    const onnx::OpSchema& schema = *onnx::OpSchemaRegistry::Schema(node.op_type(), opset);
+    onnx::FunctionProto& function = *model.add_functions();
+    if (schema.HasFunction()) {
+        function = *schema.GetFunction(bodyVersionFor(schema.function_opset_versions(), opset));
+        return model.SerializeAsString();
+    }
+    std::vector<onnx::TypeProto> types;
+    for (const onnx::ValueInfoProto& input : model.graph().input()) types.push_back(input.type());
+    const onnx::FunctionBodyBuildContextImpl context(node, types);
+    const int version = bodyVersionFor(schema.context_dependent_function_opset_versions(), opset);
+    if (!schema.BuildContextDependentFunction(context, function, version))
+        fail("ONNX has no definition of it for these types and attributes");
+    return model.SerializeAsString();
+}
+
 std::string checkFully(const std::string& request) {
     try {
         onnx::checker::check_model(parse(request), true);
@@ -82,6 +108,7 @@ std::string checkFully(const std::string& request) {
 
 const Service kShapeInference{"shape inference", inferShapes, kTimeoutForOneNode};
 const Service kNodeCheck{"ONNX's check of a node", checkNodes, kTimeoutForOneNode};
+const Service kFunctionBody{"ONNX's definition of an operator", buildFunctionBody, kTimeoutForOneNode};
 const Service kFullCheck{"ONNX's checker", checkFully};
 
 }  // namespace scalpel

@@ -13,6 +13,10 @@ extern const Service kShapeInference;
 // rank.
 extern const Service kNodeCheck;
 
+// For a model of one node with typed inputs: replies with a model that holds the function by which ONNX
+// defines that node.
+extern const Service kFunctionBody;
+
 // Replies with the full check's first complaint, or with nothing.
 extern const Service kFullCheck;
 

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/edit/node_address.h"
 #include "core/model/address.h"
+#include "core/model/selectors.h"
 
 namespace scalpel {
 namespace {
@@ -89,7 +90,7 @@ ValueRef tensor(const ModelIndex& index, const Parameter& parameter, const Strin
 std::vector<ValueRef> tensors(const ModelIndex& index, const Parameter& /*parameter*/,
                               const StringList& words) {
     std::vector<ValueRef> found;
-    for (const std::string& word : words) found.push_back(requireValue(index, word));
+    for (const std::string& word : words) found.append_range(selectValues(index, word));
     return found;
 }
 

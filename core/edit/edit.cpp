@@ -25,6 +25,7 @@ Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, con
         const EditKind& kind = requireEditKind(edit.id);
         requireFittingKeys(kind, edit.arguments);
         Edit recorded = edit;
+        if (kind.record) kind.record(recorded.arguments);
         Report report;
         if (kind.consultSamples && edit.arguments.has(kind.samplesKey)) {
             recorded.arguments.erase(kind.samplesKey);

@@ -19,6 +19,7 @@ struct Parameter {
     std::string flag;              // By default --EDIT-KEY, or --EDIT for a first one that is required.
     bool isRequired = false;
     bool isRecorded = false;  // Scalpel fills it in, so it has no flag and no field.
+    std::string_view alias;   // Another spelling of the flag.
 
     // A Declaration sets these.
     Kind kind = Kind::Switch;
@@ -73,6 +74,8 @@ struct EditKind {
     Reach reach = Reach::ByHand;
     std::string flag;           // That asks for the edit. Empty if its parameters do.
     bool changesTypes = false;  // So those that the file declares are brought up to date afterwards.
+    // Takes what the edit would read from a file into its arguments, which are then recorded.
+    void (*record)(Arguments&) = nullptr;
 
     // A Declaration sets these.
     std::vector<Parameter> parameters;

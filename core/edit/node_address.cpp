@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/model/address.h"
+#include "core/model/selectors.h"
 #include "core/rewrite/rewire.h"
 
 namespace scalpel {
@@ -22,7 +23,12 @@ NodeRef requireNode(const ModelIndex& index, std::string_view word) {
 
 std::vector<NodeRef> requireNodes(const ModelIndex& index, const StringList& words) {
     std::set<NodeRef> chosen;
-    for (const std::string& word : words) chosen.insert(requireNode(index, word));
+    for (const std::string& word : words) {
+        const std::vector<NodeRef> meant =
+            isSelector(index, word) ? matchNodes(index, word) : std::vector{requireNode(index, word)};
+        if (meant.empty()) failMatchingNothing(index, word, "node");
+        chosen.insert_range(meant);
+    }
     if (chosen.empty()) fail("No node is given.");
     std::vector<NodeRef> nodes = index.scope(index.node(*chosen.begin()).scope).order;
     std::erase_if(nodes, [&](NodeRef node) { return !chosen.contains(node); });

@@ -8,7 +8,7 @@ namespace scalpel {
 
 NodeRef requireNode(const ModelIndex& index, std::string_view word);
 
-// At least one, all in one graph, producers first.
+// By addresses and selectors. At least one, all in one graph, producers first.
 std::vector<NodeRef> requireNodes(const ModelIndex& index, const StringList& words);
 
 // As requireNode() reads it.

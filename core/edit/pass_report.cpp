@@ -13,6 +13,13 @@ void reportChange(Draft& draft, std::string_view done, const ModelIndex& before)
                   formatBytes(weightBytes(*draft.index().model()))));
 }
 
+std::string listCounts(const OperatorCounts& counts) {
+    StringList parts;
+    for (const auto& [op, count] : counts)
+        parts.push_back(formatted("{} {}", formatCount(count), printable(op)));
+    return join(parts, ", ");
+}
+
 void reportLeft(Draft& draft, const LeftAlone& nodes, std::string_view how) {
     for (const auto& [reason, names] : nodes) {
         const std::string others =

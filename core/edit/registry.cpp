@@ -34,6 +34,8 @@ std::span<const EditKind> editKinds() {
         EDIT(extractEdit),
         EDIT(metadataEdit),
 
+        EDIT(rewriteEdit),
+        EDIT(inlineFunctionsEdit),
         EDIT(opsetEdit),
         EDIT(inputsEdit),
         EDIT(pinEdit),
@@ -42,6 +44,8 @@ std::span<const EditKind> editKinds() {
         EDIT(outputsEdit),
         EDIT(foldEdit),
         EDIT(simplifyEdit),
+        EDIT(fuseEdit),
+        EDIT(decomposeEdit),
         EDIT(unboundEdit),
         EDIT(boundEdit),
         EDIT(fp16Edit),

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/model/index.h"
+#include "core/model/selectors.h"
 
 // Tensor names may hold colons, so "name:value" is split from the right, and only where it has to be.
 
@@ -14,5 +14,9 @@ struct TypedName {
 
 // NAME, NAME:DTYPE, NAME:[DIMS] or NAME:DTYPE:[DIMS]. The type and the shape may come in either order.
 TypedName parseTypedName(const ModelIndex& index, std::string_view word);
+
+// The same, and NAME may be a selector. See selectValues().
+std::vector<TypedName> selectTypedNames(const ModelIndex& index, std::string_view word,
+                                        const IsEligible& isEligible, std::string_view kind);
 
 }  // namespace scalpel

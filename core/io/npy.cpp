@@ -18,20 +18,23 @@ constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr uint64_t kLongestHeader = 1 << 20;
 constexpr uint64_t kLargestInMemory = 16 << 20;
 
-constexpr std::array<std::pair<std::string_view, ElementType>, 14> kTypes = {{{"f2", Float16},
-                                                                              {"f4", Float},
-                                                                              {"f8", Double},
-                                                                              {"i1", Int8},
-                                                                              {"i2", Int16},
-                                                                              {"i4", Int32},
-                                                                              {"i8", Int64},
-                                                                              {"u1", UInt8},
-                                                                              {"u2", UInt16},
-                                                                              {"u4", UInt32},
-                                                                              {"u8", UInt64},
-                                                                              {"b1", Bool},
-                                                                              {"c8", Complex64},
-                                                                              {"c16", Complex128}}};
+constexpr std::array<std::pair<std::string_view, ElementType>, 15> kTypes = {
+    {{"f2", Float16},
+     {"f4", Float},
+     {"f8", Double},
+     {"i1", Int8},
+     {"i2", Int16},
+     {"i4", Int32},
+     {"i8", Int64},
+     {"u1", UInt8},
+     {"u2", UInt16},
+     {"u4", UInt32},
+     {"u8", UInt64},
+     {"b1", Bool},
+     {"c8", Complex64},
+     {"c16", Complex128},
+     // NumPy has no bfloat16, and saves that of ml_dtypes as two plain bytes.
+     {"V2", BFloat16}}};
 
 // The text after a key of the header's dictionary, from after `open` up to `close`.
 std::string_view field(std::string_view header, std::string_view key, std::string_view open,
@@ -143,7 +146,7 @@ BlobPtr encodeNpy(const Tensor& tensor) {
             return std::ranges::find(kTypes, element, &decltype(kTypes)::value_type::second);
         };
         ElementType element = tensor.element;
-        if (find(element) == kTypes.end()) {
+        if (find(element) == kTypes.end() || element == BFloat16) {
             const ElementType byte = lowestValue(element) < 0 ? Int8 : UInt8;
             element = isFloat(element) ? Float : byte;
         }

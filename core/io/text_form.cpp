@@ -19,21 +19,6 @@ namespace {
 
 constexpr uint64_t kLargestPrintedWeights = 200'000'000;
 
-// Windows editors and shells add a byte-order mark, or write UTF-16.
-std::string toPlainUtf8(std::string text) {
-    if (text.starts_with("\xEF\xBB\xBF")) return text.substr(3);
-    const size_t low = text.starts_with("\xFE\xFF") ? 1 : 0;
-    if (low == 0 && !text.starts_with("\xFF\xFE")) return text;
-    std::u16string units;
-    for (size_t at = 2; at + 1 < text.size(); at += 2)
-        units += static_cast<char16_t>(static_cast<uint8_t>(text[at + low]) |
-                                       static_cast<uint8_t>(text[at + 1 - low]) << 8);
-    // The head of a file may end in half a character.
-    if (!units.empty() && units.back() >> 10 == 0x36) units.pop_back();
-    // Other files can start with those two bytes too.
-    return attempt([&] { return Path(units).string(); }).value_or(text);
-}
-
 // ONNX's parser recurses without a limit.
 void requireShallow(std::string_view text) {
     constexpr int kDeepestBrackets = 400;
@@ -149,6 +134,20 @@ void checkRoundTrip(const Model& model, const std::string& text, Report& report)
 }
 
 }  // namespace
+
+std::string toPlainUtf8(std::string text) {
+    if (text.starts_with("\xEF\xBB\xBF")) return text.substr(3);
+    const size_t low = text.starts_with("\xFE\xFF") ? 1 : 0;
+    if (low == 0 && !text.starts_with("\xFF\xFE")) return text;
+    std::u16string units;
+    for (size_t at = 2; at + 1 < text.size(); at += 2)
+        units += static_cast<char16_t>(static_cast<uint8_t>(text[at + low]) |
+                                       static_cast<uint8_t>(text[at + 1 - low]) << 8);
+    // The head of a file may end in half a character.
+    if (!units.empty() && units.back() >> 10 == 0x36) units.pop_back();
+    // Other files can start with those two bytes too.
+    return attempt([&] { return Path(units).string(); }).value_or(text);
+}
 
 bool isTextFormPath(const Path& path) {
     const std::string extension = lowercase(path.extension().string());

@@ -7,6 +7,9 @@
 
 namespace scalpel {
 
+// Windows editors and shells add a byte-order mark, or write UTF-16.
+std::string toPlainUtf8(std::string text);
+
 bool isTextFormPath(const Path& path);
 bool looksLikeModelText(const Blob& source);
 

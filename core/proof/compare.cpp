@@ -6,6 +6,7 @@
 #include "core/io/user_json.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
+#include "core/model/selectors.h"
 #include "core/proof/quantised.h"
 #include "core/proof/shared_inputs.h"
 #include "core/proof/shared_seeds.h"
@@ -96,6 +97,7 @@ public:
         const SharedInputSets inputs =
             shareInputs(a_, b_, pairing_, options_.inputs, result_.report, progress_);
         result_.inputs = inputs.origin;
+        requireTolerancesMeetOutputs();
         result_.tolerance = options_.tolerance;
         if (!inputs.guessed.empty())
             guessAdvice_ = formatted(
@@ -279,6 +281,24 @@ private:
         return b_->index().value(value).isOutput && b_->index().value(value).scope == kMainScope;
     }
 
+    Tolerance toleranceFor(ValueRef value) const {
+        const Tolerance& given = options_.tolerance;
+        return isOutput(value) ? given.of(b_->index().value(value).name) : Tolerance{given.rtol, given.atol};
+    }
+
+    void requireTolerancesMeetOutputs() const {
+        const std::vector<ValueInfo>& outputs = b_->model()->graph->outputs;
+        for (const auto* own : {&options_.tolerance.ownRtols, &options_.tolerance.ownAtols}) {
+            for (const auto& [name, value] : *own) {
+                const auto isMeant = [&](const ValueInfo& output) {
+                    return matchesPattern(name, output.name);
+                };
+                if (std::ranges::none_of(outputs, isMeant))
+                    fail("There is a tolerance for {}, which is not an output.", quote(name));
+            }
+        }
+    }
+
     Difference measure(const std::vector<RunRecord>& parts, const RunRecord& second, ValueRef value) const {
         if (same_[value] == kNone) return {Verdict::NotCompared, "the reference has no such tensor"};
         Data pieces;
@@ -295,7 +315,7 @@ private:
                               isFloat(joined->tensor()->element) != isFloat(got->tensor()->element);
         if (hasCodes_ && isUnlike && !isOutput(value))
             return {Verdict::NotCompared, "it is quantised, and its scale is unknown"};
-        Difference difference = measureDifference(*joined, *got, options_.tolerance);
+        Difference difference = measureDifference(*joined, *got, toleranceFor(value));
         if (isDequantised) difference.remark += difference.remark.empty() ? "dequantised" : "; dequantised";
         return difference;
     }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/text.h"
+#include "core/model/selectors.h"
 #include "core/model/tensor_coding.h"
 
 namespace scalpel {
@@ -22,7 +23,7 @@ struct Sums {
     Number referenceSquares = 0;
     Number otherSquares = 0;
 
-    void add(Number x, Number y, Tolerance tolerance) {
+    void add(Number x, Number y, const Tolerance& tolerance) {
         if (!std::isfinite(x) || !std::isfinite(y)) {
             ++(std::isnan(x) && std::isnan(y) ? sharedNans : x == y ? compared : lonelyNonFinite);
             return;
@@ -54,6 +55,26 @@ struct Sums {
 
 }  // namespace
 
+Tolerance Tolerance::of(std::string_view output) const {
+    const auto choose = [&](const ByOutput& own, double common) {
+        if (const auto exact = own.find(std::string(output)); exact != own.end()) return exact->second;
+        const auto match =
+            std::ranges::find_if(own, [&](const auto& entry) { return matchesPattern(entry.first, output); });
+        return match == own.end() ? common : match->second;
+    };
+    return {choose(ownRtols, rtol), choose(ownAtols, atol)};
+}
+
+std::string describe(const Tolerance& tolerance) {
+    const auto list = [](double common, const Tolerance::ByOutput& own) {
+        std::string text = formatted("{:g}", common);
+        for (const auto& [output, value] : own) text += formatted(" ({:g} for {})", value, quote(output));
+        return text;
+    };
+    return formatted("rtol {}, atol {}", list(tolerance.rtol, tolerance.ownRtols),
+                     list(tolerance.atol, tolerance.ownAtols));
+}
+
 double parseTolerance(std::string_view text) {
     const Number number = parseNumber(trim(text)).value_or(-1);
     if (number < 0 || !std::isfinite(number))
@@ -74,7 +95,7 @@ std::string describe(const Difference& difference) {
     return difference.remark.empty() ? text : text + "; " + difference.remark;
 }
 
-Difference measureDifference(const Datum& reference, const Datum& other, Tolerance tolerance) {
+Difference measureDifference(const Datum& reference, const Datum& other, const Tolerance& tolerance) {
     if (reference.isSequence != other.isSequence || reference.tensors.size() != other.tensors.size())
         return {Verdict::Different,
                 formatted("it has {} in place of {}", counted(other.tensors.size(), "tensor"),

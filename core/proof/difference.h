@@ -1,16 +1,28 @@
 #pragma once
 
+#include <map>
+
 #include "core/runtime/run.h"
 
 namespace scalpel {
 
 // A value is right if it is within atol + rtol·|reference|.
 struct Tolerance {
+    // By the name of an output, in which * stands for any text.
+    using ByOutput = std::map<std::string, double>;
+
     double rtol = 1e-4;
     double atol = 1e-4;
+    ByOutput ownRtols;
+    ByOutput ownAtols;
+
+    Tolerance of(std::string_view output) const;
 };
 
-inline constexpr Tolerance kHalfTolerance{1e-2, 1e-2};
+inline const Tolerance kHalfTolerance{1e-2, 1e-2};
+
+// "rtol 0.0001, atol 1e-05 (0.001 for 'logits')"
+std::string describe(const Tolerance& tolerance);
 
 double parseTolerance(std::string_view text);
 
@@ -38,7 +50,7 @@ std::string_view toString(Difference::Verdict verdict);
 std::string describe(const Difference& difference);
 
 // A NaN equals a NaN, but a result that has nothing else has not been compared.
-Difference measureDifference(const Datum& reference, const Datum& other, Tolerance tolerance);
+Difference measureDifference(const Datum& reference, const Datum& other, const Tolerance& tolerance);
 
 // Of the same output on several inputs.
 Difference worse(const Difference& a, const Difference& b);

@@ -1,6 +1,7 @@
 #include "core/proof/inputs.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/base/text.h"
 #include "core/io/npy.h"
@@ -25,6 +26,7 @@ public:
             merge(readOfRecordInputs(index_, *records), records->dataSet.folder, sets);
         }
         for (const std::string& word : spec_.files) merge(readSource(word, sets.front()), word, sets);
+        if (spec_.setCount) resize(sets, *spec_.setCount);
         for (size_t i = 0; i < sets.size(); ++i) sets[i] = completed(sets[i], i);
         warnOfLeftovers();
         InputOrigin origin{spec_.files, madeUp_, spec_.sample.seed, sets.size()};
@@ -33,6 +35,15 @@ public:
     }
 
 private:
+    // One set is repeated, with other random values for what it lacks.
+    void resize(std::vector<Data>& sets, size_t count) {
+        constexpr size_t kMostSets = 10'000;
+        if (count > kMostSets) fail("There can be at most {} sets of inputs.", formatCount(kMostSets));
+        if (sets.size() == 1 || sets.size() >= count) return sets.resize(count, Data(sets.front()));
+        report_.warnings.push_back(
+            formatted("The files have only {} of inputs.", counted(sets.size(), "set")));
+    }
+
     void merge(const std::vector<Data>& read, const std::string& source, std::vector<Data>& sets) {
         if (read.empty()) fail("{} holds no inputs.", quote(source));
         if (sets.size() > 1 && read.size() > 1 && read.size() != sets.size())
@@ -101,7 +112,7 @@ private:
         if (std::filesystem::is_directory(path)) {
             std::vector<Data> sets;
             for (const Path& set : dataSetsOf(path)) sets.push_back(readDataSet(set, "input", required_));
-            return sets;
+            return sets.empty() ? readEachFile(path, word.substr(0, equals + 1), given) : sets;
         }
         const auto open = std::ranges::find_if(required_, [&](const ValueInfo& input) {
             return !std::ranges::contains(given, input.name, &Datum::name);
@@ -122,6 +133,24 @@ private:
             fail("{} is not .npy, .npz, .pb, .json, an image or the folder of a test case.",
                  quote(path.string()));
         return {{{target->name, {image}}}};
+    }
+
+    // In the order of their names. `prefix` is empty, or INPUT=.
+    std::vector<Data> readEachFile(const Path& folder, const std::string& prefix, const Data& given) const {
+        std::vector<Path> files;
+        for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+            if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.'))
+                files.push_back(entry.path());
+        }
+        std::ranges::sort(files);
+        std::vector<Data> sets;
+        for (const Path& file : files) sets.append_range(readSource(prefix + file.string(), given));
+        // Files that are called after the inputs, as ids.npy and mask.npy, are one set together.
+        const auto isCalledAfterInput = [&](const Path& file) {
+            return lowercase(file.extension().string()) == ".npy" && findInput(file.stem().string());
+        };
+        if (sets.empty() || !prefix.empty() || !std::ranges::all_of(files, isCalledAfterInput)) return sets;
+        return {Data(std::from_range, sets | std::views::join)};
     }
 
     // NumPy calls the arrays that were saved without a name arr_0, arr_1 and so on.

@@ -9,11 +9,13 @@ namespace scalpel {
 // Where the inputs of a run come from. What no file gives is random.
 struct InputSpec {
     SampleOptions sample;
-    // Each is FILE or INPUT=FILE: .npy, .npz, .pb, Polygraphy's .json, a test case's folder, or an image.
+    // Each is FILE or INPUT=FILE: .npy, .npz, .pb, Polygraphy's .json, a test case's folder, an image, or a
+    // folder with a set of inputs in each file.
     std::vector<std::string> files;
     // Null if the file is no image.
     std::function<TensorPtr(const Path&, const Type& wanted)> readImage;
     std::optional<OfRecordInputs> records;  // Shuffled with the seed of `sample`.
+    std::optional<size_t> setCount;         // By default, as many as the files have.
 };
 
 // Where the values came from, for a verdict to name.

@@ -10,9 +10,11 @@ struct Samples {
     InputSpec inputs;
     std::optional<double> rtol;
     std::optional<double> atol;
+    Tolerance::ByOutput ownRtols;
+    Tolerance::ByOutput ownAtols;
 
-    Tolerance toleranceOr(Tolerance usual) const {
-        return {rtol.value_or(usual.rtol), atol.value_or(usual.atol)};
+    Tolerance toleranceOr(const Tolerance& usual) const {
+        return {rtol.value_or(usual.rtol), atol.value_or(usual.atol), ownRtols, ownAtols};
     }
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/base/text.h"
 #include "core/io/npy.h"
+#include "core/model/selectors.h"
 #include "core/proof/difference.h"
 #include "core/proof/quantised.h"
 
@@ -61,12 +62,17 @@ void addOnce(std::vector<std::string>& list, const std::string& text) {
     if (!std::ranges::contains(list, text)) list.push_back(text);
 }
 
-// Without the sizes and ranges that are for inputs which this model lacks.
+// Without the sizes, shapes and ranges that are for inputs which this model lacks.
 SampleOptions optionsFor(const ModelIndex& index, SampleOptions options) {
     const std::map<std::string, int64_t> symbols = sampleDimensions(index, {});
     std::erase_if(options.dimensions, [&](const auto& entry) { return !symbols.contains(entry.first); });
     std::erase_if(options.ranges, [&](const auto& entry) {
         return !entry.first.empty() && index.lookUp(kMainScope, entry.first) == kNone;
+    });
+    std::erase_if(options.shapes, [&](const auto& entry) {
+        return std::ranges::none_of(index.model()->graph->inputs, [&](const ValueInfo& input) {
+            return matchesPattern(entry.first, input.name);
+        });
     });
     return options;
 }

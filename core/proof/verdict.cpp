@@ -82,8 +82,7 @@ std::string Comparison::verdict(const ModelIndex& later) const {
     if (!loadFailure.empty()) lines.push_back(loadFailure);
     lines.push_back(answerOf(*this));
     if (firstDivergence != kNone) lines.push_back(divergenceOf(*this, later));
-    lines.push_back(formatted("Inputs: {}. Tolerance: rtol {:g}, atol {:g}.", describe(inputs),
-                              tolerance.rtol, tolerance.atol));
+    lines.push_back(formatted("Inputs: {}. Tolerance: {}.", describe(inputs), describe(tolerance)));
     if (!leftOut.empty())
         lines.push_back(formatted("Not compared, because only the reference returns {}: {}.",
                                   leftOut.size() == 1 ? "it" : "them", quoteSome(leftOut)));

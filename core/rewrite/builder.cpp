@@ -3,22 +3,12 @@
 #include <algorithm>
 
 #include "core/analysis/catalogue.h"
+#include "core/rewrite/imports.h"
 
 namespace scalpel {
 namespace {
 
 using Kind = InsertionPoint::Kind;
-
-// For a model that has no standard operator anywhere.
-constexpr int64_t kUsualOpset = 17;
-
-int64_t standardOpsetOfAnyGraph(const Model& model) {
-    if (const int64_t version = opsetVersion(model.opsets, ""); version > 0) return version;
-    for (const Function& function : model.functions) {
-        if (const int64_t version = opsetVersion(function.opsets, ""); version > 0) return version;
-    }
-    return kUsualOpset;
-}
 
 std::optional<size_t> slotOf(const OperatorInfo& schema, std::string_view operand) {
     const auto input = std::ranges::find(schema.inputs, operand, &OperandInfo::name);
@@ -101,7 +91,9 @@ std::string Builder::int64s(const Integers& values, std::string_view role) {
 }
 
 void Builder::add(Node node) {
-    if (point_.kind != Kind::InFragment && node.isStandard()) importStandardOpset();
+    // A graph that only calls functions or custom operators need not have had it.
+    if (point_.kind != Kind::InFragment && node.isStandard())
+        importOpset(draft_, point_.scope, {"", standardOpsetFor(draft_.index(), point_.scope)});
     switch (point_.kind) {
         case Kind::First: draft_.insertFirst(point_.scope, std::move(node)); break;
         case Kind::Before: draft_.insertBefore(point_.node, std::move(node)); break;
@@ -136,17 +128,6 @@ void Builder::setIntegers(Node& node, const std::string& operand, const Integers
     }
     node.inputs.resize(std::max(node.inputs.size(), *slot + 1));
     node.inputs[*slot] = int64s(values, naming_.role.empty() ? operand : naming_.role);
-}
-
-// A graph that only calls functions or custom operators need not have had it.
-void Builder::importStandardOpset() {
-    const ModelIndex& index = draft_.index();
-    if (index.standardOpset(point_.scope) > 0) return;
-    const Function* function = index.scope(point_.scope).function;
-    Model& model = draft_.model();
-    std::vector<Opset>& opsets =
-        function ? model.functions[function - index.model()->functions.data()].opsets : model.opsets;
-    if (opsetVersion(opsets, "") == 0) opsets.push_back({"", standardOpsetOfAnyGraph(model)});
 }
 
 bool takesInitializer(const ModelIndex& index, ScopeRef scope, bool isGraphOutput) {

@@ -69,8 +69,6 @@ public:
     void setIntegers(Node& node, const std::string& operand, const Integers& values);
 
 private:
-    void importStandardOpset();
-
     Draft& draft_;
     InsertionPoint point_;
     Naming naming_;

@@ -1,6 +1,7 @@
 #include "core/rewrite/rewriter.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "core/analysis/foldability.h"
@@ -56,6 +57,37 @@ size_t Rewriter::sweep(std::span<const Rule> rules) {
     return sweep([&](Rewriter& /*at*/) { return std::ranges::any_of(rules, applies); });
 }
 
+size_t Rewriter::sweepBackwards(const std::function<bool(Rewriter&)>& rule) {
+    for (const Value& value : index().values())
+        readCounts_.push_back(std::ssize(value.uses) + (value.isOutput ? 1 : 0));
+    const auto isRead = [&](ValueRef result) { return result != kNone && readCounts_[result] > 0; };
+    size_t rewritten = 0;
+    const std::vector<bool> hidesMisfit = findNodesHidingMisfits(shapes_);
+    for (const Scope& scope : index().scopes() | std::views::reverse) {
+        if (scope.hasCycle) continue;
+        for (const NodeRef ref : scope.order | std::views::reverse) {
+            draft_.progress().throwIfCancelled();
+            current_ = ref;
+            built_.parts.clear();
+            const bool isNeeded = std::ranges::any_of(entry().outputs, isRead);
+            const bool isReplaced =
+                isNeeded && !hidesMisfit[ref] && isRewritable(shapes_, ref) && rule(*this);
+            if (isReplaced || !isNeeded) countReads(node(), -1);
+            if (isReplaced) ++rewritten;
+        }
+    }
+    readCounts_.clear();
+    return rewritten;
+}
+
+void Rewriter::countReads(const Node& reader, int change) {
+    if (readCounts_.empty()) return;
+    for (const std::string& input : reader.inputs) {
+        const ValueRef value = index().lookUp(entry().scope, input);
+        if (value != kNone) readCounts_[value] += change;
+    }
+}
+
 bool Rewriter::search(const Pattern& pattern, const Pattern::Accept& accept) {
     const auto mayUse = [this](NodeRef node) { return isRewritable(shapes_, node); };
     return pattern.match(index(), current_, mayUse, [&](const PatternMatch& found) {
@@ -82,12 +114,17 @@ std::optional<std::vector<Number>> Rewriter::numbers(ValueRef constant, uint64_t
     return tensor ? readNumbers(*tensor, most) : std::nullopt;
 }
 
-const IndexedNode* Rewriter::producer(ValueRef value, std::initializer_list<std::string_view> ops) const {
+const IndexedNode* Rewriter::producer(ValueRef value) const {
     const NodeRef ref = value == kNone ? kNone : index().value(value).producer;
     if (ref == kNone) return nullptr;
     const IndexedNode& found = index().node(ref);
-    const bool fits = found.scope == entry().scope && found.node->isOneOf(ops) && found.input(0) != kNone;
+    const bool fits = found.scope == entry().scope && found.node->isStandard() && found.input(0) != kNone;
     return fits && isRewritable(shapes_, ref) ? &found : nullptr;
+}
+
+const IndexedNode* Rewriter::producer(ValueRef value, std::initializer_list<std::string_view> ops) const {
+    const IndexedNode* found = producer(value);
+    return found && found->node->isOneOf(ops) ? found : nullptr;
 }
 
 const IndexedNode* Rewriter::soleProducer(ValueRef value, std::initializer_list<std::string_view> ops) const {
@@ -127,6 +164,9 @@ StringList Rewriter::neededResults() const {
 }
 
 void Rewriter::spliceBuilt() {
+    for (const Fragment::Part& part : built_.parts) {
+        if (const Node* built = std::get_if<Node>(&part)) countReads(*built, 1);
+    }
     splice(draft_, std::array{current_}, std::exchange(built_, {}));
 }
 

@@ -21,6 +21,9 @@ public:
     size_t sweep(const std::function<bool(Rewriter&)>& rule);
     size_t sweep(std::span<const Rule> rules);  // The first that applies has the node.
 
+    // Readers first, so that the largest form is found first. It passes over what a replacement left unread.
+    size_t sweepBackwards(const std::function<bool(Rewriter&)>& rule);
+
     const ModelIndex& index() const { return *shapes_.index; }
     const Shapes& shapes() const { return shapes_; }
     const IndexedNode& entry() const { return index().node(current_); }
@@ -43,6 +46,7 @@ public:
     // For a family of operators: the node of this graph that makes the value, if it is one of these. A sole
     // one has no other reader.
     const IndexedNode* producer(ValueRef value, std::initializer_list<std::string_view> ops) const;
+    const IndexedNode* producer(ValueRef value) const;  // Of any standard operator.
     const IndexedNode* soleProducer(ValueRef value, std::initializer_list<std::string_view> ops) const;
 
     // What it makes gets into the graph only with the replacement of the current node.
@@ -64,12 +68,14 @@ private:
     bool search(const Pattern& pattern, const Pattern::Accept& accept);
     StringList neededResults() const;
     void spliceBuilt();
+    void countReads(const Node& reader, int change);
 
     Draft& draft_;
     const Shapes& shapes_;
     NodeRef current_ = kNone;
     Fragment built_;
     std::unordered_map<ValueRef, ValueRef> redirected_;
+    std::vector<int64_t> readCounts_;  // By ValueRef, during a sweep backwards.
 };
 
 }  // namespace scalpel

@@ -13,6 +13,16 @@ bool defines(const Fragment::Part& part, const std::string& name) {
     return std::get<TensorPtr>(part)->name == name;
 }
 
+// Also what its subgraphs read, whether from outside or not.
+StringList allReads(const Node& node) {
+    StringList reads = node.inputs;
+    for (const Attribute& attribute : node.attributes) {
+        if (!attribute.graph) continue;
+        for (const NodePtr& inner : attribute.graph->nodes) reads.append_range(allReads(*inner));
+    }
+    return reads;
+}
+
 void collectNeeded(const Fragment& fragment, const std::string& name, std::set<std::string>& visited,
                    Fragment& needed) {
     if (name.empty() || !visited.insert(name).second) return;
@@ -21,7 +31,7 @@ void collectNeeded(const Fragment& fragment, const std::string& name, std::set<s
     if (part == fragment.parts.end()) return;
     if (const Node* node = std::get_if<Node>(&*part)) {
         visited.insert_range(node->outputs);
-        for (const std::string& input : node->inputs) collectNeeded(fragment, input, visited, needed);
+        for (const std::string& input : allReads(*node)) collectNeeded(fragment, input, visited, needed);
     }
     needed.parts.push_back(*part);
 }

@@ -8,6 +8,7 @@
 
 #include "core/base/text.h"
 #include "core/model/dimension_names.h"
+#include "core/model/selectors.h"
 #include "core/model/tensor_coding.h"
 
 namespace scalpel {
@@ -39,6 +40,15 @@ class Sampler {
 public:
     Sampler(const ModelIndex& index, const SampleOptions& options, const Data& given)
         : options_(options), sizes_(options.dimensions), random_(options.seed) {
+        for (const auto& [word, dims] : options.shapes) {
+            const auto isInput = [&](ValueRef value) {
+                return std::ranges::contains(index.scope(kMainScope).inputs, value);
+            };
+            for (const ValueRef input : selectValues(index, word, isInput, "input")) {
+                if (!isInput(input)) fail("There is a shape for {}, which is not an input.", quote(word));
+                setShape(*index.value(input).input, dims);
+            }
+        }
         for (const Datum& datum : given) {
             const ValueInfo* input = index.value(index.lookUp(kMainScope, datum.name)).input;
             if (!datum.tensor() || !input->type.shape) continue;
@@ -49,7 +59,8 @@ public:
     }
 
     Datum sample(const ValueInfo& input) {
-        const Type& type = input.type;
+        Type type = input.type;
+        if (const auto own = shapes_.find(input.name); own != shapes_.end()) type.shape = own->second;
         if (!type.isTensor() && type.wrappers.front().kind == Wrapper::Kind::Optional) return {input.name};
         const bool isPlain =
             type.isTensor() || type.wrappers == std::vector{Wrapper{Wrapper::Kind::Sequence}};
@@ -100,6 +111,18 @@ public:
     }
 
 private:
+    void setShape(const ValueInfo& input, const std::vector<int64_t>& dims) {
+        const Shape declared = input.type.shape.value_or(Shape(dims.size()));
+        const auto fits = [](const Dim& dim, int64_t size) { return isOpen(dim) || dim.value == size; };
+        if (!std::ranges::equal(declared, dims, fits))
+            fail("The input {} is {}, so it cannot be {}.", quote(input.name), toString(input.type),
+                 toString(toShape(dims)));
+        for (const auto [dim, size] : std::views::zip(declared, dims)) {
+            if (isNamed(dim)) sizes_[dim.symbol] = size;
+        }
+        shapes_[input.name] = toShape(dims);
+    }
+
     int64_t usualSize(const Shape& shape, size_t axis) const {
         if (options_.windowLength) return axis + 1 == shape.size() ? *options_.windowLength : 1;
         if (axis == 0 && shape.size() > 1) return 1;
@@ -146,6 +169,7 @@ private:
 
     const SampleOptions& options_;
     std::map<std::string, int64_t> sizes_;
+    std::map<std::string, Shape> shapes_;
     std::mt19937_64 random_;
 };
 

@@ -23,6 +23,8 @@ struct SampleOptions {
     std::map<std::string, ValueRange> ranges;   // By input, or under the empty name for all.
     std::set<std::string> omitted;              // The inputs that get their values from elsewhere.
     std::map<std::string, int64_t> dimensions;  // By symbol. The others get a size that is likely to work.
+    // By input, in whose name * stands for any text. They set the sizes of the symbols too.
+    std::vector<std::pair<std::string, std::vector<int64_t>>> shapes;
     // For a model of sound. An open last dimension gets this size, and every other open one gets 1.
     std::optional<int64_t> windowLength;
     bool isPadded = false;  // Whether masks and lengths leave out the last quarter.

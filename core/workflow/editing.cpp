@@ -89,11 +89,17 @@ private:
     }
 
     void verify() {
-        const bool halves = std::ranges::contains(edited_.edits, "fp16", &Edit::id);
-        const CompareOptions options{
-            .inputs = request_.samples.inputs,
-            .tolerance = request_.samples.toleranceOr(halves ? kHalfTolerance : Tolerance()),
-            .history = states_};
+        const auto has = [&](std::string_view id) {
+            return std::ranges::contains(edited_.edits, id, &Edit::id);
+        };
+        // These round differently, which shows in a model that computes in FP16 already.
+        const bool regroups = has("fuse") || has("decompose");
+        Tolerance usual =
+            regroups ? usualTolerance(*edited_.original, *edited_.result, progress_) : Tolerance();
+        if (has("fp16")) usual = kHalfTolerance;
+        const CompareOptions options{.inputs = request_.samples.inputs,
+                                     .tolerance = request_.samples.toleranceOr(usual),
+                                     .history = states_};
         edited_.comparison = compareModels(edited_.original, edited_.result, options, progress_);
         tell_(edited_.comparison->report);
     }

@@ -117,6 +117,45 @@ Swish (x) => (y)
 }
 """
 
+# A $ stands for the layer's name, and its tensors are quoted, since they have a path.
+DECODER_LAYER = """
+    "$squares" = Pow("$input", two)
+    "$mean_square" = ReduceMean <axes = [-1]> ("$squares")
+    "$shifted" = Add("$mean_square", epsilon)
+    "$size" = Sqrt("$shifted")
+    "$normal" = Div("$input", "$size")
+    "$scaled" = Mul("$normal", "$gain")
+
+    "$query" = MatMul("$scaled", "$query_weight")
+    "$key" = Transpose <perm = [0, 2, 1]> ("$scaled")
+    "$product" = MatMul("$query", "$key")
+    "$scores" = Div("$product", root_of_width)
+    "$attention" = Softmax("$scores")
+    "$mixed" = MatMul("$attention", "$scaled")
+
+    "$hidden" = MatMul("$mixed", "$hidden_weight")
+    "$gate" = Sigmoid("$hidden")
+    "$swish" = Mul("$hidden", "$gate")
+    "$output" = Add("$input", "$swish")
+"""
+LAYER_WEIGHTS = {"gain": (16,), "query_weight": (16, 16), "hidden_weight": (16, 16)}
+LAYERS = ["layers.0/", "layers.1/", "layers.2/"]
+LAYER_INPUTS = ["tokens", *(f"{layer}output" for layer in LAYERS[:-1])]
+
+DECODER = """
+<ir_version: 8, opset_import: ["" : 17],
+ doc_string: "Three layers, with their normalisation, attention and activation spelled out.">
+decoder (float[batch, length, 16] tokens) => (float[batch, length, 16] "layers.2/output")
+<float two = {2}, float epsilon = {0.00001}, float root_of_width = {4}>
+{ LAYERS }
+""".replace(
+    "LAYERS",
+    "".join(
+        DECODER_LAYER.replace("$input", source).replace("$", layer)
+        for layer, source in zip(LAYERS, LAYER_INPUTS, strict=True)
+    ),
+)
+
 Weights = dict[str, tuple[int, ...]]
 
 SAMPLES: dict[str, tuple[str, Weights]] = {
@@ -148,6 +187,7 @@ SAMPLES: dict[str, tuple[str, Weights]] = {
         {"patch_weight": (8, 3, 4, 4), "box_weight": (4, 8, 1, 1), "score_weight": (1, 8, 1, 1)},
     ),
     "control_flow": (CONTROL_FLOW, {"step_weight": (8, 8)}),
+    "decoder": (DECODER, {layer + name: shape for layer in LAYERS for name, shape in LAYER_WEIGHTS.items()}),
 }
 
 

@@ -1,6 +1,7 @@
 """What the scripts that make models share: PyTorch's two exporters, and the command line."""
 
 import argparse
+import inspect
 import tempfile
 import time
 import traceback
@@ -52,17 +53,26 @@ def export_legacy(
 
 
 def export_dynamo(
-    model: nn.Module, path: Path, inputs: Mapping[str, Tensor], outputs: Sequence[str], axes: Axes
+    model: nn.Module,
+    path: Path,
+    inputs: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    axes: Axes,
+    *,
+    opset: int = 20,
 ) -> Inputs:
     """Export with the exporter that is built on torch.export."""
+    shapes: tuple[Any, ...] = tuple(axes.get(name) for name in inputs)
+    if inspect.getfullargspec(model.forward).varargs:
+        shapes = (shapes,)
     torch.onnx.export(
         model.eval(),
         tuple(inputs.values()),
         str(path),
         input_names=list(inputs),
         output_names=list(outputs),
-        dynamic_shapes=tuple(axes.get(name) for name in inputs) if axes else None,
-        opset_version=20,
+        dynamic_shapes=shapes if axes else None,
+        opset_version=opset,
         external_data=False,
         dynamo=True,
         verbose=False,

@@ -9,7 +9,7 @@ are already there. Needs the packages of environment.yml.
 
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from tokenizers import Tokenizer
 from torch import Tensor, nn
 
 # Below opset 17 the exporter spells LayerNorm out, as in many published models.
-OLD_OPSET = 14
+export_old = partial(export_legacy, opset=14)
 TOKEN_AXES = {0: "batch", 1: "sequence"}
 
 
@@ -126,21 +126,21 @@ def bert(path: Path) -> Inputs:
     inputs = {name: torch.from_numpy(values) for name, values in tokens(repository).items()}
     outputs = ["last_hidden_state"]
     axes = dict.fromkeys([*inputs, *outputs], TOKEN_AXES)
-    return export_legacy(Positional(model, [*inputs], outputs), path, inputs, outputs, axes, opset=OLD_OPSET)
+    return export_old(Positional(model, [*inputs], outputs), path, inputs, outputs, axes)
 
 
-def smollm2(path: Path) -> Inputs:
+def smollm2(path: Path, attention: str = "eager", export: Callable[..., Inputs] = export_old) -> Inputs:
     from transformers import AutoModelForCausalLM, AutoTokenizer
 
     repository = "HuggingFaceTB/SmolLM2-135M-Instruct"
     model = AutoModelForCausalLM.from_pretrained(
-        repository, attn_implementation="eager", dtype=torch.float32, use_cache=False
+        repository, attn_implementation=attention, dtype=torch.float32, use_cache=False
     )
     encoded = AutoTokenizer.from_pretrained(repository)(sources.SENTENCE, return_tensors="pt")
     inputs = {name: encoded[name] for name in ("input_ids", "attention_mask")}
     outputs = ["logits"]
     axes = dict.fromkeys([*inputs, *outputs], TOKEN_AXES)
-    return export_legacy(Positional(model, [*inputs], outputs), path, inputs, outputs, axes, opset=OLD_OPSET)
+    return export(Positional(model, [*inputs], outputs), path, inputs, outputs, axes)
 
 
 def detr(path: Path) -> Inputs:
@@ -150,7 +150,7 @@ def detr(path: Path) -> Inputs:
     inputs = {"pixel_values": torch.from_numpy(imagenet_pixels(picture("coffee"), 192, 288))}
     outputs = ["logits", "pred_boxes"]
     axes = {"pixel_values": {0: "batch", 2: "height", 3: "width"}} | {name: {0: "batch"} for name in outputs}
-    return export_legacy(Positional(model, [*inputs], outputs), path, inputs, outputs, axes, opset=OLD_OPSET)
+    return export_old(Positional(model, [*inputs], outputs), path, inputs, outputs, axes)
 
 
 # Exported with dynamo, at a fixed batch of 1

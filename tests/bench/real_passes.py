@@ -69,6 +69,7 @@ def calibrated(subject: Subject) -> list[str]:
 
 
 BOUND = ("--set-unbounded-dds-upper-bound", LOOSE_BOUND)
+FUSED = ("*Normalization", "Gelu", "*Swish", "Mish", "SpaceToDepth", "Attention", "RotaryEmbedding")
 TIDY = ("--freeze-initializers", "--unique-names", "--drop-stale-shapes", "--cleanup", "--toposort")
 
 PASSES = {
@@ -77,6 +78,8 @@ PASSES = {
     "fp16": Pass((flags("--fp-to-fp16"),), is_half=True),
     f"opset{NEW_OPSET}": Pass((flags("--opset", str(NEW_OPSET)),)),
     f"opset{OLD_OPSET}": Pass((flags("--opset", str(OLD_OPSET)),)),
+    "fuse": Pass((flags("--fuse", "*"),)),
+    "unfuse": Pass((flags("--fuse", "*"), flags("--decompose", *FUSED))),
     "pin": Pass((Subject.pinned_symbols,)),
     "fixed-fold": Pass((at_fixed_shapes("--fold-constants"),)),
     "batch": Pass((flags("--batch", "2"),), is_batched=True),

@@ -205,5 +205,5 @@ REFUSED = [
         "training",
     ),
     (13, 5, "float[2] x; int64[1] r = {2}", "y = Tile(x, r)", "one axis"),
-    (17, 13, f"{X}, float[4] s", "y = LayerNormalization(x, s)", "no such operator"),
+    (17, 13, X, "y = DFT(x)", "no such operator"),
 ]

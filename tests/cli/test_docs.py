@@ -54,8 +54,9 @@ def test_the_example_of_an_edit_works_and_its_flags_do_the_same(name):
     [example] = re.findall("```json\n(.*?)```", EDITS[name], re.DOTALL)
     steps = json.loads(f"[{example}]")
     assert steps[-1]["edit"] == name
+    shutil.copytree(SAMPLES, "resources/samples")
     Path("recipe.json").write_text(json.dumps({"steps": steps}))
-    [sample] = re.findall(r"\w+\.onnx", EDITS[name]) or ["classifier.onnx"]
+    [sample] = re.findall(r"\w+\.onnx\b", EDITS[name]) or ["classifier.onnx"]
     edit("--recipe", "recipe.json", source=SAMPLES / sample)
     Path("earlier.json").write_text(json.dumps({"steps": steps[:-1]}))
     edit("--recipe", "earlier.json", *as_flags(steps[-1]), source=SAMPLES / sample, target="flags.onnx")
@@ -110,7 +111,7 @@ def test_every_flag_is_in_the_manual_page_the_completions_and_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     forms = [scalpel("--describe", form).stdout.replace("\\-", "-") for form in ["man", "bash", "zsh"]]
     names = re.findall(r"^  ([a-z-]+) ", scalpel("--help").stdout.partition("Commands,")[2], re.MULTILINE)
-    assert len(names) == 12
+    assert len(names) == 13
     for name in names:
         for flag in set(re.findall(r"--[a-z][\w-]+", scalpel(name, "--help").stdout)) - {
             "--help",

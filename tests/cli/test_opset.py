@@ -221,10 +221,10 @@ def test_a_resize_that_might_shrink_draws_a_warning():
 
 
 def test_all_that_blocks_is_named():
-    write(IMAGE + "{ a = Trilu(x) b = Relu(a) y = HardSwish(b) }")
+    write(IMAGE + "{ a = GridSample(x, x) b = Relu(a) y = DFT(b) }")
     message = refusal("edit", "in.onnx", "-o", "out.onnx", "--opset", "12")
-    assert "Trilu that makes 'a'" in message
-    assert "HardSwish that makes 'y'" in message
+    assert "GridSample that makes 'a'" in message
+    assert "DFT that makes 'y'" in message
     assert "Relu" not in message
 
 

@@ -186,6 +186,10 @@ private slots:
         QTest::newRow("commuted") << swish << "a = Sigmoid(p) out = Mul(a, p)" << "p";
         QTest::newRow("two tensors for one") << swish << "a = Sigmoid(p) out = Mul(q, a)" << "";
         QTest::newRow("shared inner value") << swish << "a = Sigmoid(p) b = Neg(a) out = Mul(p, a)" << "";
+        QTest::newRow("two readers") << "(x) => (a, b) { a = Neg(x) b = Abs(x) }"
+                                     << "n = Neg(q) m = Neg(p) out = Abs(p)" << "p";
+        QTest::newRow("one node for two")
+            << "(x) => (a, b) { a = Abs(x) b = Abs(x) }" << "out = Abs(p)" << "";
         QTest::newRow("both orders") << "(x, z) => (y) { y = Add(x, z) }" << "out = Add(p, q)" << "p q";
         QTest::newRow("one order") << "(x, z) => (y) { y = Sub(x, z) }" << "out = Sub(p, q)" << "p";
         QTest::newRow("inner value as an input")
@@ -231,8 +235,8 @@ private slots:
         QTest::addColumn<QString>("pattern");
         QTest::addColumn<QString>("complaint");
         QTest::newRow("syntax") << "(x) => (y) { y = Neg(x }" << "cannot be read";
-        QTest::newRow("two roots") << "(x) => (a, b) { a = Neg(x) b = Abs(x) }" << "its last node";
-        QTest::newRow("stray node") << "(x) => (b) { a = Neg(x) b = Abs(x) }" << "lead to its outputs";
+        QTest::newRow("apart") << "(x, z) => (a, b) { a = Neg(x) b = Abs(z) }" << "hang together";
+        QTest::newRow("stray node") << "(x) => (b) { a = Neg(x) b = Abs(x) }" << "lead to an output";
         QTest::newRow("undefined") << "(x) => (y) { y = Add(x, z) }" << "makes 'z'";
     }
     void aBadPatternIsRefused() {

@@ -9,8 +9,8 @@ from judge import Judge, operators_of
 from server import Finding
 from steps import draw_step
 
-# These rewrite nodes, so every model goes through two of them alone.
-REWRITING = ["fold", "simplify", "fp16", "opset"]
+# These rewrite nodes, so every model goes through three of them alone.
+REWRITING = ["fold", "simplify", "fp16", "opset", "fuse", "decompose"]
 FAR_BOUND = 10_000
 
 
@@ -35,7 +35,7 @@ class Examination:
             return
         self.tally["certain numbers"] += check_dimensions(self.server, self.judge, self.source)
         self.check_bounds()
-        for name in self.choose.shuffled(REWRITING)[:2]:
+        for name in self.choose.shuffled(REWRITING)[:3]:
             self.check_passes([name])
         sequence = [self.choose.pick([*self.passes, *REWRITING]) for _ in range(self.choose.integer(1, 4))]
         walks_history = self.choose.chance(10)

@@ -9,9 +9,11 @@ from generator.scope import Unfit, all_nodes
 from oracle_limits import (
     REDUCING,
     SUMMING,
+    divides_by_no_variance,
     has_disputed_shape,
     has_other_bias,
     has_other_features,
+    has_unfitting_values,
     has_unfitting_window,
     reads_empty,
     stacks_nothing,
@@ -116,6 +118,8 @@ class Judge:
             raise Unfit(str(error)) from None
         if 0 not in self.results or reads_empty(sample.model, sample.values, SUMMING):
             raise Unfit("it does not run to one result")
+        if divides_by_no_variance(sample.model, sample.values):
+            raise Unfit("the runtime and the standard disagree")
         self.tensors = {0: sample.values}  # For each feed that counts.
         if 1 in self.results and is_valid_with(sample.model, sample.feeds[1]):
             tensors = inner_tensors(sample, sample.feeds[1])
@@ -137,6 +141,8 @@ class Judge:
             or has_other_features(model, self.sample.values, tensors)
             or has_other_bias(model, self.sample.values, tensors)
             or has_unfitting_window(model, tensors)
+            or has_unfitting_values(model, self.sample.values, tensors)
+            or divides_by_no_variance(model, tensors)
             or stacks_nothing(model, tensors)
         )
 

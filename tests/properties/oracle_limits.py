@@ -40,7 +40,9 @@ def has_other_features(model, first, tensors):
     """These do not check the length of a row, and read past the end of an operand."""
     return any(
         np.shape(first.get(node.input[0]))[-1:] != np.shape(tensors.get(node.input[0]))[-1:]
-        for node, _ in calls_of(model, "Linear.*|SVM.*|TreeEnsemble.*|RNN|GRU|LSTM|Col2Im|STFT")
+        for node, _ in calls_of(
+            model, "Linear.*|SVM.*|TreeEnsemble.*|RNN|GRU|LSTM|Col2Im|STFT|Attention|Rotary.*|AffineGrid"
+        )
     )
 
 
@@ -48,6 +50,23 @@ def has_other_bias(model, first, tensors):
     """Nor does a convolution check the length of its bias."""
     biases = [name for node, _ in calls_of(model, "Conv|ConvTranspose") for name in node.input[2:]]
     return any(np.shape(first.get(name)) != np.shape(tensors.get(name)) for name in biases)
+
+
+def has_unfitting_values(model, first, tensors):
+    """Nor does Attention check the width of its keys, or that it has as many values."""
+    return any(
+        np.shape(tensors.get(node.input[1]))[:-1] != np.shape(tensors.get(node.input[2]))[:-1]
+        or np.shape(tensors.get(node.input[1]))[-1:] != np.shape(first.get(node.input[1]))[-1:]
+        for node, _ in calls_of(model, "Attention")
+    )
+
+
+def divides_by_no_variance(model, tensors):
+    """The kernel lacks the epsilon of ONNX's definition, and gives NaN."""
+    return any(
+        np.isnan(tensors.get(node.output[0], 0)).any()
+        for node, _ in calls_of(model, "MeanVarianceNormalization")
+    )
 
 
 def has_unfitting_window(model, tensors):

@@ -53,8 +53,16 @@ def fold(choose, _sample):
     return Step(choose.pick([{}, {}, {}, {}, {"keep_shapes": True}, {"passes": "1"}]))
 
 
+def fuse(choose, _sample):
+    return Step(choose.pick([{}, {"operators": ["*"]}]))
+
+
+def decompose(choose, _sample):
+    return Step({"operators": [choose.pick(["*", "*", "*", "*Normalization", "G*"])]})
+
+
 # Each returns None if the pass has nothing to work on.
-ARGUMENTS = {function.__name__: function for function in (opset, inputs, pin, batch, fold)}
+ARGUMENTS = {function.__name__: function for function in (opset, inputs, pin, batch, fold, fuse, decompose)}
 
 
 def draw_step(choose, sample, entry):

@@ -26,9 +26,14 @@ constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 
         f = Loop(one, c, e) <body = s (int64 i, bool go, float[N,4] h) => (bool again, float[N,4] k)
                              { again = Identity(go) j = Tanh(h) k = Sub(j, w) }>
         idle = Exp(x)
-        y = LeakyRelu(f)
+        gate = HardSigmoid<alpha = 0.16666667>(f)
+        gated = Mul(f, gate)
+        y = LeakyRelu(gated)
     }
     <domain: "l", opset_import: ["" : 17]> F (in) => (out) { mid = Sigmoid(in) out = Identity(mid) })";
+
+constexpr const char* kRule = R"(<domain: "find", opset_import: ["" : 17]> R (x) => (y) { y = Abs(x) }
+    <domain: "replace", opset_import: ["" : 17]> R (x) => (y) { n = Neg(x) y = Max(x, n) })";
 
 // Arguments that may or may not suit the model as it is by then. A refusal must leave no trace.
 class EditMaker {
@@ -44,6 +49,9 @@ public:
             {"pin", {{"sizes", {"N=3"}}}},
             {"batch", {{"size", {pick(StringList{"2", "N"})}}}},
             {"outputs", {{"add", {tensor()}}}},
+            {"fuse", {{"operators", {"*"}}}},
+            {"decompose", {{"operators", {pick(StringList{"Softmax", "HardS*", "*"})}}}},
+            {"rewrite", {{"rules", {kRule}}}},
             {"unbound", {{"tensors", {"n"}}}},
             {"bound", {{"bounds", {"50"}}}},
             {"rename", {{"names", {formatted("{}=new {}\xFF", tensor(), random_() % 99)}}}},

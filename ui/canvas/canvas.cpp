@@ -31,7 +31,7 @@ void Canvas::showEmphasis() {
         const int item = picture()->diagram().itemOfNode[node];
         if (item < 0) continue;
         Mark& shown = emphasis.marks.try_emplace(item, mark).first->second;
-        if (mark.heat > shown.heat) shown = mark;
+        if (mark.heat > shown.heat || shown.text.empty()) shown = mark;
     }
     setEmphasis(std::move(emphasis));
 }

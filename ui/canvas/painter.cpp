@@ -82,11 +82,13 @@ private:
     }
 
     QColor colourOf(Level level, const QColor& plain) const {
-        return level == Level::None ? plain : level == Level::OnPath ? theme_.warning : theme_.accent;
+        if (level == Level::None) return plain;
+        return level == Level::OnPath ? theme_.warning : theme_.accent;
     }
 
     static double widthOf(Level level) {
-        return level == Level::None ? 1 : level == Level::Related ? 1.5 : 2.25;
+        if (level == Level::None) return 1;
+        return level == Level::Related ? 1.5 : 2.25;
     }
 
     QColor colourOf(const Mark& mark) const {
@@ -100,7 +102,7 @@ private:
     }
 
     void paintMark(const Mark& mark, const QRectF& box) {
-        if (scale_ < kSmallestScaleWithText) return;
+        if (scale_ < kSmallestScaleWithText || mark.text.empty()) return;
         const double width = QFontMetricsF(fonts_.at(static_cast<size_t>(TextRole::Label)))
                                  .horizontalAdvance(toQt(mark.text)) +
                              10;

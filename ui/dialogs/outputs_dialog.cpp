@@ -6,6 +6,7 @@
 
 #include "core/base/text.h"
 #include "core/model/address.h"
+#include "core/model/selectors.h"
 #include "ui/document/waiting.h"
 #include "ui/kit/qt_text.h"
 #include "ui/kit/widgets.h"
@@ -22,7 +23,8 @@ StringList namesIn(const QPlainTextEdit& editor, const ModelIndex& index) {
         const auto found = byShownName.find(line.toStdString());
         const std::string name =
             found == byShownName.end() ? line.trimmed().toStdString() : std::string(found->second);
-        if (!name.empty()) names.push_back(addressOf(index, requireValue(index, name)));
+        if (!name.empty())
+            names.push_back(isSelector(index, name) ? name : addressOf(index, requireValue(index, name)));
     }
     return names;
 }

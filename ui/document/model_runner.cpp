@@ -99,14 +99,14 @@ void ModelRunner::measureSizes() {
         });
 }
 
-void ModelRunner::compare(const Reference& reference, std::optional<Tolerance> tolerance) {
+void ModelRunner::compare(const Reference& reference, const std::optional<Tolerance>& tolerance) {
     // Calibration aims at the tolerance of the last comparison.
-    document_.samples.rtol = tolerance.transform([](Tolerance given) { return given.rtol; });
-    document_.samples.atol = tolerance.transform([](Tolerance given) { return given.atol; });
+    document_.samples.rtol = tolerance.transform([](const Tolerance& given) { return given.rtol; });
+    document_.samples.atol = tolerance.transform([](const Tolerance& given) { return given.atol; });
     document_.afterEdits([=, this] { startComparing(reference, tolerance); });
 }
 
-void ModelRunner::startComparing(const Reference& reference, std::optional<Tolerance> tolerance) {
+void ModelRunner::startComparing(const Reference& reference, const std::optional<Tolerance>& tolerance) {
     const auto* state = std::get_if<ModelPtr>(&reference);
     const std::vector<ModelPtr> history =
         state ? document_.history().statesFrom(*state) : std::vector<ModelPtr>();

@@ -22,7 +22,7 @@ public:
     void runAll();
     void probe(const StringList& addresses);
     void measureSizes();
-    void compare(const Reference& reference, std::optional<Tolerance> tolerance);
+    void compare(const Reference& reference, const std::optional<Tolerance>& tolerance);
     void diff(const Reference& reference);
     void checkTestCase(const Path& folder);
     void exportTestCase(const Path& folder, bool withGradients = false);
@@ -40,7 +40,7 @@ private:
     void start(const QString& title, const Work& work);
     void announce(const Measurement& measurement);
     int halfStep() const;
-    void startComparing(const Reference& reference, std::optional<Tolerance> tolerance);
+    void startComparing(const Reference& reference, const std::optional<Tolerance>& tolerance);
     void startCalibrating();
 
     Document& document_;

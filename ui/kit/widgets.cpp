@@ -75,6 +75,21 @@ QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& 
     return form;
 }
 
+void layOutPanel(QWidget& panel, QLabel* summary, const QList<QWidget*>& buttons, QWidget* list) {
+    setRole(&panel, "panel");
+    panel.setFocusProxy(list);
+    auto* header = new QHBoxLayout;
+    header->setContentsMargins(12, 8, 10, 4);
+    header->setSpacing(6);
+    header->addWidget(summary, 1);
+    for (QWidget* button : buttons) header->addWidget(button, 0, Qt::AlignTop);
+    auto* layout = new QVBoxLayout(&panel);
+    layout->setContentsMargins({});
+    layout->setSpacing(0);
+    layout->addLayout(header);
+    layout->addWidget(list, 1);
+}
+
 bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void()>& validate) {
     QLabel* message = wrappingLabel({}, "error");
     message->setMargin(8);
@@ -86,6 +101,7 @@ bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void(
     const auto fit = [&](int width) {
         if (dialog.hasHeightForWidth()) dialog.resize(width, dialog.heightForWidth(width));
     };
+    dialog.setMinimumWidth(std::max(dialog.minimumWidth(), dialog.minimumSizeHint().width()));
     fit(dialog.minimumWidth());
     while (dialog.exec() == QDialog::Accepted) {
         const Result<void> valid = attempt(validate);

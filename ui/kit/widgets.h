@@ -26,6 +26,9 @@ QToolButton* iconButton(const QString& icon, const QString& name);
 QFormLayout* layOutDialog(QDialog& dialog, const QString& title, const QString& introduction,
                           const QString& acceptText);
 
+// Lays a panel out as a summary with buttons beside it, and a list below, which takes the focus.
+void layOutPanel(QWidget& panel, QLabel* summary, const QList<QWidget*>& buttons, QWidget* list);
+
 // Calls `validate` on OK, and keeps the dialog open with its message if it throws.
 bool runUntilValid(QDialog& dialog, QFormLayout& form, const std::function<void()>& validate);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <ranges>
 
-#include <QBoxLayout>
 #include <QHeaderView>
 #include <QPushButton>
 #include <QTreeWidget>
@@ -38,7 +37,6 @@ ResultsPanel::ResultsPanel(Document& document, ModelRunner& runner, Canvas& canv
       export_(new QPushButton(tr("Export…"))),
       clear_(new QPushButton(tr("Clear"))),
       list_(new QTreeWidget) {
-    setRole(this, "panel");
     summary_->setAccessibleName(tr("Summary"));
     calibrate_->setProperty("primary", true);
     list_->setAccessibleName(tr("Results"));
@@ -49,18 +47,7 @@ ResultsPanel::ResultsPanel(Document& document, ModelRunner& runner, Canvas& canv
     list_->setTextElideMode(Qt::ElideMiddle);
     list_->setColumnWidth(0, 300);
     list_->setColumnWidth(1, 190);
-    setFocusProxy(list_);
-    auto* header = new QHBoxLayout;
-    header->setContentsMargins(12, 8, 10, 4);
-    header->setSpacing(6);
-    header->addWidget(summary_, 1);
-    for (QPushButton* button : {calibrate_, lead_, export_, clear_})
-        header->addWidget(button, 0, Qt::AlignTop);
-    auto* layout = new QVBoxLayout(this);
-    layout->setContentsMargins({});
-    layout->setSpacing(0);
-    layout->addLayout(header);
-    layout->addWidget(list_, 1);
+    layOutPanel(*this, summary_, {calibrate_, lead_, export_, clear_}, list_);
 
     connect(lead_, &QPushButton::clicked, this, [this] { follow(findings_.lead); });
     connect(calibrate_, &QPushButton::clicked, &runner, &ModelRunner::calibrate);

@@ -15,6 +15,7 @@
 #include "ui/panels/breadcrumb.h"
 #include "ui/panels/cut_bar.h"
 #include "ui/panels/inspector.h"
+#include "ui/panels/matches_panel.h"
 #include "ui/panels/outline.h"
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/results_panel.h"
@@ -63,6 +64,7 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     auto* results = new ResultsPanel(document_, runner_, *canvas_);
     panels_->addTab(results, tr("Results"));
     connect(&runner_, &ModelRunner::found, this, [this, results] { showPanel(results); });
+    addMatchesPanel();
     connect(problems_, &ProblemsPanel::counted, this, [this](size_t errors, size_t warnings) {
         panels_->setTabText(panels_->indexOf(problems_), tr("Problems (%1)").arg(errors + warnings));
         panels_->setTabIcon(panels_->indexOf(problems_),
@@ -93,6 +95,22 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
 // The panels refer to the document, which as a member would go before them.
 DocumentView::~DocumentView() {
     while (count() > 0) delete widget(0);
+}
+
+// Its tab is there only during a search.
+void DocumentView::addMatchesPanel() {
+    matches_ = new MatchesPanel(document_, runner_, *canvas_);
+    const int tab = panels_->addTab(matches_, tr("Matches"));
+    panels_->setTabVisible(tab, false);
+    connect(matches_, &MatchesPanel::opened, this, [this, tab] {
+        panels_->setTabVisible(tab, true);
+        showPanel(matches_);
+    });
+    connect(matches_, &MatchesPanel::closed, this, [this, tab] {
+        panels_->setCurrentWidget(history_);
+        panels_->setTabVisible(tab, false);
+        canvas_->setFocus();
+    });
 }
 
 QWidget* DocumentView::makeCentre() {

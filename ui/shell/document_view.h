@@ -15,6 +15,7 @@ namespace scalpel {
 class BoundsPanel;
 class Canvas;
 class CutBar;
+class MatchesPanel;
 class Minimap;
 class ProblemsPanel;
 
@@ -31,6 +32,7 @@ public:
     Minimap& minimap() const { return *minimap_; }
     ModelRunner& runner() { return runner_; }
     CutBar& cutBar() const { return *cutBar_; }
+    MatchesPanel& matches() const { return *matches_; }
     void showBounds();
     void showProblems();
     void selectUnsupported();
@@ -38,6 +40,7 @@ public:
 
 private:
     QWidget* makeCentre();
+    void addMatchesPanel();
     void onChanged(Document::Changes changes);
     void showBanner(const Notice& notice);
     void showPanel(QWidget* panel);
@@ -51,6 +54,7 @@ private:
     BoundsPanel* bounds_;
     ProblemsPanel* problems_;
     QWidget* history_ = nullptr;
+    MatchesPanel* matches_ = nullptr;
     CutBar* cutBar_;
     QTabWidget* panels_;
     QWidget* banner_;

@@ -11,56 +11,69 @@ namespace {
 constexpr std::string_view kEllipsis = "...";
 constexpr std::string_view kArrow = "->";
 
-// A letter's code, or for the axes of an ellipsis -1, -2 and so on from the last.
-using Index = int;
-
-std::vector<Index> indicesOf(std::string_view term, int ellipsisRank) {
-    std::vector<Index> indices;
+std::vector<EinsumLabel> labelsOf(std::string_view term, int ellipsisRank) {
+    std::vector<EinsumLabel> labels;
     while (!term.empty()) {
         if (term.starts_with(kEllipsis)) {
-            for (Index index = -ellipsisRank; index < 0; ++index) indices.push_back(index);
+            for (EinsumLabel label = -ellipsisRank; label < 0; ++label) labels.push_back(label);
             term.remove_prefix(kEllipsis.size());
         } else {
-            indices.push_back(static_cast<unsigned char>(term.front()));
+            labels.push_back(static_cast<unsigned char>(term.front()));
             term.remove_prefix(1);
         }
     }
-    return indices;
+    return labels;
 }
 
 }  // namespace
 
-std::optional<std::vector<Exprs>> einsumResultSizes(const Operands& in) {
-    std::string equation(in.node.text("equation", ""));
-    std::erase(equation, ' ');
-    const size_t arrow = equation.find(kArrow);
-    const std::vector<std::string> terms = split(equation.substr(0, arrow), ',');
-    if (terms.size() != in.facts.size()) return std::nullopt;
+std::optional<EinsumEquation> parseEinsum(std::string text, std::span<const size_t> ranks) {
+    std::erase(text, ' ');
+    const size_t arrow = text.find(kArrow);
+    const std::vector<std::string> terms = split(text.substr(0, arrow), ',');
+    if (terms.size() != ranks.size()) return std::nullopt;
 
-    std::map<Index, Exprs> sizes;
+    EinsumEquation equation;
+    std::map<EinsumLabel, int> occurrences;
     int widestEllipsis = 0;
     for (size_t slot = 0; slot < terms.size(); ++slot) {
-        const Exprs* dims = in.dims(slot);
-        if (!dims) return std::nullopt;
-        const auto ellipsisRank = static_cast<int>(std::ssize(*dims) - std::ssize(indicesOf(terms[slot], 0)));
-        const std::vector<Index> indices = indicesOf(terms[slot], ellipsisRank);
-        if (indices.size() != dims->size()) return std::nullopt;
-        for (size_t axis = 0; axis < indices.size(); ++axis) sizes[indices[axis]].push_back((*dims)[axis]);
+        const int ellipsisRank =
+            static_cast<int>(ranks[slot]) - static_cast<int>(labelsOf(terms[slot], 0).size());
+        const std::vector<EinsumLabel>& labels =
+            equation.operands.emplace_back(labelsOf(terms[slot], ellipsisRank));
+        if (labels.size() != ranks[slot]) return std::nullopt;
+        for (const EinsumLabel label : labels) ++occurrences[label];
         widestEllipsis = std::max(widestEllipsis, ellipsisRank);
     }
 
-    std::vector<Exprs> result;
     if (arrow == std::string::npos) {
         // The ellipsis, and then the letters that stand once, in the order of their codes.
-        for (const auto& [index, ofOperands] : sizes) {
-            if (index < 0 || ofOperands.size() == 1) result.push_back(ofOperands);
+        for (const auto& [label, count] : occurrences) {
+            if (label < 0 || count == 1) equation.result.push_back(label);
         }
-        return result;
+        return equation;
     }
-    for (const Index index : indicesOf(equation.substr(arrow + kArrow.size()), widestEllipsis)) {
-        if (!sizes.contains(index)) return std::nullopt;
-        result.push_back(sizes[index]);
+    equation.result = labelsOf(text.substr(arrow + kArrow.size()), widestEllipsis);
+    const auto isDefined = [&](EinsumLabel label) { return occurrences.contains(label); };
+    return std::ranges::all_of(equation.result, isDefined) ? std::optional(equation) : std::nullopt;
+}
+
+std::optional<std::vector<Exprs>> einsumResultSizes(const Operands& in) {
+    std::vector<size_t> ranks;
+    for (size_t slot = 0; slot < in.facts.size(); ++slot) {
+        if (!in.dims(slot)) return std::nullopt;
+        ranks.push_back(in.dims(slot)->size());
     }
+    const auto equation = parseEinsum(std::string(in.node.text("equation", "")), ranks);
+    if (!equation) return std::nullopt;
+
+    std::map<EinsumLabel, Exprs> sizes;
+    for (size_t slot = 0; slot < ranks.size(); ++slot) {
+        for (size_t axis = 0; axis < ranks[slot]; ++axis)
+            sizes[equation->operands[slot][axis]].push_back((*in.dims(slot))[axis]);
+    }
+    std::vector<Exprs> result;
+    for (const EinsumLabel label : equation->result) result.push_back(sizes[label]);
     return result;
 }
 

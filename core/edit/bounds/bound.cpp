@@ -5,6 +5,7 @@
 #include "core/edit/bounds/clamp_writer.h"
 #include "core/edit/declaration.h"
 #include "core/model/address.h"
+#include "core/model/selectors.h"
 #include "core/rewrite/rewire.h"
 
 namespace scalpel {
@@ -20,7 +21,12 @@ struct Bounds {
     std::map<ValueRef, Number> named;
 };
 
-Bounds parseBounds(const ModelIndex& index, const StringList& words) {
+Bounds parseBounds(const Draft& draft, const StringList& words) {
+    const ModelIndex& index = draft.index();
+    const auto isBoundable = [&](ValueRef tensor) {
+        const UnboundedSize* listed = draft.sizes().find(tensor);
+        return (listed && listed->canBound) || draft.sizes().clampOn(tensor);
+    };
     Bounds bounds;
     for (const std::string& word : words) {
         const size_t colon = word.rfind(':');
@@ -31,12 +37,16 @@ Bounds parseBounds(const ModelIndex& index, const StringList& words) {
             fail("{} has no bound in it. Write a number, or a tensor and a number, as in limit:4000.",
                  quote(word));
         }
-        const Number earlier =
-            hasName
-                ? bounds.named.try_emplace(requireValue(index, word.substr(0, colon)), *number).first->second
-                : bounds.common.value_or(*number);
-        if (earlier != *number) fail("{} contradicts another bound that is given.", quote(word));
-        if (!hasName) bounds.common = number;
+        const auto require = [&](Number earlier) {
+            if (earlier != *number) fail("{} contradicts another bound that is given.", quote(word));
+        };
+        if (!hasName) {
+            require(bounds.common.value_or(*number));
+            bounds.common = number;
+            continue;
+        }
+        for (const ValueRef tensor : selectValues(index, word.substr(0, colon), isBoundable, "size to bound"))
+            require(bounds.named.try_emplace(tensor, *number).first->second);
     }
     return bounds;
 }
@@ -175,7 +185,7 @@ private:
 };
 
 void boundSizes(Draft& draft, const Bounding& settings) {
-    Binder(draft, settings.allReaders).apply(parseBounds(draft.index(), settings.bounds));
+    Binder(draft, settings.allReaders).apply(parseBounds(draft, settings.bounds));
 }
 
 }  // namespace

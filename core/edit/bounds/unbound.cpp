@@ -2,6 +2,7 @@
 #include "core/edit/bounds/clamp_writer.h"
 #include "core/edit/declaration.h"
 #include "core/model/address.h"
+#include "core/model/selectors.h"
 
 namespace scalpel {
 namespace {
@@ -18,7 +19,12 @@ Arguments suggestAllBounds(const Snapshot& snapshot, std::span<const ValueRef> /
 }
 
 void removeBounds(Draft& draft, const Unbounding& settings) {
-    const StringList& words = settings.tensors;
+    const auto isBounded = [&](ValueRef tensor) { return draft.sizes().clampOn(tensor) != nullptr; };
+    StringList words;
+    for (const std::string& word : settings.tensors) {
+        for (const ValueRef tensor : selectValues(draft.index(), word, isBounded, "bounded tensor"))
+            words.push_back(addressOf(draft.index(), tensor));
+    }
     for (const std::string& word : words) {
         const Clamp* clamp = draft.sizes().clampOn(requireValue(draft.index(), word));
         if (!clamp) fail("{} has no bound that Scalpel inserted.", quote(word));

@@ -290,15 +290,7 @@ void foldConstants(Draft& draft, const FoldSettings& settings) {
 }  // namespace
 
 ConstantFolder::ConstantFolder(Draft& draft, const FoldSettings& settings)
-    : draft_(draft),
-      limits_(limitsOf(draft.index(), settings)),
-      inferrer_(draft.snapshot()->workers(), NamedDimensions::Distrusted) {}
-
-std::shared_ptr<const Shapes> ConstantFolder::shapes() {
-    if (!shapes_ || shapes_->index != draft_.snapshot()->sharedIndex())
-        shapes_ = inferrer_.infer(draft_.snapshot()->sharedIndex(), draft_.progress());
-    return shapes_;
-}
+    : draft_(draft), limits_(limitsOf(draft.index(), settings)), shapes_(draft) {}
 
 void ConstantFolder::fold() {
     if (!limits_.only) removeUnused(draft_);

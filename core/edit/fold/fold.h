@@ -4,6 +4,7 @@
 
 #include "core/edit/declaration.h"
 #include "core/edit/pass_report.h"
+#include "core/rewrite/certain_shapes.h"
 
 namespace scalpel {
 
@@ -35,14 +36,12 @@ public:
     void fold();
     void report();
 
-    // Of the draft as last committed, and safe to rewrite by unless they are assumed.
-    std::shared_ptr<const Shapes> shapes();
+    std::shared_ptr<const Shapes> shapes() { return shapes_.now(); }
 
 private:
     Draft& draft_;
     FoldLimits limits_;
-    ShapeInferrer inferrer_;
-    std::shared_ptr<const Shapes> shapes_;
+    CertainShapes shapes_;
     std::map<NodeId, std::string> failures_;
     uint64_t growth_ = 0;
     LeftAlone leftAlone_;

@@ -7,6 +7,7 @@
 #include "core/edit/fp16/writer.h"
 #include "core/edit/node_address.h"
 #include "core/edit/pass_report.h"
+#include "core/model/selectors.h"
 
 namespace scalpel {
 namespace {
@@ -51,7 +52,7 @@ void excludeAsked(Draft& draft, PrecisionPlan& plan, const Conversion& settings)
         return isFound;
     };
     for (const std::string& op : settings.excludedOps) {
-        if (excludeWhere([&](const Node& node) { return node.op == op; })) continue;
+        if (excludeWhere([&](const Node& node) { return matchesOperator(op, node.op); })) continue;
         std::vector<std::string_view> ops;
         for (const IndexedNode& entry : index.nodes()) ops.emplace_back(entry.node->op);
         std::ranges::sort(ops);
@@ -60,6 +61,12 @@ void excludeAsked(Draft& draft, PrecisionPlan& plan, const Conversion& settings)
             formatted("The model has no {} to exclude.{}", quote(op), suggestNearest(op, ops)));
     }
     for (const std::string& pattern : settings.excludedNodes) {
+        if (pattern.starts_with(kOperatorSelector) && isSelector(index, pattern)) {
+            const std::vector<NodeRef> nodes = matchNodes(index, pattern);
+            if (nodes.empty()) failMatchingNothing(index, pattern, "node");
+            for (const NodeRef node : nodes) exclude(plan, node);
+            continue;
+        }
         if (excludeWhere([&](const Node& node) { return matches(pattern, node); })) continue;
         draft.report.warnings.push_back(formatted(
             "No node matches {}. A pattern covers a whole name, and * stands for any text.", quote(pattern)));

@@ -61,35 +61,42 @@ void warnOfFixedReshapes(Draft& draft, const Snapshot& before) {
     }
 }
 
+void overrideInput(Draft& draft, const TypedName& given, const std::string& word) {
+    const ModelIndex& index = draft.index();
+    const Scope& main = index.scope(kMainScope);
+    const Value& value = index.value(given.tensor);
+    const auto position = std::ranges::find(main.inputs, given.tensor);
+    if (position == main.inputs.end()) {
+        StringList names;
+        for (const ValueRef input : index.requiredInputs()) names.emplace_back(index.value(input).name);
+        fail("{} is not an input of the model. Its inputs are {}.", quote(value.name), quoteSome(names, 8));
+    }
+    if (!given.shape && !given.element)
+        fail("{} gives no shape. Write it like {}:[1,3,h,w].", quote(word), printable(value.name));
+    Type type = value.input->type;
+    type.element = given.element.value_or(type.element);
+    if (given.shape) type.shape = given.shape;
+    if (type == value.input->type) return;
+    const auto fits = [](const Dim& dim, int64_t size) { return dim.value.value_or(size) == size; };
+    if (value.initializer &&
+        (type.element != (*value.initializer)->element ||
+         (type.shape && !std::ranges::equal(*type.shape, (*value.initializer)->dims, fits))))
+        fail("The default value of {} is {}, which does not fit.", quote(value.name),
+             toString((*value.initializer)->type()));
+    draft.graph(kMainScope).inputs[position - main.inputs.begin()].type = type;
+    if (type.element != value.input->type.element) castForReaders(draft, given.tensor);
+    draft.report.notes.push_back(formatted("The input {} is now {}.", quote(value.name), toString(type)));
+}
+
 void overrideInputs(Draft& draft, const InputTypes& settings) {
     const SnapshotPtr before = draft.snapshot();
     const ModelIndex& index = before->index();
-    const Scope& main = index.scope(kMainScope);
+    const auto isInput = [&](ValueRef value) {
+        return std::ranges::contains(index.scope(kMainScope).inputs, value);
+    };
     for (const std::string& word : settings.inputs) {
-        const TypedName given = parseTypedName(index, word);
-        const Value& value = index.value(given.tensor);
-        const auto position = std::ranges::find(main.inputs, given.tensor);
-        if (position == main.inputs.end()) {
-            StringList names;
-            for (const ValueRef input : index.requiredInputs()) names.emplace_back(index.value(input).name);
-            fail("{} is not an input of the model. Its inputs are {}.", quote(value.name),
-                 quoteSome(names, 8));
-        }
-        if (!given.shape && !given.element)
-            fail("{} gives no shape. Write it like {}:[1,3,h,w].", quote(word), printable(value.name));
-        Type type = value.input->type;
-        type.element = given.element.value_or(type.element);
-        if (given.shape) type.shape = given.shape;
-        if (type == value.input->type) continue;
-        const auto fits = [](const Dim& dim, int64_t size) { return dim.value.value_or(size) == size; };
-        if (value.initializer &&
-            (type.element != (*value.initializer)->element ||
-             (type.shape && !std::ranges::equal(*type.shape, (*value.initializer)->dims, fits))))
-            fail("The default value of {} is {}, which does not fit.", quote(value.name),
-                 toString((*value.initializer)->type()));
-        draft.graph(kMainScope).inputs[position - main.inputs.begin()].type = type;
-        if (type.element != value.input->type.element) castForReaders(draft, given.tensor);
-        draft.report.notes.push_back(formatted("The input {} is now {}.", quote(value.name), toString(type)));
+        for (const TypedName& given : selectTypedNames(index, word, isInput, "input"))
+            overrideInput(draft, given, word);
     }
     requireFittingShapes(draft, *before, kBatchAdvice);
     warnOfFixedReshapes(draft, *before);
@@ -103,8 +110,11 @@ EditKind inputsEdit() {
                                     .help = "Give inputs another shape or element type",
                                     .reach = Reach::Pass,
                                     .changesTypes = true})
-        .list(&InputTypes::inputs,
-              {"inputs", "The new shapes, such as image:[1,3,h,w]", "NAME:[DIMS]", "--override-input-shapes"})
+        .list(&InputTypes::inputs, {.key = "inputs",
+                                    .help = "The new shapes, such as image:[1,3,h,w]",
+                                    .placeholder = "NAME:[DIMS]",
+                                    .flag = "--override-input-shapes",
+                                    .alias = "--override-inputs"})
         .menu({.suggest = suggestAllInputs})
         .menu({.section = Section::Weights,
                .text = "Change the input's &type and shape…",

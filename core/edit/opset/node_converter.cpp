@@ -3,17 +3,15 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/edit/decompose/decompositions.h"
 #include "core/edit/opset/conformance.h"
 #include "core/edit/opset/steps.h"
+#include "core/model/address.h"
+#include "core/rewrite/imports.h"
 #include "core/rewrite/splice.h"
 
 namespace scalpel {
 namespace {
-
-std::shared_ptr<const Shapes> certainShapes(const Draft& draft) {
-    ShapeInferrer inferrer(draft.snapshot()->workers(), NamedDimensions::Distrusted);
-    return inferrer.infer(draft.snapshot()->sharedIndex(), draft.progress());
-}
 
 // Below opset 9 a Constant makes only floats, but an initializer has any type.
 bool moveToInitializer(Draft& draft, NodeRef ref, const Node& node) {
@@ -28,11 +26,12 @@ bool moveToInitializer(Draft& draft, NodeRef ref, const Node& node) {
 
 }  // namespace
 
-NodeConverter::NodeConverter(Draft& draft, int64_t target)
-    : context_{draft, target, certainShapes(draft), Calls(draft.index()),
+NodeConverter::NodeConverter(Draft& draft, std::shared_ptr<const Shapes> shapes)
+    : context_{draft, 0, std::move(shapes), Calls(draft.index()),
                OperatorTypes(draft.snapshot()->workers())} {}
 
-void NodeConverter::convert(NodeRef ref) {
+void NodeConverter::convert(NodeRef ref, int64_t target) {
+    context_.target = target;
     const ModelIndex& index = context_.draft.index();
     const Node& node = *index.node(ref).node;
     if (!node.isStandard()) return;
@@ -48,6 +47,7 @@ void NodeConverter::convert(NodeRef ref) {
     const bool hadValidTypes = !opset::findTypeMisfit(site, source);
     if (needsAxes) site.node.set(intsAttribute("axes", {0, 2, 3}));
     opset::stepToTarget(site);
+    if (site.isDissolved()) return replacement.writeHelpers();
     opset::requireForm(site);
     const auto misfit = opset::findTypeMisfit(site, context_.target);
     if (misfit && context_.target < 9 && moveToInitializer(context_.draft, ref, site.node)) return;
@@ -55,14 +55,46 @@ void NodeConverter::convert(NodeRef ref) {
     replacement.write(std::move(site.node));
 }
 
-std::vector<std::string> NodeConverter::warnings() const {
-    std::vector<std::string> sentences;
+void NodeConverter::decompose(NodeRef ref) {
+    const ModelIndex& index = context_.draft.index();
+    context_.target = std::min(standardOpsetFor(index, index.node(ref).scope), newestStandardOpset());
+    opset::Replacement replacement(context_, ref);
+    opset::Site site(replacement, *index.node(ref).node, context_.target);
+    opset::decomposeNode(site);
+    replacement.writeHelpers();
+}
+
+void NodeConverter::forEach(std::span<const NodeRef> nodes, std::string_view done,
+                            const std::function<void(NodeRef)>& work) {
+    const Draft& draft = context_.draft;
+    const ModelIndex& index = draft.index();
+    std::map<std::string, std::string> blocking;  // By operator.
+    size_t blocked = 0;
+    for (size_t i = 0; i < nodes.size(); ++i) {
+        draft.progress().report(i, nodes.size());
+        const auto outcome = attempt([&] { work(nodes[i]); });
+        if (outcome) continue;
+        draft.progress().throwIfCancelled();
+        const IndexedNode& entry = index.node(nodes[i]);
+        const std::string place = entry.scope == kMainScope ? "" : " in " + describeScope(index, entry.scope);
+        blocking.try_emplace(entry.node->op,
+                             formatted("\n{}{}: {}", describe(*entry.node), place, outcome.error().message));
+        ++blocked;
+    }
+    reportWarnings();
+    if (blocked == 0) return;
+    std::string message = formatted("{} cannot be {}.", counted(blocked, "node"), done);
+    if (blocked > blocking.size()) message += " The first of each operator:";
+    for (const auto& [op, line] : blocking) message += line;
+    throw Failure(message);
+}
+
+void NodeConverter::reportWarnings() {
     for (const auto& [text, nodes] : context_.warnings) {
         std::string subject = describe(*context_.draft.index().node(nodes.front()).node);
         if (nodes.size() > 1) subject += formatted(" and {}", counted(nodes.size() - 1, "other node"));
-        sentences.emplace_back(text).replace(text.find("{}"), 2, subject);
+        context_.draft.report.warnings.emplace_back(text).replace(text.find("{}"), 2, subject);
     }
-    return sentences;
 }
 
 }  // namespace scalpel

@@ -1,12 +1,15 @@
+#include "core/edit/opset/opset.h"
+
 #include <algorithm>
+#include <numeric>
 
 #include "core/analysis/catalogue.h"
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
 #include "core/edit/declaration.h"
+#include "core/edit/new_parts.h"
 #include "core/edit/opset/node_converter.h"
 #include "core/edit/pass_report.h"
-#include "core/model/address.h"
 #include "core/rewrite/unused.h"
 #include "core/runtime/runtime_types.h"
 
@@ -27,20 +30,6 @@ int64_t irVersionFor(int64_t opset) {
     return 3 + (std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
 }
 
-void raiseIrVersion(Draft& draft, int64_t wanted) {
-    const ModelIndex& index = draft.index();
-    if (index.model()->irVersion >= wanted) return;
-    draft.model().irVersion = wanted;
-    draft.report.notes.push_back(formatted("The IR version is now {}, which that opset needs.", wanted));
-    // From IR version 4 on, being an input too would let the caller override a weight.
-    for (ScopeRef scope = 0; index.model()->irVersion < 4 && scope < std::ssize(index.scopes()); ++scope) {
-        std::erase_if(draft.graph(scope).inputs, [&](const ValueInfo& input) {
-            return index.value(index.lookUp(scope, input.name)).initializer;
-        });
-    }
-    draft.commit();
-}
-
 void setVersion(Draft& draft, const std::string& domain, int64_t version) {
     const auto update = [&](std::vector<Opset>& opsets) {
         for (Opset& opset : opsets) {
@@ -55,47 +44,15 @@ void setVersion(Draft& draft, const std::string& domain, int64_t version) {
     draft.commit();
 }
 
-void convertNodes(Draft& draft, int64_t target) {
-    const ModelIndex& index = draft.index();
-    NodeConverter converter(draft, target);
-    std::map<std::string, std::string> blocking;  // By operator.
-    size_t blocked = 0;
-    for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
-        draft.progress().report(ref, index.nodes().size());
-        const auto converted = attempt([&] { converter.convert(ref); });
-        if (converted) continue;
-        draft.progress().throwIfCancelled();
-        const IndexedNode& entry = index.node(ref);
-        const std::string place = entry.scope == kMainScope ? "" : " in " + describeScope(index, entry.scope);
-        blocking.try_emplace(
-            entry.node->op, formatted("\n{}{}: {}", describe(*entry.node), place, converted.error().message));
-        ++blocked;
-    }
-    draft.report.warnings.append_range(converter.warnings());
-    if (blocked == 0) return;
-    std::string message = formatted("{} cannot be converted to opset {}.", counted(blocked, "node"), target);
-    if (blocked > blocking.size()) message += " The first of each operator:";
-    for (const auto& [op, line] : blocking) message += line;
-    throw Failure(message);
-}
-
-void convertStandard(Draft& draft, int64_t target) {
-    if (target > newestStandardOpset())
-        fail("There is no opset {}: the newest is {}.", target, newestStandardOpset());
-    const SnapshotPtr before = draft.snapshot();
-    if (!before->model()->training.empty())
-        fail("The opset of a model with training information cannot be converted.");
-    // First, so that subgraphs can take the new constants as initializers.
-    raiseIrVersion(draft, irVersionFor(target));
-    convertNodes(draft, target);
+// Returns what had to be decomposed.
+OperatorCounts convertNodes(Draft& draft, CertainShapes& shapes, int64_t target) {
+    NodeConverter converter(draft, shapes.now());
+    std::vector<NodeRef> nodes(draft.index().nodes().size());
+    std::ranges::iota(nodes, 0);
+    converter.forEach(nodes, formatted("converted to opset {}", target),
+                      [&](NodeRef node) { converter.convert(node, target); });
     setVersion(draft, "", target);
-    removeOrphans(draft, before->index());
-    reportChange(draft, formatted("Converted to opset {}", target), before->index());
-    if (target > kNewestRuntimeOpset) {
-        draft.report.warnings.push_back(formatted(
-            "The bundled ONNX Runtime runs opsets up to {}, so it cannot run or verify a model of opset {}.",
-            kNewestRuntimeOpset, target));
-    }
+    return converter.decomposed();
 }
 
 void setOpsets(Draft& draft, const Opsets& settings) {
@@ -108,7 +65,7 @@ void setOpsets(Draft& draft, const Opsets& settings) {
         if (opsetVersion(draft.index().model()->opsets, domain) == version) {
             draft.report.notes.push_back(formatted("The opset is {} already.", printable(word)));
         } else if (isStandardDomain(domain)) {
-            convertStandard(draft, version);
+            convertOpset(draft, version);
         } else {
             setVersion(draft, domain, version);
             draft.report.notes.push_back(formatted(
@@ -125,6 +82,60 @@ void setOpsets(Draft& draft, const Opsets& settings) {
 }
 
 }  // namespace
+
+void raiseIrVersion(Draft& draft, int64_t wanted, std::string_view cause) {
+    const ModelIndex& index = draft.index();
+    if (index.model()->irVersion >= wanted) return;
+    draft.model().irVersion = wanted;
+    draft.report.notes.push_back(formatted("The IR version is now {}, which {} needs.", wanted, cause));
+    // From IR version 4 on, being an input too would let the caller override a weight.
+    for (ScopeRef scope = 0; index.model()->irVersion < 4 && scope < std::ssize(index.scopes()); ++scope) {
+        std::erase_if(draft.graph(scope).inputs, [&](const ValueInfo& input) {
+            return index.value(index.lookUp(scope, input.name)).initializer;
+        });
+    }
+    draft.commit();
+}
+
+void convertOpset(Draft& draft, int64_t target) {
+    if (target > newestStandardOpset())
+        fail("There is no opset {}: the newest is {}.", target, newestStandardOpset());
+    const SnapshotPtr before = draft.snapshot();
+    if (!before->model()->training.empty())
+        fail("The opset of a model with training information cannot be converted.");
+    // First, so that subgraphs can take the new constants as initializers.
+    raiseIrVersion(draft, irVersionFor(target), "that opset");
+    CertainShapes shapes(draft);
+    const OperatorCounts decomposed = convertNodes(draft, shapes, target);
+    removeOrphans(draft, before->index());
+    if (!decomposed.empty()) {
+        shareNewParts(draft, shapes, before->index());
+        foldNewNodes(draft, before->index());
+    }
+    reportChange(draft, formatted("Converted to opset {}", target), before->index());
+    if (!decomposed.empty())
+        draft.report.notes.push_back(formatted("Decomposed what it lacks: {}.", listCounts(decomposed)));
+    if (target > kNewestRuntimeOpset) {
+        draft.report.warnings.push_back(formatted(
+            "The bundled ONNX Runtime runs opsets up to {}, so it cannot run or verify a model of opset {}.",
+            kNewestRuntimeOpset, target));
+    }
+}
+
+Function convertedFunction(const Function& function, int64_t target, Workers& workers,
+                           const Progress& progress) {
+    const int64_t source = opsetVersion(function.opsets, "");
+    if (source == 0 || source == target) return function;
+    const auto alone = std::make_shared<Model>(Model{.irVersion = irVersionFor(target),
+                                                     .opsets = function.opsets,
+                                                     .graph = std::make_shared<Graph>(),
+                                                     .functions = {function}});
+    Draft draft(std::make_shared<Snapshot>(alone, workers), progress);
+    CertainShapes shapes(draft);
+    convertNodes(draft, shapes, target);
+    removeOrphanedConstants(draft, ModelIndex(alone));
+    return draft.index().model()->functions.front();
+}
 
 EditKind opsetEdit() {
     return Declaration<Opsets>(

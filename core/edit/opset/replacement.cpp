@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/analysis/shapes/node_inference.h"
+#include "core/model/renaming.h"
 #include "core/model/tensor_values.h"
 #include "core/rewrite/splice.h"
 
@@ -15,6 +16,14 @@ bool isUnchanged(const Node& node, const Node& original) {
     };
     return node.op == original.op && node.inputs == original.inputs && node.outputs == original.outputs &&
            std::ranges::equal(node.attributes, original.attributes, isSame);
+}
+
+Node* findMaker(std::span<Fragment::Part> parts, const std::string& name) {
+    for (Fragment::Part& part : parts) {
+        Node* node = std::get_if<Node>(&part);
+        if (node && std::ranges::contains(node->outputs, name)) return node;
+    }
+    return nullptr;
 }
 
 }  // namespace
@@ -57,7 +66,9 @@ std::string Replacement::addConstant(const TensorPtr& tensor, std::string_view r
 
 void Replacement::infer(const Node& node, int64_t opset) {
     const auto isKnown = [&](const std::string& input) { return input.empty() || facts_.contains(input); };
-    if (node.refersToCaller() || !std::ranges::all_of(node.inputs, isKnown)) return;
+    const bool holdsGraph =
+        std::ranges::any_of(node.attributes, [](const Attribute& a) { return a.graph != nullptr; });
+    if (node.refersToCaller() || holdsGraph || !std::ranges::all_of(node.inputs, isKnown)) return;
     std::vector<FactPtr> inputs;
     inputs.reserve(node.inputs.size());
     for (const std::string& input : node.inputs) inputs.push_back(input.empty() ? nullptr : facts_[input]);
@@ -65,6 +76,29 @@ void Replacement::infer(const Node& node, int64_t opset) {
                                    std::to_string(node.id), context_.types, context_.draft.progress());
     for (size_t slot = 0; slot < std::min(node.outputs.size(), inferred.outputs.size()); ++slot)
         facts_.try_emplace(node.outputs[slot], std::make_shared<Fact>(std::move(inferred.outputs[slot])));
+}
+
+bool Replacement::renameResult(const std::string& name, const std::string& newName, size_t firstPart) {
+    const std::span<Fragment::Part> parts = std::span(fragment_.parts).subspan(firstPart);
+    if (!findMaker(parts, name)) return false;
+    for (Fragment::Part& part : parts) {
+        if (Node* node = std::get_if<Node>(&part)) *node = renamed(std::move(*node), {{name, newName}});
+    }
+    if (const auto known = facts_.find(name); known != facts_.end()) facts_[newName] = known->second;
+    return true;
+}
+
+void Replacement::writeHelpers() {
+    const Node& original = *entry().node;
+    if (Node* heir = findMaker(fragment_.parts, original.outputs.front())) {
+        heir->id = original.id;
+        heir->name = original.name;
+    }
+    StringList results = original.outputs;
+    for (size_t slot = 1; slot < results.size(); ++slot) {
+        if (!isRead(results[slot])) results[slot].clear();
+    }
+    splice(context_.draft, std::array{ref_}, partsNeededFor(fragment_, results));
 }
 
 void Replacement::write(Node heir) {

@@ -15,6 +15,7 @@ struct Context {
     Calls calls;
     OperatorTypes types;
     std::map<std::string, std::vector<NodeRef>> warnings;  // By their text, with {} for the nodes.
+    std::map<std::string, size_t> decomposed;              // How many nodes of each operator were.
 };
 
 // The nodes and constants that take the place of one node, and what is known about their tensors. The draft
@@ -39,8 +40,16 @@ public:
     // Takes a node that has the target's form. The order does not matter.
     void add(Node node) { builder_.add(std::move(node)); }
 
+    size_t partCount() const { return fragment_.parts.size(); }
+
+    // False unless a node among the parts from `firstPart` on makes the tensor.
+    bool renameResult(const std::string& name, const std::string& newName, size_t firstPart);
+
     // `heir` keeps the identity of the original. Whatever the outputs do not need is left out.
     void write(Node heir);
+
+    // The same, when the nodes so far make the outputs. The one that makes the first is the heir.
+    void writeHelpers();
 
 private:
     Context& context_;

@@ -127,16 +127,37 @@ std::string Site::int64s(const Integers& values, std::string_view role) {
 
 std::string Site::add(std::string op, Names inputs, Attributes attributes, std::string output) {
     if (output.empty()) output = freshName(op);
-    Site helper(replacement_, {op, std::move(inputs), {output}, std::move(attributes)}, kWritingOpset);
-    replacement_.infer(helper.node, kWritingOpset);
+    addNode({std::move(op), std::move(inputs), {output}, std::move(attributes)}, kWritingOpset);
+    return output;
+}
+
+void Site::addNode(Node helper, int64_t writtenFor) {
+    const std::string op = helper.op;
+    Site site(replacement_, std::move(helper), writtenFor);
+    replacement_.infer(site.node, writtenFor);
     const auto converted = attempt([&] {
-        stepToTarget(helper);
-        requireForm(helper);
-        if (const auto misfit = findTypeMisfit(helper, target())) throw Failure(*misfit);
+        stepToTarget(site);
+        if (site.isDissolved()) return;
+        requireForm(site);
+        if (const auto misfit = findTypeMisfit(site, target())) throw Failure(*misfit);
     });
     if (!converted) fail("it would take a new {}, for which {}", op, converted.error().message);
-    replacement_.add(std::move(helper.node));
-    return output;
+    if (!site.isDissolved()) replacement_.add(std::move(site.node));
+}
+
+void Site::dissolveInto(const Names& results) {
+    for (size_t slot = 0; slot < node.outputs.size(); ++slot) {
+        const std::string& output = node.outputs[slot];
+        const std::string result = slot < results.size() ? results[slot] : "";
+        if (result.empty() && isRead(slot)) fail("its output {} is read, and is not defined", quote(output));
+        if (result.empty() || output.empty()) continue;
+        const auto first = static_cast<size_t>(std::ranges::find(results, result) - results.begin());
+        const bool isTaken = first < slot && !node.outputs[first].empty();
+        const std::string& source = isTaken ? node.outputs[first] : result;
+        if (isTaken || !replacement_.renameResult(result, output, firstPart_))
+            add("Identity", {source}, {}, output);
+    }
+    isDissolved_ = true;
 }
 
 void Site::append(size_t outputSlot, std::string op, Names moreInputs, Attributes attributes) {

@@ -17,13 +17,17 @@ inline constexpr int64_t kWritingOpset = 15;
 class Site {
 public:
     Site(Replacement& replacement, Node start, int64_t startOpset)
-        : node(std::move(start)), opset(startOpset), replacement_(replacement) {}
+        : node(std::move(start)),
+          opset(startOpset),
+          replacement_(replacement),
+          firstPart_(replacement.partCount()) {}
 
     Node node;
     int64_t opset;  // Whose form the node has, or while a rule runs, is to get.
 
     int64_t target() const { return replacement_.context().target; }
     const Node& original() const { return *replacement_.entry().node; }
+    Context& context() const { return replacement_.context(); }
 
     // In a function an attribute may be the caller's. These are the values that the calls give it, with null
     // for none.
@@ -64,12 +68,19 @@ public:
     std::string int64s(const Integers& values, std::string_view role);
     std::string add(std::string op, Names inputs, Attributes attributes = {}, std::string output = {});
 
+    // The same for a whole node, which is written for that opset.
+    void addNode(Node helper, int64_t writtenFor);
+
     // Gives an output a new name, and puts a node after it that makes the old one. That node's inputs are the
     // output and `moreInputs`.
     void append(size_t outputSlot, std::string op, Names moreInputs = {}, Attributes attributes = {});
 
     // Turns the node into another, which is written like a new one.
     void become(std::string op, Names inputs, Attributes attributes = {});
+
+    // Drops the node. These tensors take the place of its outputs, as far as those are read.
+    void dissolveInto(const Names& results);
+    bool isDissolved() const { return isDissolved_; }
 
     std::string freshName(std::string_view role) { return replacement_.freshName(role); }
 
@@ -78,6 +89,8 @@ public:
 
 private:
     Replacement& replacement_;
+    size_t firstPart_;  // The parts before it are not this node's helpers.
+    bool isDissolved_ = false;
 };
 
 }  // namespace scalpel::opset

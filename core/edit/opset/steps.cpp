@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/edit/decompose/decompositions.h"
 #include "core/edit/opset/conformance.h"
 
 namespace scalpel::opset {
@@ -19,6 +20,8 @@ const std::vector<Step>& allSteps() {
     return kSteps;
 }
 
+}  // namespace
+
 void stepTo(Site& site, int64_t next) {
     const bool isUp = next > site.opset;
     const int64_t version = std::max(site.opset, next);
@@ -34,16 +37,20 @@ void stepTo(Site& site, int64_t next) {
         if (site.node.op != op) break;
     }
     const auto to = schemaAt(site.node, site.opset);
+    const bool isLacking = to->since == 0 || (to->isDeprecated && !isUp);
+    if (isLacking && !isUp && canDecompose(site.node)) {
+        site.opset = version;
+        return decomposeNode(site);
+    }
     if (to->since == 0) fail("opset {} has no such operator", site.target());
     if (site.node.op == op) dropUnused(site, *from, *to);
 }
 
-}  // namespace
-
 void stepToTarget(Site& site) {
     // A file may claim any opset, but no schema changes beyond the newest.
     site.opset = std::clamp<int64_t>(site.opset, 1, newestStandardOpset());
-    while (site.opset != site.target()) stepTo(site, site.opset + (site.target() > site.opset ? 1 : -1));
+    while (site.opset != site.target() && !site.isDissolved())
+        stepTo(site, site.opset + (site.target() > site.opset ? 1 : -1));
 }
 
 }  // namespace scalpel::opset

@@ -33,6 +33,9 @@ std::vector<Step> reductionSteps();
 std::vector<Step> resizeSteps();
 std::vector<Step> shapeSteps();
 
+// One opset up or down. A node that the older one lacks is decomposed.
+void stepTo(Site& site, int64_t next);
+
 // Takes the node through every version of its operator between its opset and the target.
 void stepToTarget(Site& site);
 

@@ -37,10 +37,10 @@ bool mayBeMerged(const Rewriter& at) {
 
 }  // namespace
 
-size_t mergeEqualNodes(Rewriter& rewriter) {
+size_t mergeEqualNodes(Rewriter& rewriter, const IsCandidate& isCandidate) {
     std::unordered_map<std::string, const IndexedNode*> first;
     return rewriter.sweep([&](Rewriter& at) {
-        if (!mayBeMerged(at)) return false;
+        if ((isCandidate && !isCandidate(at.entry().output(0))) || !mayBeMerged(at)) return false;
         std::string key = valueKey(at);
         const auto [earlier, isNew] = first.try_emplace(key.empty() ? computationKey(at) : key, &at.entry());
         if (isNew) return false;

@@ -23,11 +23,12 @@ bool mayBeShared(const ModelIndex& index, const Value& value) {
 }  // namespace
 
 // Most weights differ in their first bytes, so few are read to the end.
-size_t mergeEqualWeights(Rewriter& rewriter) {
+size_t mergeEqualWeights(Rewriter& rewriter, const IsCandidate& isCandidate) {
     const ModelIndex& index = rewriter.index();
     std::unordered_map<std::string, std::vector<Weight>> alike;
     size_t merged = 0;
     for (ValueRef ref = 0; ref < std::ssize(index.values()); ++ref) {
+        if (isCandidate && !isCandidate(ref)) continue;
         const TensorPtr tensor = index.constant(ref);
         if (!tensor || !tensor->data || !tensor->isReadable() || !mayBeShared(index, index.value(ref)))
             continue;

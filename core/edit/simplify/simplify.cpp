@@ -27,7 +27,7 @@ size_t applyRules(Rewriter& rewriter) {
     return rewriter.sweep(kSimplifyRules);
 }
 
-bool rewrite(Draft& draft, ConstantFolder& folder, size_t (*step)(Rewriter&)) {
+bool rewrite(Draft& draft, ConstantFolder& folder, const std::function<size_t(Rewriter&)>& step) {
     const auto shapes = folder.shapes();
     Rewriter rewriter(draft, *shapes);
     if (step(rewriter) == 0) return false;
@@ -45,8 +45,8 @@ void simplify(Draft& draft, const FoldSettings& settings) {
     for (bool changed = !isTrained; changed;) {
         changed = false;
         while (rewrite(draft, folder, applyRules)) changed = true;
-        changed |= rewrite(draft, folder, mergeEqualWeights);
-        changed |= rewrite(draft, folder, mergeEqualNodes);
+        changed |= rewrite(draft, folder, [](Rewriter& at) { return mergeEqualWeights(at); });
+        changed |= rewrite(draft, folder, [](Rewriter& at) { return mergeEqualNodes(at); });
         changed |= dropOutputCopies(draft) > 0;
         if (changed) folder.fold();
     }

@@ -26,8 +26,13 @@ using Ends = std::vector<TypedName>;
 Ends parseEnds(const ModelIndex& index, const StringList& words) {
     Ends ends;
     for (const std::string& word : words) {
-        const TypedName end = parseTypedName(index, word);
-        if (!std::ranges::contains(ends, end.tensor, &TypedName::tensor)) ends.push_back(end);
+        // A part lies in one graph, so a selector reaches into another only by its address.
+        const auto isEligible = [&](ValueRef value) {
+            return index.value(value).scope == kMainScope || word.contains('@');
+        };
+        for (const TypedName& end : selectTypedNames(index, word, isEligible, "tensor of the main graph")) {
+            if (!std::ranges::contains(ends, end.tensor, &TypedName::tensor)) ends.push_back(end);
+        }
     }
     return ends;
 }

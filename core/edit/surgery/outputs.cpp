@@ -27,11 +27,13 @@ public:
         : draft_(draft), index_(draft.index()), main_(index_.scope(kMainScope)), settings_(settings) {
         for (size_t i = 0; i < main_.outputs.size(); ++i)
             existing_.emplace(main_.outputs[i], &main_.graph->outputs[i]);
+        const auto isInMain = [&](ValueRef tensor) { return index_.value(tensor).scope == kMainScope; };
         for (const std::string& word : settings.types) {
-            const TypedName given = parseTypedName(index_, word);
-            if (!given.element && !given.shape)
-                fail("{} gives no type. Write it like name:float32:[batch,10].", quote(word));
-            givenTypes_[given.tensor] = given;
+            for (const TypedName& given : selectTypedNames(index_, word, isInMain, "tensor")) {
+                if (!given.element && !given.shape)
+                    fail("{} gives no type. Write it like name:float32:[batch,10].", quote(word));
+                givenTypes_[given.tensor] = given;
+            }
         }
     }
 
@@ -74,11 +76,19 @@ private:
         return value.input && value.input->type.isKnown() ? value.input->type : draft_.shapes().type(tensor);
     }
 
-    ValueRef requireMarkable(const std::string& word) const {
-        const ValueRef tensor = requireValue(index_, word);
-        const auto reason = existing_.contains(tensor) ? std::nullopt : whyNotAnOutput(index_, tensor);
-        if (reason) throw Failure(*reason);
-        return tensor;
+    Tensors requireMarkable(const std::string& word) const {
+        const auto isMarkable = [&](ValueRef tensor) {
+            const bool isTyped = draft_.shapes().fact(tensor).element != ElementType::Undefined;
+            const Value& value = index_.value(tensor);
+            return existing_.contains(tensor) ||
+                   (value.scope == kMainScope && value.producer != kNone && isTyped);
+        };
+        Tensors tensors = selectValues(index_, word, isMarkable, "tensor that can be marked");
+        for (const ValueRef tensor : tensors) {
+            const auto reason = existing_.contains(tensor) ? std::nullopt : whyNotAnOutput(index_, tensor);
+            if (reason) throw Failure(*reason);
+        }
+        return tensors;
     }
 
     Tensors choose() {
@@ -88,14 +98,15 @@ private:
             if (passed.insert(tensor).second) outputs.push_back(tensor);
         };
         const StringList replacement = settings_.replacement.value_or(StringList());
-        marksAll_ = replacement == StringList{"mark", "all"} || replacement == StringList{"mark all"};
+        marksAll_ = replacement == StringList{"mark", "all"} || replacement == StringList{"mark all"} ||
+                    (replacement == StringList{"*"} && isSelector(index_, "*"));
         if (marksAll_ || !settings_.replacement) {
             std::ranges::for_each(main_.outputs, take);
         } else {
-            for (const std::string& word : replacement) take(requireMarkable(word));
+            for (const std::string& word : replacement) std::ranges::for_each(requireMarkable(word), take);
         }
         if (marksAll_) std::ranges::for_each(allComputed(passed), take);
-        for (const std::string& word : settings_.added) take(requireMarkable(word));
+        for (const std::string& word : settings_.added) std::ranges::for_each(requireMarkable(word), take);
         return outputs;
     }
 

@@ -58,6 +58,19 @@ def gelu(scope):
     return [op("Mul", op("Mul", x, gate), scope.constant(0.5, "f"))]
 
 
+def gated(scope):
+    """Swish, Mish or HardSwish, and now and then a lookalike."""
+    choose, op, x = scope.choose, scope.op, activations(scope)
+    way = choose.pick(["Swish", "Mish", "HardSwish"])
+    if way == "Swish":
+        gate = op("Sigmoid", op("Mul", x, scope.constant(choose.pick([1, 1.702]), "f")))
+    elif way == "Mish":
+        gate = op("Tanh", op(choose.pick(["Softplus", "Softplus", "Softsign"]), x))
+    else:
+        gate = op("HardSigmoid", x, alpha=choose.pick([1 / 6, 1 / 6, 0.2]))
+    return [op("Mul", *choose.shuffled([x, gate]))]
+
+
 def masked_attention(scope):
     op, x = scope.op, activations(scope)
     scores = op("Div", op("MatMul", x, op("Transpose", x, perm=[0, 2, 1])), scope.constant(2, "f"))
@@ -84,4 +97,13 @@ def quantised_tensor(scope):
     ]
 
 
-IDIOMS = [normalisation, normalisation, dense, gelu, masked_attention, dynamic_quantisation, quantised_tensor]
+IDIOMS = [
+    normalisation,
+    normalisation,
+    dense,
+    gelu,
+    gated,
+    masked_attention,
+    dynamic_quantisation,
+    quantised_tensor,
+]

@@ -6,6 +6,7 @@
 #include "ui/dialogs/marking.h"
 #include "ui/kit/qt_text.h"
 #include "ui/panels/find_box.h"
+#include "ui/panels/matches_panel.h"
 #include "ui/shell/menus/actions.h"
 
 namespace scalpel {
@@ -80,7 +81,10 @@ void Actions::addEditMenu(QMenu& menu) const {
         box.setFocus();
         box.selectAll();
     });
-    context.addActions({mark, copy});
+    QAction* like = add(
+        menu, tr("Find all &like this"), {Qt::CTRL | Qt::Key_L},
+        [](DocumentView& view) { view.matches().findLikeSelection(); }, hasNodes);
+    context.addActions({mark, copy, like});
 }
 
 }  // namespace scalpel

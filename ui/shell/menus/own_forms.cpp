@@ -6,6 +6,7 @@
 #include "ui/dialogs/node_dialogs.h"
 #include "ui/dialogs/operator_dialog.h"
 #include "ui/dialogs/outputs_dialog.h"
+#include "ui/dialogs/pattern_dialogs.h"
 #include "ui/dialogs/weight_dialog.h"
 #include "ui/kit/qt_text.h"
 #include "ui/shell/menus/actions.h"
@@ -59,6 +60,10 @@ void openOwnForm(DocumentView& view, const Edit& edit) {
         editMetadata(document, parent);
     } else if (edit.id == "outputs") {
         editOutputList(document, parent);
+    } else if (edit.id == "fuse") {
+        chooseFusions(document, parent);
+    } else if (edit.id == "decompose") {
+        chooseDecompositions(document, parent);
     } else if (edit.id == "bound") {
         view.showBounds();
     }

@@ -139,32 +139,6 @@ void raiseGroupNormalization(Site& site) {
         site.node.set(intAttribute("stash_type", static_cast<int64_t>(ElementType::Double)));
 }
 
-// ONNX's checker refuses the older version as deprecated, so each group is normalised as an instance.
-void lowerGroupNormalization(Site& site) {
-    const int64_t groups = groupCount(site);
-    const int64_t spatialRank = site.requireRank(0) - 2;
-    const ElementType element = site.element(0);
-    const auto stash = static_cast<ElementType>(site.integer("stash_type", 1));
-    if (element == ElementType::Undefined || !isFloat(stash)) fail("the type that it works on is not known");
-    const std::string data = site.input(0);
-    const std::string scale = withTrailingOnes(site, 1, spatialRank);
-    const std::string bias = withTrailingOnes(site, 2, spatialRank);
-
-    std::string grouped = site.add("Reshape", {data, site.int64s({0, groups, -1}, "groups")});
-    if (stash != element) grouped = site.add("Cast", {grouped}, {castTo(stash)});
-    Attributes attributes;
-    if (const Attribute* epsilon = site.node.attribute("epsilon")) attributes.push_back(*epsilon);
-    const std::string ones = filled(site, stash, {groups}, 1, "ones");
-    const std::string zeros = filled(site, stash, {groups}, 0, "zeros");
-    site.become("InstanceNormalization", {grouped, ones, zeros}, attributes);
-
-    // Each goes right after the node, so the last comes first.
-    site.append(0, "Add", {bias});
-    site.append(0, "Mul", {scale});
-    reshapeOutputLike(site, data);
-    if (stash != element) site.append(0, "Cast", {}, {castTo(element)});
-}
-
 }  // namespace
 
 std::vector<Step> normalisationSteps() {
@@ -173,7 +147,8 @@ std::vector<Step> normalisationSteps() {
         {{"BatchNormalization"}, 7, raiseTestMode, lowerTestMode},
         {{"BatchNormalization"}, 9, raiseSpatial, lowerSpatial},
         {{"BatchNormalization"}, 14, raiseTrainingMode, lowerTrainingMode},
-        {{"GroupNormalization"}, 21, raiseGroupNormalization, lowerGroupNormalization},
+        // ONNX's checker refuses the older version as deprecated, so on the way down it is decomposed.
+        {{"GroupNormalization"}, 21, raiseGroupNormalization, nullptr},
         {{"Hardmax", "LogSoftmax", "Softmax"}, 13, raiseSoftmax, lowerSoftmax},
     };
 }
