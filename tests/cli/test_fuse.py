@@ -153,6 +153,13 @@ def test_the_newest_opset_that_the_runtime_has_still_loads(op):
     assert (op in operators()) == (op != "Swish")
 
 
+def test_a_default_that_the_caller_may_override_is_no_constant():
+    model("a = Mul(x, k) g = Sigmoid(a) y = Mul(x, g)", "(float[4] x, float k = {2}) => (float[4] y)")
+    assert "Freeze the initializers" in edit("--fuse")[1]
+    assert "Swish" not in operators()
+    assert "Fused 1 Swish" in edit("--fuse", "--freeze-initializers")[1]
+
+
 def test_other_axes_are_left_and_named():
     model(f"{NORMAL} y = Mul(n, gain)".replace("last", "middle"), constants="int64[1] middle = {1}")
     assert "works on the last axes only" in edit("--fuse")[1]

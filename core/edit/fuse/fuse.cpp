@@ -105,6 +105,13 @@ Found findAtAnyOpset(const Draft& draft, const Shapes& shapes, const Fusions& fu
     return fuseAll(trial, shapes, fusions, true);
 }
 
+bool hasOverridableNumber(const ModelIndex& index) {
+    return std::ranges::any_of(index.scope(kMainScope).inputs, [&](ValueRef input) {
+        const TensorPtr preset = index.isOverridable(input) ? index.storedValue(input) : nullptr;
+        return preset && elementCount(preset->dims) == 1U;
+    });
+}
+
 void fuse(Draft& draft, const Fusing& settings) {
     const bool isNamed = !settings.operators.empty();
     const Fusions fusions = isNamed ? chooseFusions(settings.operators) : kFusions;
@@ -134,6 +141,10 @@ void fuse(Draft& draft, const Fusing& settings) {
     }
     draft.report.notes.append_range(conversionNotes);
     reportLeft(draft, possible.left, "spelled out");
+    if (hasOverridableNumber(draft.index())) {
+        draft.report.notes.emplace_back(
+            "A number that the caller may override is no constant. Freeze the initializers to find more.");
+    }
     if (isNamed || beyondOpset.empty()) return;
     draft.report.notes.push_back(
         formatted("Opset {} has no operator for {}. Name those, and the opset rises to {} at most.", opset,
