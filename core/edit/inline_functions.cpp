@@ -67,8 +67,11 @@ void inlineFunctions(Draft& draft) {
     if (!before->model()->training.empty())
         fail("The functions of a model with training information cannot be inlined.");
     size_t calls = 0;
-    for (size_t depth = 1; const size_t inlined = inlineOutermostCalls(draft, depth); ++depth)
+    for (size_t depth = 1;; ++depth) {
+        const size_t inlined = inlineOutermostCalls(draft, depth);
+        if (inlined == 0) break;
         calls += inlined;
+    }
     draft.model().functions.clear();
     dropOrphanedImports(draft, before->index());
     reportChange(draft, formatted("Inlined {} of {}", counted(calls, "call"), counted(functions, "function")),

@@ -369,7 +369,7 @@ private:
 
 // As ONNX's own runner has it.
 Tolerance toleranceOf(const Path& folder) {
-    const Tolerance usual{1e-3, 1e-7};
+    Tolerance usual{1e-3, 1e-7};
     if (!stampOf(folder / "data.json")) return usual;
     const auto read = attempt([&] {
         const auto json = parseUserJson(readUserText(folder / "data.json"));

@@ -80,6 +80,7 @@ std::vector<SeenTensor> Observer::takeSeen() {
     if (file_) file_->commit();
     file_.reset();
     std::vector<SeenTensor> seen;
+    seen.reserve(entries_.size());
     for (auto& [id, entry] : entries_) seen.push_back(std::move(entry));
     entries_.clear();
     return seen;

@@ -68,8 +68,8 @@ ObservedRun Session::observe(const Data& feed, const Progress& progress) {
     std::string bytes = worker_.call(encodeRequest(RunRequest{feed}), progress);
     model_->requireUnchangedWeights();
     const bool isLarge = bytes.size() > kLargestReplyInMemory;
-    RunReply reply =
-        decodeReply(isLarge ? fileBlob({spill(bytes)}, bytes.size()) : ownedBlob(std::move(bytes)));
+    const BlobPtr encoded = isLarge ? fileBlob({spill(bytes)}, bytes.size()) : ownedBlob(std::move(bytes));
+    RunReply reply = decodeReply(encoded);
     ObservedRun result{.outputs = std::move(reply.outputs), .failure = std::move(reply.failure)};
     if (folder_) result.observations = withKeptValues(std::move(reply.seen), folder_->path() / kValuesFile);
     return result;

@@ -105,7 +105,7 @@ private:
 
     std::string isHidden() {
         const std::string distance = w_.op("Sub", {w_.unsqueeze(positions_, {1, 3}), slots_});
-        const std::string isAhead = w_.op("Less", {distance, w_.integers({0})});
+        std::string isAhead = w_.op("Less", {distance, w_.integers({0})});
         const int64_t window = site_.integer("local_window_size", -1);
         if (window < 0) return isAhead;
         return w_.op("Or", {isAhead, w_.op("Greater", {distance, w_.integers({window - 1})})});

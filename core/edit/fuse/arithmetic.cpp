@@ -131,7 +131,7 @@ Polynomial Arithmetic::read(ValueRef value, Reading& reading, int depth) {
 
 std::optional<Polynomial> Arithmetic::evaluate(const IndexedNode& entry, Reading& reading, int depth) {
     const Node& node = *entry.node;
-    const Polynomial a = read(entry.input(0), reading, depth);
+    Polynomial a = read(entry.input(0), reading, depth);
     if (isCopy(node)) return a;
     if (node.is("Neg")) return a * -1;
     if (node.is("Sqrt")) return a.power(0.5);

@@ -51,6 +51,7 @@ using Fusions = std::vector<Fusion>;
 
 Fusions chooseFusions(const StringList& words) {
     std::vector<std::string_view> names;
+    names.reserve(kFusions.size());
     for (const Fusion& fusion : kFusions) names.emplace_back(fusion.op);
     for (const std::string& word : words) {
         if (std::ranges::any_of(names, [&](std::string_view op) { return matchesOperator(word, op); }))
@@ -80,6 +81,7 @@ Found fuseAll(Draft& draft, const Shapes& shapes, const Fusions& fusions, bool m
     Found found;
     FusionSweep sweep{draft};
     std::vector<int64_t> firstOpsets;
+    firstOpsets.reserve(fusions.size());
     for (const Fusion& fusion : fusions) firstOpsets.push_back(firstOpsetWith(fusion.op));
     Rewriter(draft, shapes).sweepBackwards([&](Rewriter& at) {
         if (!mayEndPattern(at.node())) return false;
@@ -101,8 +103,8 @@ Found fuseAll(Draft& draft, const Shapes& shapes, const Fusions& fusions, bool m
 }
 
 Found findAtAnyOpset(const Draft& draft, const Shapes& shapes, const Fusions& fusions) {
-    Draft trial(draft.snapshot(), draft.progress());
-    return fuseAll(trial, shapes, fusions, true);
+    Draft discarded(draft.snapshot(), draft.progress());
+    return fuseAll(discarded, shapes, fusions, true);
 }
 
 bool hasOverridableNumber(const ModelIndex& index) {

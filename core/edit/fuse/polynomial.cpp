@@ -22,7 +22,8 @@ Polynomial Polynomial::of(ValueRef tensor) {
 }
 
 void Polynomial::add(const Product& product, Number factor) {
-    if ((terms_[product] += factor) == 0) terms_.erase(product);
+    terms_[product] += factor;
+    if (terms_[product] == 0) terms_.erase(product);
 }
 
 Polynomial operator+(const Polynomial& a, const Polynomial& b) {
@@ -37,7 +38,8 @@ Polynomial operator*(const Polynomial& a, const Polynomial& b) {
         for (const auto& [right, rightFactor] : b.terms_) {
             Polynomial::Product product = left;
             for (const auto& [tensor, exponent] : right) {
-                if ((product[tensor] += exponent) == 0) product.erase(tensor);
+                product[tensor] += exponent;
+                if (product[tensor] == 0) product.erase(tensor);
             }
             result.add(product, leftFactor * rightFactor);
         }

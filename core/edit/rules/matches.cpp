@@ -123,7 +123,7 @@ std::string countedMatches(size_t count) {
 }
 
 std::string describeSpan(const ModelIndex& index, const RuleMatch& match) {
-    const std::string last = quote(addressOfNode(index, match.nodes.back()));
+    std::string last = quote(addressOfNode(index, match.nodes.back()));
     if (match.nodes.size() == 1) return last;
     return formatted("{} to {}", quote(addressOfNode(index, match.nodes.front())), last);
 }

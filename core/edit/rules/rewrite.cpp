@@ -55,7 +55,7 @@ void addHelpers(Draft& draft, const Function& caller, std::vector<RuleFunction> 
         };
         const auto found = std::ranges::find_if(helpers, isCalled, &RuleFunction::function);
         if (found == helpers.end()) continue;
-        const RuleFunction helper = *found;
+        const RuleFunction helper = std::move(*found);
         helpers.erase(found);
         raiseIrVersion(draft, kFirstIrWithFunctions, "a function");
         if (std::ranges::any_of(draft.index().model()->functions, isCalled)) continue;
