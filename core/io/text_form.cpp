@@ -35,6 +35,26 @@ void requireShallow(std::string_view text) {
     }
 }
 
+// For "alpha: float = 2", as the printer writes it, the parser sets the integer too. The checker refuses
+// that.
+void dropStrayIntegers(google::protobuf::RepeatedPtrField<onnx::AttributeProto>& attributes) {
+    for (onnx::AttributeProto& attribute : attributes) {
+        if (attribute.type() == onnx::AttributeProto::FLOAT) attribute.clear_i();
+        if (!attribute.has_g()) continue;
+        for (onnx::NodeProto& node : *attribute.mutable_g()->mutable_node())
+            dropStrayIntegers(*node.mutable_attribute());
+    }
+}
+
+void dropStrayIntegers(onnx::ModelProto& model) {
+    for (onnx::NodeProto& node : *model.mutable_graph()->mutable_node())
+        dropStrayIntegers(*node.mutable_attribute());
+    for (onnx::FunctionProto& function : *model.mutable_functions()) {
+        dropStrayIntegers(*function.mutable_attribute_proto());
+        for (onnx::NodeProto& node : *function.mutable_node()) dropStrayIntegers(*node.mutable_attribute());
+    }
+}
+
 // The printer writes "..." for most types in raw form, but knows them all in their typed fields.
 TensorPtr toPrintableEncoding(const TensorPtr& source) {
     if (source->external || !source->data || source->encoding != Encoding::Raw) return source;
@@ -105,6 +125,12 @@ bool sameNode(const IndexedNode& a, const IndexedNode& b) {
 }
 
 void checkRoundTrip(const Model& model, const std::string& text, Report& report) {
+    for (const Function& function : model.functions) {
+        if (function.defaults.empty()) continue;
+        fail(
+            "ONNX's printer leaves out the default attributes of the function '{}'. Save the model as .onnx.",
+            printable(function.name));
+    }
     const Result<Model> parsed = attempt([&] { return parseModelText(text); });
     if (!parsed)
         fail("ONNX's text syntax cannot express this model ({}). Save it as .onnx.", parsed.error().message);
@@ -177,6 +203,7 @@ Model parseModelText(std::string text) {
     }
     if (problem.ends_with('.')) problem.pop_back();
     if (!problem.empty()) fail("its text has an error {}: {}", parser.GetCurrentPos(), printable(problem));
+    dropStrayIntegers(proto);
     return decodeModel(ownedBlob(proto.SerializeAsString()));
 }
 

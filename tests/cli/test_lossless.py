@@ -141,6 +141,33 @@ def test_text_as_windows_saves_it(encoding):
     assert ask("info", "in.onnxtxt")["outputs"][0]["name"] == "é"
 
 
+def test_whole_numbers_in_float_attributes_survive_the_text_form():
+    source = onnx.parser.parse_model("""<ir_version: 9, opset_import: ["" : 17, "local" : 1]>
+        g (float[2] x, bool c) => (float[2] y) {
+            a = Elu<alpha = 2.0>(x)
+            y = If(c) <then_branch = t () => (float[2] b) { b = LeakyRelu<alpha = 0.0>(a) },
+                       else_branch = e () => (float[2] d) { d = local.F<slope = 3.0>(a) }>
+        }
+        <domain: "local", opset_import: ["" : 17]>
+        F <slope> (x) => (y) { y = Selu<alpha: float = @slope, gamma = 1.0>(x) }""")
+    onnx.save(source, "in.onnx")
+    scalpel("edit", "in.onnx", "-o", "text.onnxtxt")
+    scalpel("edit", "text.onnxtxt", "-o", "out.onnx")
+    assert onnx.load("out.onnx") == source
+
+
+def test_the_text_form_does_not_drop_the_defaults_of_a_function():
+    Path("in.onnxtxt").write_text("""<ir_version: 9, opset_import: ["" : 17, "local" : 1]>
+        g (float[2] x) => (float[2] y) { y = local.F(x) }
+        <domain: "local", opset_import: ["" : 17]>
+        F <slope: float = 3> (x) => (y) { y = Elu<alpha: float = @slope>(x) }""")
+    scalpel("edit", "in.onnxtxt", "-o", "out.onnx")
+    assert list(onnx.load("out.onnx").functions[0].attribute_proto) == [
+        onnx.helper.make_attribute("slope", 3.0)
+    ]
+    assert "default attributes of the function 'F'" in refusal("edit", "out.onnx", "-o", "text.onnxtxt")
+
+
 def test_a_text_error_gives_the_line():
     Path("in.onnxtxt").write_text(
         '<ir_version: 8, opset_import: ["" : 17]>\ng (float[2] x) => (float[2] y) {\n y = Neg(x\n}'
