@@ -174,6 +174,27 @@ def test_all_like_some_nodes_differ_in_weights_but_not_in_single_numbers():
     assert "must hang together" in refusal("find", "in.onnx", "--like", "a0", "a2")
 
 
+def test_a_node_between_the_chosen_ones_is_named():
+    chain("a = Neg(x) b = Exp(a) y = Add(a, b)")
+    assert "Exp" in refusal("find", "in.onnx", "--like", "a", "y")
+
+
+def test_a_whole_number_in_a_float_attribute_can_be_wrapped():
+    chain("a = Elu<alpha = 2.0>(x) y = LeakyRelu<alpha = 0.0>(a)")
+    scalpel("find", "in.onnx", "--like", "a", "y", "--save-rule", "rules.onnxtxt", "--as-function", "Both")
+    result, _ = edit(*REWRITE)
+    assert [node.op_type for node in result.graph.node] == ["Both"]
+    assert_same(x=X)
+
+
+def test_a_function_that_the_checker_refuses_is_not_added():
+    chain("y = Neg(x)")
+    helper = '<domain: "plugins", opset_import: ["" : 17]> Bad (x) => (y) { y = Neg<axis = 1>(x) }'
+    rule = rule_text("(x) => (y) { y = Neg(x) }", "(x) => (y) { y = plugins.Bad(x) }")
+    Path("rules.onnxtxt").write_text(rule + helper)
+    assert "axis" in refusal("edit", "in.onnx", "-o", "out.onnx", *REWRITE)
+
+
 def test_they_can_be_wrapped_in_a_function():
     write_layers([0.1] * 3)
     scalpel(

@@ -7,7 +7,7 @@ import numpy as np
 from dimensions import check_dimensions
 from judge import Judge, operators_of
 from server import Finding
-from steps import draw_step
+from steps import draw_connected_nodes, draw_step
 
 # These rewrite nodes, so every model goes through three of them alone.
 REWRITING = ["fold", "simplify", "fp16", "opset", "fuse", "decompose"]
@@ -30,6 +30,9 @@ class Examination:
     def run(self, only=None):
         self.tally["models"] += 1
         self.tally.update(f"operator {op}" for op in operators_of(self.sample.model))
+        if only == "rewrite":
+            self.check_rule()
+            return
         if only:
             self.check_passes([only])
             return
@@ -41,6 +44,7 @@ class Examination:
         walks_history = self.choose.chance(10)
         if self.check_passes(sequence) and walks_history:
             self.check_history()
+        self.check_rule()
 
     def edit(self, steps):
         """Whether the model was saved."""
@@ -85,6 +89,24 @@ class Examination:
         if bounds and self.edit([{"edit": "bound", "bounds": bounds}]):
             self.tally["saved by bound"] += 1
             self.judge.require_same(self.target, feed_count=1)
+
+    def check_rule(self):
+        """Some nodes match their own pattern, and a copy or a function in their place changes no result."""
+        rule = self.folder / "rule.onnxtxt"
+        nodes = draw_connected_nodes(self.choose, self.sample)
+        # ONNX Runtime loads no function that takes a map.
+        has_map = any(value.type.HasField("map_type") for value in self.sample.model.graph.input)
+        substitute = ["--as-function", "Wrapped"] if self.choose.chance(50) and not has_map else []
+        reply = self.server.ask("find", self.source, "--like", *nodes, "--save-rule", rule, *substitute)
+        if reply["status"] == 2 and reply["messages"]:
+            self.tally["patterns refused"] += 1
+            return
+        self.steps = [{"edit": "rewrite", "rules": rule.read_text().splitlines()}]
+        if reply["status"] != 0:
+            raise Finding(f"no match: for the pattern of {nodes}")
+        if self.edit(self.steps):
+            self.tally["saved by rewrite"] += 1
+            self.judge.require_same(self.target)
 
     def check_history(self):
         """The window makes the last edits, undoes them and redoes them. Then its own recipe is replayed."""

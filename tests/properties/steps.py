@@ -70,3 +70,12 @@ def draw_step(choose, sample, entry):
         return ARGUMENTS[entry["edit"]](choose, sample)
     assert not entry["needs_arguments"], f"ARGUMENTS needs an entry for the pass {entry['edit']}"
     return Step()
+
+
+def draw_connected_nodes(choose, sample):
+    """A node of the main graph, and some of those that feed it. Each is named by a result."""
+    makers = {name: node for node in sample.model.graph.node for name in node.output if name}
+    if not makers:
+        return []
+    last = choose.pick(reversed(makers))
+    return [last, *(name for name in makers[last].input if name in makers and choose.chance(70))]

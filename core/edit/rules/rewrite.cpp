@@ -142,6 +142,9 @@ void requireFit(const Draft& draft, const Snapshot& before, std::span<const Rule
                  toString(old));
         }
     }
+}
+
+void requireStillValid(const Draft& draft, const Snapshot& before) {
     const auto complaintAbout = [&](const Model& model) {
         return findInvalidity(model, before.workers(), draft.progress()).value_or(std::nullopt);
     };
@@ -179,6 +182,7 @@ size_t applyRule(Draft& draft, const UserRule& rule, const std::vector<RuleFunct
         restoreOrder(draft, before->index());
         removeOrphans(draft, before->index());
         requireFit(draft, *before, matches);
+        requireStillValid(draft, *searched);
     });
     return matches.size();
 }

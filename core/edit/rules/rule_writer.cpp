@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/edit/rules/rule_set.h"
 #include "core/io/text_form.h"
+#include "core/model/reach.h"
 #include "core/rewrite/builder.h"
 #include "core/rewrite/imports.h"
 #include "core/rewrite/pattern.h"
@@ -53,10 +54,29 @@ public:
         pattern.body = std::make_shared<Graph>(std::move(body_));
         const Result<void> usable = attempt([&] { Pattern(pattern.body, {}); });
         if (!usable) fail("These nodes make no pattern: {}.", usable.error().message);
+        requireNothingBetween(scope);
         return pattern;
     }
 
 private:
+    // The replacement would have to wait for a node that needs its result.
+    void requireNothingBetween(ScopeRef scope) const {
+        std::vector<ValueRef> operands;
+        std::vector<ValueRef> results;
+        for (const NodeRef node : nodes_) {
+            operands.append_range(index_.node(node).inputs);
+            results.append_range(index_.node(node).outputs);
+        }
+        const std::vector<bool> isBefore = findUpstream(index_, scope, operands);
+        const std::vector<bool> isAfter = findDownstream(index_, results);
+        for (const NodeRef node : index_.scope(scope).order) {
+            if (isBefore[node] && isAfter[node] && !std::ranges::contains(nodes_, node)) {
+                fail("These nodes make no pattern: {} lies between them, and must be one of them.",
+                     describe(*index_.node(node).node));
+            }
+        }
+    }
+
     std::string nextName(std::string_view stem) { return formatted("{}{}", stem, ++counts_[stem]); }
 
     std::string nameOfOperand(ValueRef value) {
