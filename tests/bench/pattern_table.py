@@ -8,7 +8,7 @@ from pathlib import Path
 
 import onnx
 from peer_fusions import PEERS
-from real_judge import judge, original_results
+from real_judge import Originals, judge, open_session, run
 from real_passes import Pass, Subject
 from timing import Command, measure
 
@@ -69,7 +69,10 @@ def lowering_row(source: Path, program: Path, scratch: Path) -> list[str]:
     flags = LOWERED_MODELS[source.stem]
     subprocess.run([program, "edit", source, "-o", target, *flags], check=True, capture_output=True)
     subject = Subject.load(source)
-    error = judge(target, subject, Pass(()), original_results(subject))
+    # One sample only: ONNX Runtime cannot run a batch through the RotaryEmbedding that PyTorch exports.
+    session = open_session(source)
+    wanted = run(session, subject.inputs, [info.name for info in session.get_outputs()])
+    error = judge(target, subject, Pass(()), Originals(wanted, batch=None, rounding_error=0))
     left = count_operators(target)
     gone = [f"{count} {op}" for op, count in sorted(count_operators(source).items()) if op not in left]
     return [source.stem, f"`{' '.join(flags)}`", ", ".join(gone), f"{error:.0e}"]
