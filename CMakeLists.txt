@@ -39,7 +39,8 @@ endif()
 
 option(SCALPEL_SANITIZE_THREADS "Build with ThreadSanitizer. Needs Clang" OFF)
 if(SCALPEL_SANITIZE_THREADS)
-    add_compile_options(-fsanitize=thread "SHELL:-Xclang -fno-pch-timestamp")
+    add_compile_options(-fsanitize=thread "SHELL:-Xclang -fno-pch-timestamp"
+                        "--include=${PROJECT_SOURCE_DIR}/tests/support/protobuf_layout.h")
     add_link_options(-fsanitize=thread)
     add_compile_definitions(NDEBUG_SANITIZER)
 endif()
