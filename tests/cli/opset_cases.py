@@ -205,5 +205,5 @@ REFUSED = [
         "training",
     ),
     (13, 5, "float[2] x; int64[1] r = {2}", "y = Tile(x, r)", "one axis"),
-    (17, 13, X, "y = DFT(x)", "no such operator"),
+    (17, 13, "float[1,4,6,1] x", "y = DFT(x)", "no such operator"),
 ]
