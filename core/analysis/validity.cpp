@@ -44,6 +44,16 @@ Result<std::optional<std::string>> findInvalidity(const Model& model, Workers& w
     return complaint->empty() ? std::nullopt : std::optional(*complaint);
 }
 
+std::optional<std::string> findNewInvalidity(const Model& edited, const Model& original, Workers& workers,
+                                             const Progress& progress) {
+    const auto complaintAbout = [&](const Model& model) {
+        return findInvalidity(model, workers, progress).value_or(std::nullopt);
+    };
+    std::optional<std::string> complaint = complaintAbout(edited);
+    if (complaint && complaintAbout(original)) return std::nullopt;
+    return complaint;
+}
+
 std::optional<std::string> warnIfInvalid(const Model& edited, const Model& original, Workers& workers,
                                          const Progress& progress) {
     const auto verdict = findInvalidity(edited, workers, progress);

@@ -10,7 +10,11 @@ namespace scalpel {
 Result<std::optional<std::string>> findInvalidity(const Model& model, Workers& workers,
                                                   const Progress& progress);
 
-// The same as a warning for a save, which also says whether the model came that way.
+// The complaint about `edited`, unless there is one about `original` too. No verdict counts as no complaint.
+std::optional<std::string> findNewInvalidity(const Model& edited, const Model& original, Workers& workers,
+                                             const Progress& progress);
+
+// The complaint as a warning for a save, which also says whether the model came that way.
 std::optional<std::string> warnIfInvalid(const Model& edited, const Model& original, Workers& workers,
                                          const Progress& progress);
 

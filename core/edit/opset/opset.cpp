@@ -73,11 +73,7 @@ void setOpsets(Draft& draft, const Opsets& settings) {
         }
     }
     Workers& workers = draft.snapshot()->workers();
-    const auto complaintAbout = [&](const Model& model) {
-        return findInvalidity(model, workers, draft.progress()).value_or(std::nullopt);
-    };
-    const auto complaint = complaintAbout(*draft.index().model());
-    if (complaint && !complaintAbout(*before))
+    if (const auto complaint = findNewInvalidity(*draft.index().model(), *before, workers, draft.progress()))
         fail("The model would not be valid at that opset: {}", *complaint);
 }
 

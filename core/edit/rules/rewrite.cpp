@@ -145,12 +145,9 @@ void requireFit(const Draft& draft, const Snapshot& before, std::span<const Rule
 }
 
 void requireStillValid(const Draft& draft, const Snapshot& before) {
-    const auto complaintAbout = [&](const Model& model) {
-        return findInvalidity(model, before.workers(), draft.progress()).value_or(std::nullopt);
-    };
-    const auto complaint = complaintAbout(*draft.index().model());
-    if (complaint && !complaintAbout(*before.model()))
-        fail("it does not fit this model. {}", trim(*complaint));
+    const auto complaint =
+        findNewInvalidity(*draft.index().model(), *before.model(), before.workers(), draft.progress());
+    if (complaint) fail("it does not fit this model. {}", trim(*complaint));
 }
 
 // Returns the number of matches.
