@@ -1,11 +1,9 @@
+import subprocess
 import sys
 
 import numpy as np
 import pytest
-from program import IS_SANITIZED, PROGRAM, ROOT, ask, edit, refusal, run, write
-
-sys.path.insert(0, str(ROOT / "tests/bench"))
-from timing import measure_once
+from program import IS_SANITIZED, PROGRAM, ask, edit, refusal, run, write
 
 EDIT = ("edit", "in.onnx", "-o", "o.onnx")
 
@@ -145,6 +143,17 @@ def test_marked_tensors_are_part_of_the_trial():
     assert "'total' is not" in refusal(*EDIT, "--batch", "n")
 
 
+# A child inherits its parent's peak, so a small process stands between.
+PRINT_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
+
+
+def peak_megabytes(*command):
+    """Of the program or its largest worker, as the kernel counts it. Sampling would miss a short peak."""
+    return int(subprocess.check_output([sys.executable, "-S", "-c", PRINT_PEAK, *command])) / 1000
+
+
 @pytest.mark.skipif(IS_SANITIZED, reason="ASan holds on to freed memory")
 def test_the_trial_does_not_hold_the_marked_tensors():
     megabytes = 40
@@ -152,12 +161,10 @@ def test_the_trial_does_not_hold_the_marked_tensors():
     write(f"g (float[1,250000] t0) => (float[1,250000] t{megabytes}) {{ {chain} }}")
     edit("--outputs", "mark", "all", target="marked.onnx")
     plain, marked = (
-        measure_once([PROGRAM, "edit", source, "-o", "out.onnx", "--batch", "2", "--strict"])
+        peak_megabytes(PROGRAM, "edit", source, "-o", "out.onnx", "--batch", "2", "--strict")
         for source in ["in.onnx", "marked.onnx"]
     )
-    assert not plain.failure
-    assert not marked.failure
-    assert marked.megabytes - plain.megabytes < 2 * megabytes  # The trial makes four times as many.
+    assert marked - plain < 2 * megabytes  # The trial makes four times as many.
 
 
 def test_stored_shapes_follow():
