@@ -1,25 +1,17 @@
 #include <iostream>
 
 #include "app/command.h"
-#include "app/edit_flags.h"
 #include "app/json.h"
+#include "app/proving.h"
+#include "app/targeting.h"
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
 #include "core/model/address.h"
-#include "core/workflow/checking.h"
+#include "core/runtime/runtime_types.h"
 #include "ui/kit/built_in.h"
 
 namespace scalpel {
 namespace {
-
-const char* severityOf(const Problem& problem) {
-    return problem.severity == Problem::Severity::Error ? "error" : "warning";
-}
-
-ScopeRef scopeOf(const ModelIndex& index, const Problem& problem) {
-    if (problem.node != kNone) return index.node(problem.node).scope;
-    return problem.value == kNone ? kMainScope : index.value(problem.value).scope;
-}
 
 Json asJson(const ModelIndex& index, const Problem& problem) {
     return {{"severity", severityOf(problem)},
@@ -31,29 +23,43 @@ Json asJson(const ModelIndex& index, const Problem& problem) {
             {"fix", problem.cure ? Json(problem.cure->edit.id) : Json()}};
 }
 
-std::string asText(const ModelIndex& index, const Problem& problem) {
-    std::string text = formatted("{}: {}", severityOf(problem), problem.message);
-    if (const ScopeRef scope = scopeOf(index, problem); scope != kMainScope)
-        text += formatted(" (In {}.)", describeScope(index, scope));
-    if (problem.cure) text += " Fix: edit " + asFlags(problem.cure->edit);
-    return text;
+Json asJson(const Judge& judge) {
+    constexpr std::array kKinds = {"table", "runtime", "compiler"};
+    return {{"kind", kKinds.at(static_cast<size_t>(judge.kind))},
+            {"name", judge.name},
+            {"version", judge.version}};
+}
+
+Verdict judgeModel(const Invocation& invocation, const SnapshotPtr& snapshot,
+                   const std::optional<Target>& target) {
+    ProblemFinder finder;
+    if (const auto request = compileRequest(invocation, invocation.models.front()))
+        return compileModel(finder, snapshot, *target, *request, {});
+    return {target ? judgeWithoutCompiler(*target)
+                   : Judge{Judge::Kind::Runtime, "ONNX Runtime", runtimeVersion()},
+            checkModel(finder, snapshot, target ? &*target : nullptr, LoadedWeights::All, {})};
 }
 
 int check(const Invocation& invocation) {
     std::optional<Target> target;
     if (invocation.has("--target")) target = loadTarget(invocation.word("--target"));
+    if (invocation.has("--compile") && !target) fail("--compile needs --target.");
     const SnapshotPtr snapshot = invocation.load();
-    ProblemFinder finder;
-    const Problems problems =
-        checkModel(finder, *snapshot, target ? &*target : nullptr, LoadedWeights::All, {});
-    if (target) printReport({{describeBasis(*target)}});
+    const Verdict verdict = judgeModel(invocation, snapshot, target);
+    const Problems& problems = verdict.problems;
+    if (target) printBasis(verdict);
     const size_t errors = countErrors(problems);
     if (invocation.has("--json")) {
         Json list = Json::array();
         for (const Problem& problem : problems) list.push_back(asJson(snapshot->index(), problem));
-        std::cout << toText({{"problems", list}, {"errors", errors}, {"warnings", problems.size() - errors}});
+        std::cout << toText({{"problems", list},
+                             {"errors", errors},
+                             {"warnings", problems.size() - errors},
+                             {"judge", asJson(verdict.judge)},
+                             {"command", verdict.command.empty() ? Json() : Json(verdict.command)}});
     } else {
-        for (const Problem& problem : problems) std::cout << asText(snapshot->index(), problem) << '\n';
+        for (const Problem& problem : problems)
+            std::cout << formatProblem(snapshot->index(), problem) << '\n';
         std::cout << (problems.empty()
                           ? "No problems"
                           : counted(errors, "error") + ", " + counted(problems.size() - errors, "warning"))
@@ -65,12 +71,14 @@ int check(const Invocation& invocation) {
 }  // namespace
 
 Command checkCommand() {
-    return {.name = "check",
-            .help = "List all that ONNX's full check, ONNX Runtime or another target would refuse",
-            .options = {{"--target", Parameter::Kind::Word, "onnxruntime|tensorrt|F.json",
-                         "Where the model is to run"},
-                        {"--json", Parameter::Kind::Switch, "", "Print JSON"}},
-            .run = check};
+    Command command{
+        .name = "check",
+        .help = "List all that ONNX's full check, ONNX Runtime or another target would refuse",
+        .options = {{"--target", Parameter::Kind::Word, kTargetPlaceholder, "Where the model is to run"},
+                    {"--json", Parameter::Kind::Switch, "", "Print JSON"}},
+        .run = check};
+    for (const auto flags : {compilerFlags, inputFlags}) command.options.append_range(flags());
+    return command;
 }
 
 }  // namespace scalpel

@@ -5,13 +5,14 @@
 #include "core/base/text.h"
 #include "core/io/load.h"
 #include "core/proof/test_case.h"
+#include "core/runtime/extensions.h"
 
 namespace scalpel {
 
 std::vector<Command> namedCommands() {
-    return {infoCommand(),     boundsCommand(), editCommand(),  extractCommand(), findCommand(),
-            renderCommand(),   checkCommand(),  runCommand(),   compareCommand(), diffCommand(),
-            testCaseCommand(), tfOpsCommand(),  importCommand()};
+    return {infoCommand(),   boundsCommand(),   editCommand(),   extractCommand(), findCommand(),
+            renderCommand(), checkCommand(),    reduceCommand(), runCommand(),     compareCommand(),
+            diffCommand(),   testCaseCommand(), tfOpsCommand(),  importCommand()};
 }
 
 StringList commandNames() {
@@ -25,7 +26,11 @@ std::vector<Option> allOptions(const Command& command) {
     if (!command.foreignModel.empty()) return command.options;
     std::vector<Option> options = {
         {"--external-data-dir", Word, "DIR", "Look for the model's external data in this folder", "Load"},
-        {"--ignore-external-data", Switch, "", "Open the graph without its external data", "Load"}};
+        {"--ignore-external-data", Switch, "", "Open the graph without its external data", "Load"},
+        {"--custom-ops", List, "LIB", "Load these libraries of custom operators into ONNX Runtime", "Load"},
+        {"--provider", Word, "NAME[=LIB]", "Run and compare on this execution provider of ONNX Runtime",
+         "Load"},
+        {"--provider-options", List, "KEY=VALUE", "The provider's own settings", "Load"}};
     options.append_range(command.options);
     return options;
 }
@@ -50,6 +55,13 @@ std::optional<bool> Invocation::wantsDarkTheme() const {
     if (word("--theme") != "light" && word("--theme") != "dark")
         fail("--theme is light or dark, not {}.", quote(word("--theme")));
     return word("--theme") == "dark";
+}
+
+void Invocation::loadExtensions() const {
+    const StringList& libraries = options.words("--custom-ops");
+    chooseExtensions({{libraries.begin(), libraries.end()},
+                      parseProvider(word("--provider"), options.words("--provider-options"))},
+                     workers, {});
 }
 
 SnapshotPtr Invocation::load(size_t position) const {

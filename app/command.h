@@ -16,6 +16,7 @@ struct Invocation {
     int64_t integer(std::string_view flag, int64_t fallback, int64_t lowest) const;
     ExternalDataOptions externalData() const;
     std::optional<bool> wantsDarkTheme() const;
+    void loadExtensions() const;
 
     // With the load's warnings printed. A test case's folder stands for its model.
     SnapshotPtr load(size_t position = 0) const;
@@ -30,6 +31,7 @@ struct Option {
     std::string_view alias;
     // For a list that a model may follow: whether a further word still belongs to it.
     bool (*continuesWith)(std::string_view word) = nullptr;
+    bool takesTheRest = false;  // Of the command line, whatever that looks like.
 };
 
 // A command throws Failure for exit status 2.
@@ -51,6 +53,7 @@ Command extractCommand();
 Command findCommand();
 Command renderCommand();
 Command checkCommand();
+Command reduceCommand();
 Command runCommand();
 Command compareCommand();
 Command diffCommand();

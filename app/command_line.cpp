@@ -64,6 +64,15 @@ StringList withFlagsRepeated(const StringList& arguments, const std::vector<Opti
     return spelled;
 }
 
+Arguments takeTheRest(StringList& arguments, const std::vector<Option>& options) {
+    const auto greedy = std::ranges::find_if(options, &Option::takesTheRest);
+    const auto flag = greedy == options.end() ? arguments.end() : std::ranges::find(arguments, greedy->flag);
+    if (flag == arguments.end()) return {};
+    const StringList rest(flag + 1, arguments.end());
+    arguments.erase(flag, arguments.end());
+    return {{greedy->flag, rest}};
+}
+
 // CLI11 would list the leftovers in an order of its own, and offer no alternative.
 void rejectLeftovers(const CLI::App& parser, const std::vector<Option>& options) {
     if (parser.remaining_size() == 0) return;
@@ -101,6 +110,7 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
     const std::vector<Option> options = allOptions(command);
     for (const Option& option : options) declare(parser, option);
 
+    const Arguments rest = takeTheRest(arguments, options);
     try {
         arguments = withFlagsRepeated(arguments, options);
         for (std::string& argument : arguments) {
@@ -116,7 +126,8 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
     rejectLeftovers(parser, options);
 
     models = unshielded(models);
-    Invocation invocation{{models.begin(), models.end()}, {{"--output", unshielded({output})}}, workers};
+    Invocation invocation{{models.begin(), models.end()}, rest, workers};
+    invocation.options.set("--output", unshielded({output}));
     for (const Option& option : options) {
         const CLI::Option* parsed = parser.get_option(std::string(option.flag));
         if (parsed->count() == 0) continue;
@@ -126,6 +137,7 @@ int parseAndRun(const Command& command, std::vector<std::string> arguments, Work
         invocation.options.set(option.flag, option.kind == Parameter::Kind::Switch ? StringList() : words);
     }
     if (command.writesOutput && output.empty()) fail("The name after -o is empty.");
+    invocation.loadExtensions();
     return command.run(invocation);
 }
 

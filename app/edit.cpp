@@ -2,8 +2,10 @@
 #include "app/edit_flags.h"
 #include "app/proving.h"
 #include "app/saving.h"
+#include "app/targeting.h"
 #include "core/base/text.h"
 #include "core/edit/recipe.h"
+#include "ui/kit/built_in.h"
 
 namespace scalpel {
 namespace {
@@ -13,6 +15,14 @@ std::vector<Edit> requestedEdits(const Invocation& invocation) {
     if (invocation.has("--recipe")) edits = readRecipe(invocation.word("--recipe")).steps;
     edits.append_range(editsFromFlags(invocation));
     return edits;
+}
+
+std::optional<FitRequest> requestedFit(const Invocation& invocation) {
+    const std::optional<CompileRequest> compiler = compileRequest(invocation, invocation.word("--output"));
+    if (invocation.has("--for-target"))
+        return FitRequest{loadTarget(invocation.word("--for-target")), compiler};
+    if (compiler) fail("--compile needs --for-target.");
+    return std::nullopt;
 }
 
 // Before anything is written, so that a bad name leaves no half result.
@@ -32,7 +42,8 @@ int edit(const Invocation& invocation) {
     const EditRequest request{.edits = requestedEdits(invocation),
                               .samples = samplesFrom(invocation),
                               .isStrict = invocation.has("--strict"),
-                              .verifies = invocation.has("--verify")};
+                              .verifies = invocation.has("--verify"),
+                              .fit = requestedFit(invocation)};
     const Path recipePath = invocation.word("--save-recipe");
     if (invocation.has("--save-recipe")) requireRecipeTarget(invocation, recipePath);
     const std::optional<EditedModel> edited = editAndSave(invocation, request);
@@ -57,11 +68,16 @@ Command editCommand() {
         {{"--partitioning", Word, "basic|recursive", "Accepted; a failure to fold is always kept local",
           "Edits"},
          {"--no-shape-inference", Switch, "", "Store no shapes, which is the default", "Edits"},
+         {"--for-target", Word, kTargetPlaceholder,
+          "Last, cure what this target refuses and compare. If it would still refuse, write nothing and exit "
+          "with 1",
+          "Edits"},
          {"--verify", Switch, "",
           "Compare with the original, and on a mismatch write nothing and exit with 1", "Edits"},
          {"--strict", Switch, "", "Fail if an error makes a pass skip a part of the model", "Edits"},
          {"--save-recipe", Word, "F.json", "Also write the edits as a recipe", "Save"}});
-    for (const auto flags : {saveFlags, inputFlags, toleranceFlags}) command.options.append_range(flags());
+    for (const auto flags : {compilerFlags, saveFlags, inputFlags, toleranceFlags})
+        command.options.append_range(flags());
     return command;
 }
 

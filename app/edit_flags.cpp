@@ -42,6 +42,7 @@ std::string menuPath(const MenuEntry& entry) {
     std::string_view menu = "Surgery";
     if (entry.section == MenuEntry::Section::Passes || entry.section == MenuEntry::Section::Quick)
         menu = "Transform";
+    if (entry.section == MenuEntry::Section::Cures) menu = "Target";
     if (entry.section == MenuEntry::Section::Outputs) menu = "Edit";
     if (entry.section == MenuEntry::Section::Presets) menu = "Surgery ▸ Presets";
     std::string path = formatted("{} ▸ {}", menu, entry.text);
@@ -102,7 +103,16 @@ std::string asFlags(const Edit& edit) {
     if (!kind.flag.empty()) words.push_back(kind.flag);
     for (const auto& [key, values] : edit.arguments.entries()) {
         words.push_back(kind.parameter(key)->flag);
-        for (const std::string& value : values) words.push_back(quote(value));
+        // What the user must fill in is named by the end of the placeholder, as N is in SYMBOL=N.
+        const std::string_view placeholder = kind.parameter(key)->placeholder;
+        const std::string_view blank = placeholder.substr(placeholder.find_last_of("=]") + 1);
+        for (const std::string& value : values)
+            words.push_back(
+                quote(value.ends_with('=') || value.ends_with(':') ? value + std::string(blank) : value));
+    }
+    for (const Parameter& parameter : kind.parameters) {
+        if (parameter.isRequired && !edit.arguments.has(parameter.key))
+            words.push_back(formatted("{} {}", parameter.flag, parameter.placeholder));
     }
     return join(words, " ");
 }

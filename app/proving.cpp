@@ -49,6 +49,8 @@ void readTolerances(const StringList& words, std::optional<double>& common, Tole
     }
 }
 
+}  // namespace
+
 std::pair<std::string, std::vector<int64_t>> parseInputShape(const std::string& word) {
     const size_t colon = word.rfind(":[");
     std::vector<int64_t> dims;
@@ -58,8 +60,6 @@ std::pair<std::string, std::vector<int64_t>> parseInputShape(const std::string& 
     }
     return {word.substr(0, colon), dims};
 }
-
-}  // namespace
 
 std::vector<Option> inputFlags() {
     return {

@@ -9,6 +9,7 @@
 namespace scalpel {
 
 std::vector<Option> inputFlags();
+std::pair<std::string, std::vector<int64_t>> parseInputShape(const std::string& word);
 InputSpec inputSpec(const Invocation& invocation);
 
 std::vector<Option> toleranceFlags();

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "app/proving.h"
+#include "app/targeting.h"
 #include "core/base/text.h"
 #include "core/proof/test_case.h"
 #include "core/workflow/saving.h"
@@ -61,7 +62,13 @@ std::optional<EditedModel> editAndSave(const Invocation& invocation, EditRequest
     if (!edited.damage.empty())
         fail("{}\nNothing was written. To save it all the same, add --no-load-check.", edited.damage);
     if (edited.comparison) std::cerr << formatComparison(*edited.comparison, edited.result->index());
-    if (edited.comparison && !edited.comparison->matches()) {
+    const bool isRefused = edited.fitting && !edited.fitting->fits();
+    if (edited.fitting) printBasis(edited.fitting->verdict);
+    if (edited.fitting) printWhatIsLeft(*edited.fitting);
+    const bool differs = edited.comparison && !edited.comparison->matches();
+    if (edited.fitting && !isRefused && !differs)
+        std::cerr << formatted("The model fits {}.\n", edited.fitting->verdict.judge.name);
+    if (isRefused || differs) {
         std::cerr << "Nothing was written.\n";
         return std::nullopt;
     }

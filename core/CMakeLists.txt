@@ -27,10 +27,11 @@ scalpel_core_part(runtime LIKE model PUBLIC scalpel_worker scalpel_io PRIVATE ${
 scalpel_core_part(analysis PRECOMPILE analysis/snapshot.h PUBLIC scalpel_model scalpel_worker
                   PRIVATE scalpel_io scalpel_runtime ${onnx} ${json})
 scalpel_core_part(rewrite PRECOMPILE rewrite/draft.h PUBLIC scalpel_analysis PRIVATE scalpel_io scalpel_runtime)
+scalpel_core_part(target LIKE rewrite PUBLIC scalpel_rewrite PRIVATE scalpel_io ${json})
 scalpel_core_part(proof LIKE rewrite PUBLIC scalpel_rewrite scalpel_runtime scalpel_foreign PRIVATE ${json} absl::strings)
 scalpel_core_part(gradient LIKE rewrite PUBLIC scalpel_proof)
 scalpel_core_part(edit PRECOMPILE edit/declaration.h PUBLIC scalpel_proof PRIVATE ${json} absl::strings)
-scalpel_core_part(workflow LIKE edit PUBLIC scalpel_edit scalpel_gradient)
+scalpel_core_part(workflow LIKE edit PUBLIC scalpel_edit scalpel_gradient scalpel_target PRIVATE absl::strings)
 scalpel_core_part(layout LIKE base PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)
 

@@ -11,5 +11,6 @@ target_precompile_headers(scalpel_ui PRIVATE <QtWidgets> <ranges> document/docum
 
 set(resource_folder ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resources CONFIGURE_DEPENDS ${resource_folder}/*.qss ${resource_folder}/icons/*.svg
-     ${resource_folder}/samples/*.onnx ${resource_folder}/tables/*.json ${resource_folder}/importers/*.py)
+     ${resource_folder}/samples/*.onnx ${resource_folder}/tables/*.json ${resource_folder}/importers/*.py
+     ${resource_folder}/adapters/*.py)
 qt_add_resources(scalpel_ui scalpel PREFIX / BASE ${resource_folder} FILES ${resources})

@@ -91,6 +91,27 @@ std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node)
     return std::nullopt;
 }
 
+std::vector<bool> findConstants(const Shapes& shapes) {
+    const ModelIndex& index = *shapes.index;
+    std::vector<bool> isConstant(index.values().size());
+    for (ValueRef value = 0; value < std::ssize(isConstant); ++value) {
+        const Fact& fact = shapes.fact(value);
+        isConstant[value] = index.storedValue(value) || fact.constant || fact.staticValues();
+    }
+    const auto isKnown = [&](ValueRef value) { return value == kNone || isConstant[value]; };
+    for (const Scope& scope : index.scopes()) {
+        for (const NodeRef ref : scope.order) {
+            const IndexedNode& entry = index.node(ref);
+            const bool isPlain = entry.node->isStandard() && entry.bodies.empty() && !isRandom(shapes, entry);
+            if (!isPlain || !std::ranges::all_of(entry.inputs, isKnown)) continue;
+            for (const ValueRef output : entry.outputs) {
+                if (output != kNone) isConstant[output] = true;
+            }
+        }
+    }
+    return isConstant;
+}
+
 bool makesContainer(const Shapes& shapes, NodeRef node) {
     const IndexedNode& entry = shapes.index->node(node);
     return entry.node->isOneOf({"SequenceEmpty", "SequenceConstruct", "SplitToSequence", "SequenceInsert",

@@ -16,6 +16,9 @@ bool hasRandomNode(const Shapes& shapes);
 // Why a node must stay even if all its inputs are constant, as a clause such as "it is random".
 std::optional<std::string> obstacleToFolding(const Shapes& shapes, NodeRef node);
 
+// By ValueRef: what is known before a run, as a weight or by folding.
+std::vector<bool> findConstants(const Shapes& shapes);
+
 // Whether the node only packs tensors into a sequence or an optional, which no initializer can hold.
 bool makesContainer(const Shapes& shapes, NodeRef node);
 

@@ -41,8 +41,10 @@ void completeParameter(const EditKind& kind, Parameter& parameter) {
 EditKind withDefaults(EditKind kind) {
     if (kind.flag.empty() && kind.parameters.empty()) kind.flag = asFlag(kind.id);
     for (Parameter& parameter : kind.parameters) completeParameter(kind, parameter);
-    if (kind.isPass() && !std::ranges::contains(kind.menu, Section::Passes, &MenuEntry::section))
-        kind.menu.emplace_back();
+    const auto isIn = [&](Section section) {
+        return std::ranges::contains(kind.menu, section, &MenuEntry::section);
+    };
+    if (kind.isPass() && !isIn(Section::Passes) && !isIn(Section::Cures)) kind.menu.emplace_back();
     for (MenuEntry& entry : kind.menu) {
         if (entry.text.empty())
             entry.text = formatted("{}{}", kind.title, kind.parameters.empty() ? "" : "…");

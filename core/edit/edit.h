@@ -10,6 +10,7 @@ struct EditOutcome {
     std::string title;
     Report report;
     std::vector<std::string> skipped;  // The errors that left a part undone. They are among the warnings too.
+    std::string reason;                // If Scalpel chose the edit: the problem that it cures.
 };
 
 // Without `samples`, an edit that asks for them gets random inputs.

@@ -28,8 +28,20 @@ struct Parameter {
 };
 
 struct MenuEntry {
-    // Where it stands. Passes and Quick are in the Transform menu, Outputs in Edit, and the rest in Surgery.
-    enum class Section : uint8_t { Passes, Quick, Outputs, Cuts, Removals, Changes, Presets, Weights, Model };
+    // Where it stands. Passes and Quick are in the Transform menu, Cures in Target, Outputs in Edit, and the
+    // rest in Surgery.
+    enum class Section : uint8_t {
+        Passes,
+        Quick,
+        Cures,
+        Outputs,
+        Cuts,
+        Removals,
+        Changes,
+        Presets,
+        Weights,
+        Model
+    };
     // What must be selected.
     enum class Needs : uint8_t {
         Nothing,

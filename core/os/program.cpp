@@ -95,10 +95,14 @@ ProgramEnd runProgram(std::vector<std::string> command, const LineListener& onLi
         fail("Cannot start {}: {}.", quote(command.front()), lowercase(std::strerror(error)));
 
     // The end of the output tells nothing, since a grandchild may hold the pipe open.
+    const auto start = std::chrono::steady_clock::now();
     siginfo_t end{};
     std::string pending;
     for (bool hasMore = true; hasMore || end.si_pid == 0;) {
         progress.throwIfCancelled();
+        if (progress.timeout && std::chrono::steady_clock::now() - start > *progress.timeout)
+            return {ProgramEnd::Kind::TimedOut,
+                    formatted("no answer within {} s", progress.timeout->count())};
         waitid(P_PID, child, &end, WEXITED | WNOWAIT | WNOHANG);
         pollfd ready{.fd = output.reader(), .events = POLLIN};
         std::array<char, 4096> buffer{};
@@ -109,8 +113,9 @@ ProgramEnd runProgram(std::vector<std::string> command, const LineListener& onLi
         if (isReady && !hasMore && end.si_pid == 0) poll(nullptr, 0, kPollMilliseconds);
     }
     passLines(pending += '\n', onLine);
-    if (end.si_code != CLD_EXITED) return {false, lowercase(strsignal(end.si_status))};
-    return {end.si_status == 0, formatted("exit status {}", end.si_status)};
+    if (end.si_code != CLD_EXITED) return {ProgramEnd::Kind::Crashed, lowercase(strsignal(end.si_status))};
+    return {end.si_status == 0 ? ProgramEnd::Kind::Succeeded : ProgramEnd::Kind::Failed,
+            formatted("exit status {}", end.si_status)};
 }
 
 }  // namespace scalpel

@@ -116,6 +116,11 @@ public:
         if (result_.differs() && !guessAdvice_.empty()) result_.report.warnings.push_back(guessAdvice_);
         accountForOtherOutputs();
         noteRandomness(inputs.sets.front());
+        if (!provider_.name.empty())
+            result_.report.notes.push_back(
+                formatted("The reference ran on the CPU, and the other model on {}, with the CPU for the "
+                          "nodes that it does not take.",
+                          printable(provider_.name)));
         const bool failsUnoptimised = !result_.failure.empty() && result_.failedNode == kNone;
         if (options_.triesLoading && !failsUnoptimised) tryLoading();
         return std::move(result_);
@@ -243,7 +248,7 @@ private:
         }
         if (gauge_) gauge_->addTo(inLater);
         referenceRuns_.emplace(a_, inReference, progress_);
-        laterRuns_.emplace(b_, inLater, progress_, seeds_);
+        laterRuns_.emplace(b_, inLater, progress_, seeds_, provider_);
     }
 
     std::pair<std::vector<RunRecord>, RunRecord> runBoth(const SharedInputs& inputs) {
@@ -357,6 +362,7 @@ private:
     Pairing pairing_;
     const std::vector<ValueRef>& same_;
     SeedNames seeds_;
+    Provider provider_ = chosenExtensions().provider;
     std::vector<ValueRef> lastShared_ = findLastShared();
     bool hasHalves_ = !halfTensors(b_->shapes(progress_)).empty();
     bool hasCodes_ = isQuantised(a_->index()) || isQuantised(b_->index());
@@ -419,7 +425,7 @@ Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const 
     comparison.inputs = origin;
     comparison.tolerance = toleranceOf(folder);
     const std::vector<Path> sets = dataSetsOf(folder);
-    Recorder recorder(snapshot, {}, progress);
+    Recorder recorder(snapshot, {}, progress, {}, chosenExtensions().provider);
     for (size_t i = 0; i < sets.size() && comparison.failure.empty(); ++i) {
         const RunRecord observed = recorder.run(feeds[i]);
         comparison.failure = observed.failure;

@@ -96,14 +96,16 @@ std::string seedNameOf(const ModelIndex& index, NodeRef node) {
 
 RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
                     const Progress& progress) {
-    return Recorder(snapshot, watch, progress).run(inputs);
+    return Recorder(snapshot, watch, progress, {}, chosenExtensions().provider).run(inputs);
 }
 
-Recorder::Recorder(SnapshotPtr snapshot, Watch watch, const Progress& progress, SeedNames seedNames)
+Recorder::Recorder(SnapshotPtr snapshot, Watch watch, const Progress& progress, SeedNames seedNames,
+                   Provider provider)
     : snapshot_(std::move(snapshot)),
       watch_(std::move(watch)),
       progress_(progress),
-      seedNames_(std::move(seedNames)) {}
+      seedNames_(std::move(seedNames)),
+      provider_(std::move(provider)) {}
 
 ObservedRun Recorder::observe(const Data& inputs) {
     // A random operator starts from its seed only in a new session.
@@ -111,7 +113,8 @@ ObservedRun Recorder::observe(const Data& inputs) {
     if (!canGoOn) {
         session_.reset();
         session_.emplace(instrument(snapshot_, watch_, seedNames_, progress_),
-                         SessionOptions{.usesAllCores = true}, snapshot_->workers(), progress_);
+                         SessionOptions{.provider = provider_, .usesAllCores = true}, snapshot_->workers(),
+                         progress_);
     }
     return session_->observe(inputs, progress_);
 }

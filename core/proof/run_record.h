@@ -34,7 +34,8 @@ using SeedNames = std::map<NodeRef, std::string>;
 // CPU provider might have passed it on in FP32.
 class Recorder {
 public:
-    Recorder(SnapshotPtr snapshot, Watch watch, const Progress& progress, SeedNames seedNames = {});
+    Recorder(SnapshotPtr snapshot, Watch watch, const Progress& progress, SeedNames seedNames = {},
+             Provider provider = {});
 
     RunRecord run(const Data& inputs);
 
@@ -45,10 +46,11 @@ private:
     Watch watch_;
     const Progress& progress_;
     SeedNames seedNames_;
+    Provider provider_;
     std::optional<Session> session_;
 };
 
-// For a single run.
+// For a single run, on the provider that the user has chosen.
 RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
                     const Progress& progress);
 

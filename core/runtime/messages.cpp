@@ -23,6 +23,9 @@ enum Key : uint8_t {
     kModel,
     kOptimisation,
     kProvider,
+    kProviderLibrary,
+    kOptionKey,
+    kOptionValue,
     kLibrary,
     kProfiles,
     kUsesAllCores,
@@ -71,7 +74,12 @@ Rope encodeOpen(const OpenRequest& request) {
     Writer writer;
     writer.blob(kModel, request.model);
     writer.integer(kOptimisation, static_cast<int64_t>(request.options.optimisation));
-    writer.text(kProvider, request.options.provider);
+    writer.text(kProvider, request.options.provider.name);
+    writer.text(kProviderLibrary, request.options.provider.library.native());
+    for (const auto& [key, value] : request.options.provider.options) {
+        writer.text(kOptionKey, key);
+        writer.text(kOptionValue, value);
+    }
     for (const Path& library : request.options.libraries) writer.text(kLibrary, library.native());
     writer.integerUnlessZero(kProfiles, request.options.profiles ? 1 : 0);
     writer.integerUnlessZero(kUsesAllCores, request.options.usesAllCores ? 1 : 0);
@@ -83,13 +91,17 @@ Rope encodeOpen(const OpenRequest& request) {
 OpenRequest readOpen(Reader& reader, Span span) {
     OpenRequest request;
     SessionOptions& options = request.options;
+    std::string key;
     reader.forEach(span, [&](const Field& field) {
         switch (field.number()) {
             case kModel: request.model = reader.blob(field.payload); break;
             case kOptimisation:
                 options.optimisation = static_cast<SessionOptions::Optimisation>(field.value);
                 break;
-            case kProvider: options.provider = reader.text(field.payload); break;
+            case kProvider: options.provider.name = reader.text(field.payload); break;
+            case kProviderLibrary: options.provider.library = reader.text(field.payload); break;
+            case kOptionKey: key = reader.text(field.payload); break;
+            case kOptionValue: options.provider.options[key] = reader.text(field.payload); break;
             case kLibrary: options.libraries.emplace_back(reader.text(field.payload)); break;
             case kProfiles: options.profiles = true; break;
             case kUsesAllCores: options.usesAllCores = true; break;

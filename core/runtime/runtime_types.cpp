@@ -4,6 +4,7 @@
 
 #include "core/io/decode.h"
 #include "core/io/encode.h"
+#include "core/runtime/messages.h"
 #include "core/runtime/values.h"
 
 namespace scalpel {
@@ -23,11 +24,14 @@ Type toType(const Ort::TypeInfo& info) {
     return type;
 }
 
-std::string inferTypes(const std::string& request) {
-    Model model = decodeModel(ownedBlob(request));
+std::string inferTypes(const std::string& message) {
+    const auto request = std::get<OpenRequest>(decodeRequest(ownedBlob(message)));
+    Ort::SessionOptions options = plainSessionOptions();
+    for (const Path& library : request.options.libraries) options.RegisterCustomOpsLibrary(library.c_str());
+    Model model = decodeModel(request.model);
     for (Opset& opset : model.opsets) opset.version = std::min(opset.version, kNewestRuntimeOpset);
     const std::string bytes = encodeModel(model).flatten();
-    const Ort::Session session(runtimeEnvironment(), bytes.data(), bytes.size(), plainSessionOptions());
+    const Ort::Session session(runtimeEnvironment(), bytes.data(), bytes.size(), options);
 
     auto typed = std::make_shared<Graph>(Graph{.outputs = model.graph->outputs});
     for (size_t i = 0; i < typed->outputs.size(); ++i)
@@ -39,12 +43,17 @@ std::string inferTypes(const std::string& request) {
 
 const Service kRuntimeTypes{"ONNX Runtime's types", inferTypes, kTimeoutForOneNode};
 
+std::string encodeTypesRequest(const Model& question) {
+    return encodeRequest(OpenRequest{ownedBlob(encodeModel(question).flatten())});
+}
+
 std::string runtimeVersion() {
     return Ort::GetVersionString();
 }
 
 bool runtimeMayKnow(std::string_view domain) {
-    return isStandardDomain(domain) || domain == "ai.onnx.ml" || domain.starts_with("com.microsoft");
+    return isStandardDomain(domain) || domain == "ai.onnx.ml" || domain.starts_with("com.microsoft") ||
+           !chosenExtensions().operatorLibraries.empty();
 }
 
 }  // namespace scalpel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/model.h"
 #include "core/worker/workers.h"
 
 namespace scalpel {
@@ -10,6 +11,7 @@ inline constexpr int64_t kNewestRuntimeIrVersion = 13;
 // Like kShapeInference, for the operators that only ONNX Runtime knows. It keeps their schemas to itself, but
 // tells the output types of a session.
 extern const Service kRuntimeTypes;
+std::string encodeTypesRequest(const Model& question);
 
 bool runtimeMayKnow(std::string_view domain);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/runtime/extensions.h"
 #include "core/runtime/run.h"
 
 namespace scalpel {
@@ -9,8 +10,8 @@ struct SessionOptions {
     enum class Optimisation : uint8_t { None, Basic, Extended, All };
 
     Optimisation optimisation = Optimisation::None;
-    std::string provider;         // As ONNX Runtime names it. By default, the CPU.
-    std::vector<Path> libraries;  // Of custom operators.
+    Provider provider;
+    std::vector<Path> libraries = chosenExtensions().operatorLibraries;
     bool profiles = false;
     bool usesAllCores = false;
 };

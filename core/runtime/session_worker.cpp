@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/runtime/messages.h"
 #include "core/runtime/observer.h"
 #include "core/runtime/sent_model.h"
@@ -22,6 +23,28 @@ GraphOptimizationLevel levelOf(Optimisation optimisation) {
     return ORT_ENABLE_ALL;
 }
 
+void appendProvider(Ort::SessionOptions& options, const Provider& provider) {
+    const std::unordered_map<std::string, std::string> settings(provider.options.begin(),
+                                                                provider.options.end());
+    if (provider.library.empty()) {
+        options.AppendExecutionProvider(provider.name, settings);
+        return;
+    }
+    static std::set<Path> registered;
+    Ort::Env& environment = runtimeEnvironment();
+    if (!registered.contains(provider.library))
+        environment.RegisterExecutionProviderLibrary(provider.name.c_str(), provider.library);
+    registered.insert(provider.library);
+    std::vector<Ort::ConstEpDevice> devices;
+    std::vector<std::string> others;
+    for (const Ort::ConstEpDevice& device : environment.GetEpDevices()) {
+        if (device.EpName() == provider.name) devices.push_back(device);
+        others.emplace_back(device.EpName());
+    }
+    if (devices.empty()) fail("it has no device. The providers with one are {}.", quoteSome(others, 8));
+    options.AppendExecutionProvider_V2(environment, devices, settings);
+}
+
 Ort::SessionOptions runtimeOptions(const OpenRequest& request) {
     const SessionOptions& wanted = request.options;
     Ort::SessionOptions options = plainSessionOptions();
@@ -31,7 +54,7 @@ Ort::SessionOptions runtimeOptions(const OpenRequest& request) {
     if (wanted.optimisation == Optimisation::None) options.AddConfigEntry("session.disable_prepacking", "1");
     if (wanted.usesAllCores) options.SetIntraOpNumThreads(0);
     if (wanted.profiles) options.EnableProfiling(request.profileStem.c_str());
-    if (!wanted.provider.empty()) options.AppendExecutionProvider(wanted.provider);
+    if (!wanted.provider.name.empty()) appendProvider(options, wanted.provider);
     for (const Path& library : wanted.libraries) options.RegisterCustomOpsLibrary(library.c_str());
     return options;
 }

@@ -22,11 +22,15 @@ public:
 
     EditedModel run() {
         for (size_t step = 0; step < request_.edits.size(); ++step) apply(step);
+        if (request_.fit) fit();
+        if (edited_.fitting && !edited_.fitting->fits()) return edited_;
         if (request_.checksResult) checkValidity();
         if (!edited_.damage.empty()) return edited_;
         // A comparison loads the model too.
         if (request_.verifies) {
-            verify();
+            verify(0);
+        } else if (request_.fit) {
+            verifyFitting();
         } else if (request_.checksResult) {
             checkLoading();
         }
@@ -41,6 +45,28 @@ private:
         const EditOutcome outcome =
             orThrow(applyStep(edited_.result, request_.edits, step, progress_, &request_.samples));
         if (request_.isStrict && !outcome.skipped.empty()) throw Failure(join(outcome.skipped, "\n"));
+        record(outcome);
+    }
+
+    void fit() {
+        edited_.fitting = fitToTarget(edited_.result, *request_.fit, progress_);
+        for (const EditOutcome& step : edited_.fitting->steps) {
+            tell_({{formatted("{}, because: {}", step.title, step.reason)}});
+            record(step);
+        }
+    }
+
+    // An edit by hand is meant to change the results, so the comparison starts after the last of those.
+    void verifyFitting() {
+        size_t start = request_.edits.size();
+        while (start > 0 && kindAt(start - 1).reach != EditKind::Reach::ByHand) --start;
+        if (states_[start] == states_.back()) return;
+        const Result<void> compared = attempt([&] { verify(start); });
+        progress_.throwIfCancelled();
+        if (!compared) tell_({.warnings = {"The results were not compared. " + compared.error().message}});
+    }
+
+    void record(const EditOutcome& outcome) {
         tell_(outcome.report);
         edited_.result = outcome.snapshot;
         edited_.edits.push_back(outcome.edit);
@@ -88,19 +114,24 @@ private:
         }
     }
 
-    void verify() {
+    // Against the model after so many steps.
+    void verify(size_t start) {
+        const SnapshotPtr reference =
+            start == 0 ? edited_.original : std::make_shared<Snapshot>(states_[start], *edited_.original);
         const auto has = [&](std::string_view id) {
             return std::ranges::contains(edited_.edits, id, &Edit::id);
         };
         // These round differently, which shows in a model that computes in FP16 already.
         const bool regroups = has("fuse") || has("decompose");
-        Tolerance usual =
-            regroups ? usualTolerance(*edited_.original, *edited_.result, progress_) : Tolerance();
+        Tolerance usual = regroups ? usualTolerance(*reference, *edited_.result, progress_) : Tolerance();
+        if (edited_.fitting && !edited_.fitting->steps.empty())
+            usual = toleranceAfterCures(*reference, *edited_.result, progress_);
         if (has("fp16")) usual = kHalfTolerance;
-        const CompareOptions options{.inputs = request_.samples.inputs,
-                                     .tolerance = request_.samples.toleranceOr(usual),
-                                     .history = states_};
-        edited_.comparison = compareModels(edited_.original, edited_.result, options, progress_);
+        const CompareOptions options{
+            .inputs = request_.samples.inputs,
+            .tolerance = request_.samples.toleranceOr(usual),
+            .history = {states_.begin() + static_cast<ptrdiff_t>(start), states_.end()}};
+        edited_.comparison = compareModels(reference, edited_.result, options, progress_);
         tell_(edited_.comparison->report);
     }
 

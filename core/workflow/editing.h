@@ -3,6 +3,7 @@
 #include "core/edit/edit.h"
 #include "core/proof/compare.h"
 #include "core/proof/samples.h"
+#include "core/workflow/fitting.h"
 
 namespace scalpel {
 
@@ -12,6 +13,8 @@ struct EditRequest {
     bool isStrict = false;     // Fail if an error makes a pass skip a part of the model.
     bool verifies = false;     // Compare the results with those of the original.
     bool checksResult = true;  // Ask whether the model is still valid, and still loads.
+    std::optional<FitRequest>
+        fit;  // After the edits, cure what this target refuses, and compare the results.
 };
 
 struct EditedModel {
@@ -19,6 +22,7 @@ struct EditedModel {
     SnapshotPtr result;
     std::vector<Edit> edits;  // As a recipe records them.
     std::optional<Comparison> comparison;
+    std::optional<Fitting> fitting;
     std::string damage;  // What a pass has broken. Such a model should not be saved.
     bool isKnownValid = false;
 };

@@ -80,6 +80,9 @@ STANDARD = [
     case("Celu", IMAGE, alpha=2.0),
     case("CastLike", IMAGE, ints(1)),
     case("Trilu", np.full((2, 3, 4), -np.inf, np.float32), ints(1, np.int64)),
+    case("GatherND", IMAGE, np.array([[1, -1], [0, 2]])),
+    case("GatherND", IMAGE > 0, np.array([[[1, 2, -1, 0]]])),
+    case("GatherND", IMAGE, np.array([-1])),
     case("Trilu", IMAGE > 0, upper=0),
     case("Attention", QUERY, KEY, VALUES, is_causal=1),
     case("Attention", QUERY, KEY, VALUES, floats(2, 1, 3, 5) > -1, scale=0.3),
@@ -273,7 +276,7 @@ def test_an_older_opset_gets_what_it_lacks_spelled_out(op, inputs, outputs, opse
     feed = save_node(op, inputs, outputs, opset, attributes)
     result, messages = edit("--opset", "13")
     assert result.opset_import[0].version == 13
-    assert op == "Celu" or f"Decomposed what it lacks: 1 {op}" in messages
+    assert op in ("Celu", "GatherND") or f"Decomposed what it lacks: 1 {op}" in messages
     assert not RUN_TIME_SHAPES & set(operators())
     assert_same_results(feed)
 

@@ -5,6 +5,7 @@ import re
 import runpy
 import shlex
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -32,6 +33,9 @@ def test_the_commands_of_a_page_work_in_order(page):
         elif page.stem == "importing":
             # These need a framework's files, which tests/importers has. Here only their flags are checked.
             assert re.search("There is no '|no such file", scalpel(*words, status=2).stderr)
+        elif "--compile" in words:
+            # tests/targets runs these with the real compilers.
+            assert "-m pip install" in scalpel(*words, "--python", sys.executable, status=2).stderr
         else:
             scalpel(*words, status=1 if "# exits with 1" in line else 0)
 
@@ -111,7 +115,7 @@ def test_every_flag_is_in_the_manual_page_the_completions_and_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     forms = [scalpel("--describe", form).stdout.replace("\\-", "-") for form in ["man", "bash", "zsh"]]
     names = re.findall(r"^  ([a-z-]+) ", scalpel("--help").stdout.partition("Commands,")[2], re.MULTILINE)
-    assert len(names) == 13
+    assert len(names) == 14
     for name in names:
         for flag in set(re.findall(r"--[a-z][\w-]+", scalpel(name, "--help").stdout)) - {
             "--help",

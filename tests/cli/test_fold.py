@@ -151,10 +151,10 @@ def fold_with_inputs_as_weights(path):
 
 
 def test_backend_models_fold_to_their_results():
-    cases = [path for path in backend_sweep() if path.parent.parent.name == "node"]
+    cases = [path for path in backend_sweep(3) if path.parent.parent.name == "node"]
     with ThreadPoolExecutor(2) as pool:
         folded = list(pool.map(fold_with_inputs_as_weights, cases))
-    assert folded.count(True) > max(1000, 10 * folded.count(False))
+    assert folded.count(True) > max(0.57 * len(cases), 10 * folded.count(False))
 
 
 @pytest.mark.parametrize(

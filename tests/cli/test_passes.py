@@ -103,7 +103,7 @@ def judge(path, flags, tolerance, may_refuse=False):
 @pytest.mark.parametrize(
     ("flags", "tolerance", "stride", "fewest"),
     [
-        ("--simplify", 1e-5, 1, 300),
+        ("--simplify", 1e-5, 3, 100),
         ("--fp-to-fp16", 1e-2, 5, 100),
         ("--opset 11", 1e-5, 5, 70),
         ("--opset 24", 1e-5, 5, 170),

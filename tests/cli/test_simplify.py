@@ -23,6 +23,10 @@ CASES = {
              e = Transpose<perm=[0,1,2,3]>(d) s = Shape(e) f = Reshape(e, s) r = Relu(f) y = Identity(r) }""",
         {"Relu": 1},
     ),
+    "zeros of an open shape": (
+        "{ r = Relu(x) s = Shape(r) z = ConstantOfShape<value=float[1] {0}>(s) y = Add(r, z) }",
+        {"Relu": 1},
+    ),
     "a reversal keeps its dimensions but is no no-op": (
         """<int64[1] last = {-1}, int64[1] far = {-9}, int64[1] one = {1}>
            { y = Slice(x, last, far, one, last) }""",

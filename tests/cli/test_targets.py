@@ -66,10 +66,16 @@ def own_table(**table):
         ),
         (
             """(float[1,1,4,4] x) => (float[?,?,?,?] y) <float[4] s = {1,1,2,2}>
-            { y = Resize<mode="cubic">(x, , s) }""",
-            17,
+            { y = Resize<mode="linear", antialias=1>(x, , s) }""",
+            18,
             "target_attribute",
-            "mode = cubic",
+            "antialias = 1",
+        ),
+        (
+            "(float[1] x, float[n] d) => (float[?] y) { e = Exp(x) i = Cast<to=7>(e) y = Reshape(d, i) }",
+            17,
+            "target_shape_input",
+            "float32 input 'x' reaches this shape",
         ),
         (
             "(float[1,c,4] x, float[1,2,1] w) => (float[1,1,4] y) { y = Conv(x, w) }",
@@ -119,11 +125,12 @@ def test_subgraphs_and_called_functions_are_checked():
         g (bool c, float[2,2] x, float[1,1,2,2] image) => (float y, float[?,?,?,?] good, float[?,?,?,?] bad) {
             y = If(c) <then_branch = a () => (float p) { p = Det(x) },
                        else_branch = b () => (float q) { q = ReduceSum<keepdims=0>(x) }>
-            good = local.Grow<how="linear">(image)
+            good = local.Grow<how="half_pixel">(image)
             bad = local.Grow(image) }
         <domain: "local", opset_import: ["": 18]>
-        Grow <how: string = "cubic"> (x) => (y) {
-            s = Constant<value_floats=[1.0, 1.0, 2.0, 2.0]>() y = Resize<mode: string = @how>(x, , s) }
+        Grow <how: string = "tf_crop_and_resize"> (x) => (y) {
+            s = Constant<value_floats=[1.0, 1.0, 2.0, 2.0]>()
+            y = Resize<coordinate_transformation_mode: string = @how>(x, , s) }
         <domain: "local", opset_import: ["": 18]>
         Unused (x) => (y) { y = Det(x) }""")
     found = problems("tensorrt")
@@ -171,7 +178,7 @@ def test_a_bad_table_is_refused(text, words):
 
 
 def test_an_unknown_target_is_refused():
-    assert "onnxruntime, tensorrt or" in refusal("check", SAMPLES / "speech.onnx", "--target", "trt")
+    assert "tensorrt-rtx, qnn, openvino or" in refusal("check", SAMPLES / "speech.onnx", "--target", "trt")
 
 
 def test_the_onnx_runtime_table_is_what_its_script_makes():

@@ -90,7 +90,7 @@ private slots:
         QVERIFY(orThrow(runWith({.libraries = {SCALPEL_CUSTOM_OPERATOR}})) == Numbers({2, 4}));
         QVERIFY(runWith({}).error().message.contains("Twice"));
         QVERIFY(runWith({.libraries = {"absent.so"}}).error().message.contains("absent.so"));
-        QVERIFY(runWith({.provider = "Abacus"}).error().message.contains("provider"));
+        QVERIFY(runWith({.provider = {"Abacus"}}).error().message.contains("provider"));
     }
 
     void largeWeightsAreReadFromTheirFile() {

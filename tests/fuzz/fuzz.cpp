@@ -3,7 +3,6 @@
 #include <cstring>
 #include <iostream>
 
-#include "core/analysis/target/target.h"
 #include "core/display/picture.h"
 #include "core/edit/recipe.h"
 #include "core/foreign/ofrecord.h"
@@ -16,6 +15,7 @@
 #include "core/model/statistics.h"
 #include "core/model/tensor_values.h"
 #include "core/model/tensor_walk.h"
+#include "core/target/target.h"
 #include "tests/fuzz/model_mutator.h"
 
 using namespace scalpel;

@@ -23,7 +23,17 @@ constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 
         r = Range(zero, n, one)
         e = If(c) <then_branch = p () => (float[N,4] t) { u = Relu(b) t = Softmax(u) },
                    else_branch = q () => (float[N,4] t) { u = Abs(b) t = l.F(u) }>
-        f = Loop(one, c, e) <body = s (int64 i, bool go, float[N,4] h) => (bool again, float[N,4] k)
+        g = Loop(one, , e) <body = v (int64 i, bool go, float[N,4] h) => (bool again, float[N,4] k)
+                            { again = Identity(go) k = Neg(h) }>
+        list = SequenceConstruct(g, e)
+        picked = SequenceAt(list, zero)
+        mask = Greater(picked, gain)
+        found = NonZero(mask)
+        places = Transpose(found)
+        chosen = GatherND(picked, places)
+        turned = Neg(chosen)
+        mixed = ScatterND(picked, places, turned)
+        f = Loop(one, c, mixed) <body = s (int64 i, bool go, float[N,4] h) => (bool again, float[N,4] k)
                              { again = Identity(go) j = Tanh(h) k = Sub(j, w) }>
         idle = Exp(x)
         gate = HardSigmoid<alpha = 0.16666667>(f)
@@ -71,6 +81,8 @@ public:
             {"weight", {{"tensor", {"w"}}, {"values", {"2=0.5"}}}},
             {"make_input", {{"tensor", {pick(StringList{"w", "one"})}}, {"keep_default", {}}}},
             {"make_weight", {{"tensor", {"n"}}, {"value", {"7"}}}},
+            {"freeze_inputs", {{"values", {"n=7"}}}},
+            {"retype", {{"types", {pick(StringList{"float32:float64", "int64:int32"})}}}},
             {"declare_input", {{"input", {undefined() + ":float32:[N,4]"}}}},
             {"metadata", {{"set", {formatted("key={}", random_())}}}}};
         return {id, arguments.contains(id) ? arguments.at(id) : Arguments()};

@@ -1,8 +1,9 @@
-// The six jobs of docs/jobs, done on the samples. With SCALPEL_PICTURES, it saves their pictures in that
+// The jobs of docs/jobs, done on the samples. With SCALPEL_PICTURES, it saves their pictures in that
 // folder.
 
 #include <QComboBox>
 #include <QMenuBar>
+#include <QPlainTextEdit>
 #include <QSplitter>
 #include <QTreeWidget>
 
@@ -93,6 +94,22 @@ private slots:
         QVERIFY(user_->picture().snapshot()->sizes().unbounded.empty());
     }
 
+    void fitAClassifierToAnNpu() {
+        openSample("classifier.onnx");
+        user_->press(Qt::Key_F8);
+        QTest::keyClick(Driver::find<QComboBox>(&user_->window, "Target"), Qt::Key_Q);
+        waitForProblems();
+        takePicture("qualcomm");
+        user_->onDialog([](QDialog& dialog) {
+            Driver::find<QPlainTextEdit>(&dialog, "Sizes")->setPlainText("batch=1");
+            dialog.accept();
+        });
+        Driver::clickButton(&user_->window, "Make it fit");
+        QTRY_VERIFY_WITH_TIMEOUT(banner().startsWith("The model fits QNN, after 1 step."), 60'000);
+        user_->settle();
+        QVERIFY2(summary().startsWith("The results match."), qPrintable(summary()));
+    }
+
     void cutADetector() {
         openSample("detector.onnx");
         user_->document().viewState().reveal({.value = user_->tensor("boxes")});
@@ -152,9 +169,10 @@ private slots:
         }
         user_->document().viewState().reveal({.node = 2});
         QList<int> heights;
-        for (const char* command : {"Sample inputs", "Compare results", "Import from", "Save with options",
-                                    "Set outputs", "Convert to FP16…", "Edit attributes", "Edit metadata",
-                                    "Insert an operator", "Keys and mouse"}) {
+        for (const char* command :
+             {"Sample inputs", "Compare results", "Import from", "Save with options", "Set outputs",
+              "Convert to FP16…", "Edit attributes", "Edit metadata", "Insert an operator", "Keys and mouse",
+              "Shrink to the cause", "The compiler's Python", "Custom operators and provider"}) {
             user_->onDialog([&](QDialog& dialog) {
                 unnamed << unnamedControls(dialog);
                 heights << dialog.height();
@@ -162,7 +180,7 @@ private slots:
             });
             user_->command(QString(command).remove(u'…'));
         }
-        QCOMPARE(heights.size(), 10);
+        QCOMPARE(heights.size(), 13);
         QCOMPARE_LE(std::ranges::max(heights), 660);
         QVERIFY2(unnamed.empty(), qPrintable(unnamed.join("; ")));
     }

@@ -79,16 +79,18 @@ void applyAndWait(Document& document, const Edit& edit) {
     if (!result && result.error().kind != ErrorKind::Cancelled) orThrow(result);
 }
 
-void askAndApply(Document& document, const Edit& edit, QWidget* parent, const StringList& fixed) {
+bool askAndApply(Document& document, const Edit& edit, QWidget* parent, const StringList& fixed,
+                 const QString& reason) {
     const EditKind& kind = requireEditKind(edit.id);
     QDialog dialog(parent);
-    QFormLayout* form = layOutDialog(dialog, toQt(kind.title), toQt(kind.help) + '.', QObject::tr("Apply"));
+    const QString introduction = (reason.isEmpty() ? reason : reason + "\n\n") + toQt(kind.help) + '.';
+    QFormLayout* form = layOutDialog(dialog, toQt(kind.title), introduction, QObject::tr("Apply"));
     std::map<std::string, ReadField> fields;
     for (const Parameter& parameter : kind.parameters) {
         if (!parameter.isRecorded && !std::ranges::contains(fixed, parameter.key))
             fields.emplace(parameter.key, addField(*form, parameter, edit.arguments));
     }
-    runUntilValid(dialog, *form, [&] {
+    return runUntilValid(dialog, *form, [&] {
         Edit filled{edit.id};
         for (const std::string& key : fixed) {
             if (edit.arguments.has(key)) filled.arguments.set(key, edit.arguments.words(key));

@@ -34,7 +34,7 @@ bool confirmErrors(Document& document, QWidget* parent) {
         document.study(
             tr("Checking"),
             [find = document.problemFinder()](const SnapshotPtr& snapshot, const Progress& progress) {
-                return find(*snapshot, nullptr, progress);
+                return find(snapshot, nullptr, progress);
             },
             finish);
     });

@@ -81,10 +81,17 @@ void Document::runTask(const QString& title, const std::function<Report(const Pr
 }
 
 Document::FindProblems Document::problemFinder() const {
-    return
-        [finder = problemFinder_](const Snapshot& snapshot, const Target* target, const Progress& progress) {
-            return checkModel(*finder, snapshot, target, LoadedWeights::Some, progress);
-        };
+    return [finder = problemFinder_](const SnapshotPtr& snapshot, const Target* target,
+                                     const Progress& progress) {
+        return checkModel(*finder, snapshot, target, LoadedWeights::Some, progress);
+    };
+}
+
+void Document::forgetAnalyses() {
+    if (!picture()) return;
+    problemFinder_ = std::make_shared<ProblemFinder>();
+    history_.keep(std::make_shared<Snapshot>(history_.model(), picture()->snapshot()->workers()));
+    viewState_.redraw();
 }
 
 const Job* Document::runningJob() const {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/target/target.h"
 #include "core/proof/samples.h"
+#include "core/target/target.h"
 #include "ui/document/document_file.h"
 #include "ui/document/view_state.h"
 
@@ -73,8 +73,11 @@ public:
     void runTask(const QString& title, const std::function<Report(const Progress&)>& work);
 
     // Any thread may use it.
-    using FindProblems = std::function<Problems(const Snapshot&, const Target*, const Progress&)>;
+    using FindProblems = std::function<Problems(const SnapshotPtr&, const Target*, const Progress&)>;
     FindProblems problemFinder() const;
+
+    // After ONNX Runtime has come to know other operators.
+    void forgetAnalyses();
 
     // The one that the user waits for most: an edit, then a drawing, then a run. Null if there is none.
     const Job* runningJob() const;

@@ -10,7 +10,8 @@ namespace scalpel {
 class History::Step final : public QUndoCommand {
 public:
     Step(History& history, const EditOutcome& outcome)
-        : QUndoCommand(toQt(outcome.title) + '\n' + withoutMnemonics(toQt(outcome.title))),
+        : QUndoCommand(toQt(outcome.title + (outcome.reason.empty() ? "" : ", because: " + outcome.reason)) +
+                       '\n' + withoutMnemonics(toQt(outcome.title))),
           history_(history),
           edit_(outcome.edit),
           before_(history.model_),

@@ -7,6 +7,7 @@
 #include "core/model/address.h"
 #include "core/proof/test_case.h"
 #include "core/workflow/exporting.h"
+#include "core/workflow/fitting.h"
 #include "ui/kit/qt_text.h"
 
 namespace scalpel {
@@ -103,22 +104,26 @@ void ModelRunner::compare(const Reference& reference, const std::optional<Tolera
     // Calibration aims at the tolerance of the last comparison.
     document_.samples.rtol = tolerance.transform([](const Tolerance& given) { return given.rtol; });
     document_.samples.atol = tolerance.transform([](const Tolerance& given) { return given.atol; });
-    document_.afterEdits([=, this] { startComparing(reference, tolerance); });
+    document_.afterEdits([=, this] { startComparing(reference, tolerance, usualTolerance); });
 }
 
-void ModelRunner::startComparing(const Reference& reference, const std::optional<Tolerance>& tolerance) {
+void ModelRunner::compareAfterCures(const ModelPtr& uncured) {
+    document_.afterEdits([=, this] { startComparing(uncured, std::nullopt, toleranceAfterCures); });
+}
+
+void ModelRunner::startComparing(const Reference& reference, const std::optional<Tolerance>& tolerance,
+                                 Tolerance (*usual)(const Snapshot&, const Snapshot&, const Progress&)) {
     const auto* state = std::get_if<ModelPtr>(&reference);
     const std::vector<ModelPtr> history =
         state ? document_.history().statesFrom(*state) : std::vector<ModelPtr>();
     using Outcome = std::pair<Findings, Measurement>;
-    const auto work = [spec = document_.samples.inputs, reference, tolerance, history,
+    const auto work = [spec = document_.samples.inputs, reference, tolerance, usual, history,
                        wasConverted = halfStep() >= 0](const SnapshotPtr& snapshot,
                                                        const Progress& progress) {
         const SnapshotPtr earlier = snapshotOf(reference, *snapshot);
-        const CompareOptions options{
-            .inputs = spec,
-            .tolerance = tolerance.value_or(usualTolerance(*earlier, *snapshot, progress)),
-            .history = history};
+        const CompareOptions options{.inputs = spec,
+                                     .tolerance = tolerance.value_or(usual(*earlier, *snapshot, progress)),
+                                     .history = history};
         const Comparison comparison = compareModels(earlier, snapshot, options, progress);
         Findings findings = findingsOf(snapshot, comparison);
         findings.offersCalibration = wasConverted && comparison.differs();

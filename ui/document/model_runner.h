@@ -23,6 +23,7 @@ public:
     void probe(const StringList& addresses);
     void measureSizes();
     void compare(const Reference& reference, const std::optional<Tolerance>& tolerance);
+    void compareAfterCures(const ModelPtr& uncured);
     void diff(const Reference& reference);
     void checkTestCase(const Path& folder);
     void exportTestCase(const Path& folder, bool withGradients = false);
@@ -40,7 +41,8 @@ private:
     void start(const QString& title, const Work& work);
     void announce(const Measurement& measurement);
     int halfStep() const;
-    void startComparing(const Reference& reference, const std::optional<Tolerance>& tolerance);
+    void startComparing(const Reference& reference, const std::optional<Tolerance>& tolerance,
+                        Tolerance (*usual)(const Snapshot&, const Snapshot&, const Progress&));
     void startCalibrating();
 
     Document& document_;

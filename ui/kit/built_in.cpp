@@ -12,17 +12,27 @@ std::string resourceText(const QString& name) {
     return readResource(":/" + name).toStdString();
 }
 
+std::map<std::string, std::string> scriptsIn(const QString& folder) {
+    std::map<std::string, std::string> scripts;
+    for (const QString& name : QDir(":/" + folder).entryList())
+        scripts[name.toStdString()] = resourceText(folder + '/' + name);
+    return scripts;
+}
+
 }  // namespace
 
 Target loadTarget(const std::string& choice) {
     const std::string name = lowercase(choice);
-    if (name == "onnxruntime" || name == "tensorrt") {
+    if (std::ranges::contains(kBuiltInTargets, name, &BuiltInTarget::id)) {
         Target target = parseTarget(resourceText(QString::fromStdString("tables/" + name + ".json")));
         target.isOwnRuntime = name == "onnxruntime";
         return target;
     }
     if (!stampOf(choice) && !choice.contains('.') && !choice.contains('/'))
-        fail("The target is onnxruntime, tensorrt or the file of a table, not {}.", quote(choice));
+        fail(
+            "The target is onnxruntime, tensorrt, tensorrt-rtx, qnn, openvino or the file of a table, not "
+            "{}.",
+            quote(choice));
     return readTarget(choice);
 }
 
@@ -31,10 +41,11 @@ TfOpsTable loadTfOpsTable(const Path& path) {
 }
 
 ImportScripts importScripts() {
-    ImportScripts scripts;
-    for (const QString& name : QDir(":/importers").entryList())
-        scripts[name.toStdString()] = resourceText("importers/" + name);
-    return scripts;
+    return scriptsIn("importers");
+}
+
+std::map<std::string, std::string> adapterScripts() {
+    return scriptsIn("adapters");
 }
 
 }  // namespace scalpel

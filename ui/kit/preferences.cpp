@@ -54,6 +54,19 @@ void storeTarget(const QString& choice) {
     QSettings().setValue("check/target", choice);
 }
 
+QString compilerPython(const QString& target) {
+    const QSettings settings;
+    return settings.value("check/pythons").toMap().value(target, settings.value("check/python")).toString();
+}
+
+void storeCompilerPython(const QString& target, const QString& program) {
+    QSettings settings;
+    QVariantMap programs = settings.value("check/pythons").toMap();
+    programs[target] = program;
+    settings.setValue("check/pythons", programs);
+    settings.setValue("check/python", program);
+}
+
 QString importPython(bool isOneFlow) {
     return QSettings().value(pythonKey(isOneFlow)).toString();
 }

@@ -24,6 +24,10 @@ void storeArrangement(const QString& part, const QByteArray& state);
 QString storedTarget();  // As loadTarget() takes it.
 void storeTarget(const QString& choice);
 
+// Empty if the user has chosen none. A target without one of its own gets the last that was chosen.
+QString compilerPython(const QString& target);
+void storeCompilerPython(const QString& target, const QString& program);
+
 // The two frameworks seldom share an interpreter.
 QString importPython(bool isOneFlow);
 void storeImportPython(bool isOneFlow, const QString& program);

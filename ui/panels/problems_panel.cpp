@@ -7,12 +7,12 @@
 #include <QTreeWidget>
 
 #include "core/base/text.h"
+#include "ui/canvas/canvas.h"
 #include "ui/dialogs/edit_dialog.h"
 #include "ui/kit/built_in.h"
 #include "ui/kit/qt_text.h"
 #include "ui/kit/theme.h"
 #include "ui/kit/widgets.h"
-#include "ui/panels/target_choice.h"
 
 namespace scalpel {
 namespace {
@@ -21,12 +21,12 @@ constexpr size_t kMostRows = 500;
 
 }  // namespace
 
-ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
+ProblemsPanel::ProblemsPanel(Document& document, ModelRunner& comparer, TargetRunner& runner, Canvas& canvas,
+                             QWidget* parent)
     : QWidget(parent),
       document_(document),
-      target_(new TargetChoice),
-      basis_(wrappingLabel({}, "faint")),
-      select_(new QPushButton(tr("Select the unsupported nodes"))),
+      canvas_(canvas),
+      bar_(new TargetBar(document, comparer, runner)),
       pages_(new QStackedWidget),
       message_(wrappingLabel(tr("Checking…"), "faint")),
       list_(new QTreeWidget) {
@@ -45,9 +45,17 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addWidget(makeBar());
+    layout->addWidget(bar_);
     layout->addWidget(pages_, 1);
-    setFocusProxy(target_);
+    setFocusProxy(bar_);
+    message_->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    connect(bar_, &TargetBar::selectionRequested, this, &ProblemsPanel::selectUnsupported);
+    connect(bar_, &TargetBar::targetChosen, this, [this] {
+        checked_.reset();
+        compiledModel_.reset();
+        if (document_.picture()) check();
+    });
+    connect(&runner, &TargetRunner::compiled, this, &ProblemsPanel::showCompiled);
     for (const auto signal : {&QTreeWidget::itemClicked, &QTreeWidget::itemActivated})
         connect(list_, signal, this,
                 [this](QTreeWidgetItem* item) { follow(list_->indexOfTopLevelItem(item)); });
@@ -60,54 +68,69 @@ ProblemsPanel::ProblemsPanel(Document& document, QWidget* parent)
         if (!changes.testFlag(Document::Change::Picture)) return;
         list_->setEnabled(isUpToDate());
         if (!isUpToDate()) pause_.start();
+        // A new picture has no marks, and the other panels set theirs first.
+        QMetaObject::invokeMethod(this, &ProblemsPanel::tint, Qt::QueuedConnection);
     });
-}
-
-QWidget* ProblemsPanel::makeBar() {
-    select_->setEnabled(false);
-    connect(select_, &QPushButton::clicked, this, &ProblemsPanel::selectUnsupported);
-    connect(target_, &TargetChoice::chosen, this, [this] {
-        checked_.reset();
-        if (document_.picture()) check();
-    });
-    auto* bar = new QWidget;
-    auto* layout = new QHBoxLayout(bar);
-    layout->setContentsMargins(12, 6, 12, 6);
-    layout->setSpacing(10);
-    layout->addWidget(plainLabel(tr("Target")));
-    layout->addWidget(target_);
-    layout->addWidget(basis_, 1);
-    layout->addWidget(select_);
-    return bar;
 }
 
 void ProblemsPanel::check() {
-    using Checked = std::pair<Target, Problems>;
     const SnapshotPtr snapshot = document_.picture()->snapshot();
+    if (snapshot->model() == compiledModel_) return fill(snapshot, compiled_);
+    using Checked = std::pair<Target, Problems>;
     job_.start(
         {},
-        [snapshot, choice = target_->choice(), find = document_.problemFinder()](const Progress& progress) {
+        [snapshot, choice = bar_->target(), find = document_.problemFinder()](const Progress& progress) {
             Checked checked(loadTarget(choice), {});
-            checked.second = find(*snapshot, &checked.first, progress);
+            if (checked.first.operators.empty() && checked.first.adapter) {
+                checked.second = {{.kind = "unchecked",
+                                   .message = "This target has no table. Compile asks its compiler.",
+                                   .severity = Problem::Severity::Warning}};
+            } else {
+                checked.second = find(snapshot, &checked.first, progress);
+            }
             return checked;
         },
         [this, snapshot](const Result<Checked>& checked) {
             if (snapshot != document_.picture()->snapshot()) return;
-            checked_ = snapshot;
-            problems_ = checked ? checked->second : Problems();
-            if (!checked)
-                problems_.emplace_back("checker", "The check did not finish. " + checked.error().message);
-            basis_->setText(checked ? toQt(describeBasis(checked->first)) : "");
-            basis_->setToolTip(checked ? plainToolTip(displayName(checked->first.source)) : "");
-            fill();
+            source_ = checked ? displayName(checked->first.source) : QString();
+            hasCompiler_ = checked && checked->first.adapter;
+            if (snapshot->model() == compiledModel_) return fill(snapshot, compiled_);
+            if (checked) return fill(snapshot, {judgeWithoutCompiler(checked->first), checked->second});
+            fill(snapshot,
+                 {.problems = {{"checker", "The check did not finish. " + checked.error().message}}});
         });
+}
+
+void ProblemsPanel::showCompiled(const std::string& target, const ModelPtr& model, const Verdict& verdict) {
+    if (target != bar_->target()) return;
+    compiledModel_ = model;
+    compiled_ = verdict;
+    check();
+}
+
+void ProblemsPanel::showEvent(QShowEvent* event) {
+    QWidget::showEvent(event);
+    tint();
+}
+
+void ProblemsPanel::tint() {
+    if (!isVisible() || !isUpToDate() || verdict_.judge.kind != Judge::Kind::Compiler) return;
+    const ModelIndex& index = document_.index();
+    std::map<NodeRef, Mark> marks;
+    for (const Problem& problem : verdict_.problems) {
+        if (problem.severity != Problem::Severity::Error) continue;
+        const Mark mark = problem.kind == "target_cpu" ? Mark{0.5, "CPU"} : Mark{2, "refused"};
+        for (NodeRef node = problem.node; node != kNone; node = index.scope(index.node(node).scope).owner)
+            marks.try_emplace(node, mark);
+    }
+    canvas_.setMarks(std::move(marks));
 }
 
 void ProblemsPanel::selectUnsupported() {
     if (!isUpToDate()) return document_.tell(Notice::Level::Note, tr("The check is still running."));
     Selection selection;
     for (const NodeRef node :
-         unsupportedNodes(problems_, document_.index(), document_.picture()->diagram().scope))
+         unsupportedNodes(verdict_.problems, document_.index(), document_.picture()->diagram().scope))
         selection.push_back({.node = node});
     if (selection.empty())
         return document_.tell(Notice::Level::Note, tr("No node of this graph is unsupported."));
@@ -118,18 +141,29 @@ void ProblemsPanel::selectUnsupported() {
                        .arg(toQt(scalpel::counted(selection.size(), "node"))));
 }
 
-void ProblemsPanel::fill() {
+void ProblemsPanel::fill(const SnapshotPtr& snapshot, Verdict verdict) {
+    if (verdict_.judge.kind == Judge::Kind::Compiler && isVisible()) canvas_.setMarks({});
+    checked_ = snapshot;
+    verdict_ = std::move(verdict);
+    const Problems& problems = verdict_.problems;
     list_->clear();
     list_->setEnabled(true);
-    for (size_t row = 0; row < std::min(problems_.size(), kMostRows); ++row) addRow(problems_[row]);
-    if (problems_.size() > kMostRows)
+    for (const Problem& problem : problems | std::views::take(kMostRows)) addRow(problem);
+    if (problems.size() > kMostRows)
         new QTreeWidgetItem(list_, {"", tr("and %1 more, which the check command lists")
-                                            .arg(toQt(formatCount(problems_.size() - kMostRows)))});
-    message_->setText(
-        tr("No problems. The model passes ONNX's full check, and the target has all its operators."));
-    select_->setEnabled(!unsupportedNodes(problems_, checked_->index(), kMainScope).empty());
-    pages_->setCurrentIndex(problems_.empty() ? 0 : 1);
-    emit counted(countErrors(problems_), problems_.size() - countErrors(problems_));
+                                            .arg(toQt(formatCount(problems.size() - kMostRows)))});
+    StringList lines = {
+        verdict_.judge.kind == Judge::Kind::Compiler
+            ? formatted("No problems. {} takes the whole model.", verdict_.judge.name)
+            : "No problems. The model passes ONNX's full check, and the target has all its operators."};
+    lines.append_range(verdict_.notes);
+    if (!verdict_.command.empty()) lines.push_back("To build it yourself: " + verdict_.command);
+    message_->setText(toQt(join(lines, "\n")));
+    bar_->showVerdict(verdict_, source_, hasCompiler_,
+                      !unsupportedNodes(problems, checked_->index(), kMainScope).empty());
+    pages_->setCurrentIndex(problems.empty() ? 0 : 1);
+    tint();
+    emit counted(countErrors(problems), problems.size() - countErrors(problems));
 }
 
 void ProblemsPanel::addRow(const Problem& problem) {
@@ -146,9 +180,9 @@ void ProblemsPanel::addRow(const Problem& problem) {
     // Queued, since the list and this button may be rebuilt while a dialog is open.
     connect(
         button, &QPushButton::clicked, this,
-        [this, cure] {
+        [this, cure, reason = toQt(problem.message)] {
             if (cure.needsUser) {
-                askAndApply(document_, cure.edit, window());
+                askAndApply(document_, cure.edit, window(), {}, reason);
             } else {
                 document_.apply(cure.edit);
             }
@@ -158,8 +192,8 @@ void ProblemsPanel::addRow(const Problem& problem) {
 }
 
 void ProblemsPanel::follow(int row) {
-    if (!isUpToDate() || row >= std::ssize(problems_)) return;
-    const Problem& problem = problems_[row];
+    if (!isUpToDate() || row >= std::ssize(verdict_.problems)) return;
+    const Problem& problem = verdict_.problems[row];
     if (problem.node != kNone) return document_.viewState().reveal({.node = problem.node});
     if (problem.value != kNone) document_.viewState().reveal({.value = problem.value});
 }

@@ -2,6 +2,7 @@
 
 #include <QFileDialog>
 
+#include "ui/kit/built_in.h"
 #include "ui/kit/preferences.h"
 
 namespace scalpel {
@@ -9,8 +10,7 @@ namespace scalpel {
 TargetChoice::TargetChoice(QWidget* parent) : QComboBox(parent) {
     setAccessibleName(tr("Target"));
     setSizeAdjustPolicy(AdjustToContents);
-    addItem("ONNX Runtime", "onnxruntime");
-    addItem("TensorRT", "tensorrt");
+    for (const BuiltInTarget& target : kBuiltInTargets) addItem(target.title, target.id);
     addItem(tr("A table of your own…"));
     const QString stored = storedTarget();
     select(findData(stored) >= 0 || QFileInfo::exists(stored) ? stored : "onnxruntime");

@@ -5,6 +5,7 @@
 #include "ui/document/file_watcher.h"
 #include "ui/document/journal.h"
 #include "ui/document/model_runner.h"
+#include "ui/document/target_runner.h"
 
 class QLabel;
 class QPushButton;
@@ -18,6 +19,7 @@ class CutBar;
 class MatchesPanel;
 class Minimap;
 class ProblemsPanel;
+class TargetBar;
 
 // One tab of the window: a document with its canvas and panels.
 class DocumentView : public QSplitter {
@@ -31,6 +33,8 @@ public:
     Canvas& canvas() const { return *canvas_; }
     Minimap& minimap() const { return *minimap_; }
     ModelRunner& runner() { return runner_; }
+    TargetRunner& targetRunner() { return targetRunner_; }
+    TargetBar& targetBar() const;
     CutBar& cutBar() const { return *cutBar_; }
     MatchesPanel& matches() const { return *matches_; }
     void showBounds();
@@ -47,6 +51,7 @@ private:
 
     Document document_;
     ModelRunner runner_{document_};
+    TargetRunner targetRunner_{document_};
     Journal journal_{document_};
     FileWatcher watcher_{document_};
     Canvas* canvas_;

@@ -109,8 +109,9 @@ OperatorTypes::Reply OperatorTypes::ask(Model question, const Progress& progress
     Reply reply{std::vector<Type>(node->outputs.size())};
     const auto call = [&](const Service& service) {
         const auto answered = attempt([&] {
-            const Model answer =
-                decodeModel(ownedBlob(workers_.call(service, encodeModel(question).flatten(), progress)));
+            const std::string request =
+                &service == &kRuntimeTypes ? encodeTypesRequest(question) : encodeModel(question).flatten();
+            const Model answer = decodeModel(ownedBlob(workers_.call(service, request, progress)));
             auto output = answer.graph->outputs.begin();
             for (size_t i = 0; i < node->outputs.size() && output != answer.graph->outputs.end(); ++i) {
                 if (!node->outputs[i].empty()) reply.types[i] = (output++)->type;

@@ -17,6 +17,30 @@ Names trilu(Writer& w) {
     return {w.op("Where", {isDropped, w.number(0, x), x})};
 }
 
+// The axes that are indexed become one, and each index a single number.
+Names gatherNd(Writer& w) {
+    if (w.site.integer("batch_dims", 0) != 0) fail("it has batch_dims");
+    const std::string data = w.site.input(0);
+    const std::string indices = w.site.input(1);
+    const int64_t indexed = w.requireSize(indices, -1, "length of an index");
+    if (indexed < 1 || indexed > w.rank(data)) fail("its indices do not fit its data");
+    std::string place;
+    for (int64_t axis = 0; axis < indexed; ++axis) {
+        const std::string size = w.op("Squeeze", {w.size(data, axis), w.integers({0})});
+        const std::string along = w.op("Mod", {w.gather(indices, w.number(axis, indices), -1), size});
+        place = axis == 0 ? along : w.op("Add", {w.op("Mul", {place, size}), along});
+    }
+    if (indexed == w.rank(data)) return {w.gather(w.reshape(data, {-1}), place)};
+    const std::string rows = w.gather(w.op("Flatten", {data}, {intAttribute("axis", indexed)}), place);
+    if (indexed + 1 == w.rank(data)) return {rows};
+    Names sizes = {w.integers(Integers(w.rank(indices) - 1, 0))};
+    for (int64_t axis = indexed; axis < w.rank(data); ++axis) {
+        if (w.knownSize(data, axis) == 0) fail("its data is empty");
+        sizes.push_back(w.size(data, axis));
+    }
+    return {w.op("Reshape", {rows, w.concat(sizes, 0)})};
+}
+
 // Where a size is open, strided slices need no Shape.
 Names spaceToDepth(Writer& w) {
     const int64_t block = w.requireCount("blocksize");
@@ -77,7 +101,8 @@ Names affineGrid(Writer& w) {
 }  // namespace
 
 std::vector<Decomposition> movementDecompositions() {
-    return {{"AffineGrid", affineGrid}, {"SpaceToDepth", spaceToDepth}, {"Trilu", trilu}};
+    return {
+        {"AffineGrid", affineGrid}, {"GatherND", gatherNd}, {"SpaceToDepth", spaceToDepth}, {"Trilu", trilu}};
 }
 
 }  // namespace scalpel::opset

@@ -8,6 +8,7 @@ namespace {
 
 bool isAll(const Rewriter& at, ValueRef constant, Number wanted) {
     constexpr uint64_t kLargestRead = 4096;
+    if (at.fact(constant).fill == wanted) return true;
     const auto numbers = at.numbers(constant, kLargestRead);
     return numbers && std::ranges::all_of(*numbers, [&](Number number) { return number == wanted; });
 }

@@ -1,3 +1,5 @@
+#include "core/edit/surgery/make_weight.h"
+
 #include <algorithm>
 
 #include "core/base/text.h"
@@ -23,26 +25,34 @@ TensorPtr valueFor(const ModelIndex& index, const NewWeight& settings, ElementTy
 }
 
 void makeWeight(Draft& draft, const NewWeight& settings) {
-    const ModelIndex& index = draft.index();
-    const ValueRef ref = settings.tensor;
-    const Value& value = index.value(ref);
-    if (!value.input || value.scope != kMainScope || !value.input->type.isTensor())
-        fail("{} is not a tensor input of the model.", quote(value.name));
-    const Type& type = value.input->type;
-    const TensorPtr tensor = valueFor(index, settings, type.element);
-    if (!tensor) fail("{} has no default. Give its value, or a .npy file.", quote(value.name));
-    const auto fits = [](const Dim& dim, int64_t size) { return dim.value.value_or(size) == size; };
-    if (type.shape && !std::ranges::equal(*type.shape, tensor->dims, fits))
-        fail("{} is {}, but the value is {}.", quote(value.name), toString(type), toString(tensor->type()));
-    Graph& graph = draft.graph(kMainScope);
-    std::erase_if(graph.inputs, [&](const ValueInfo& input) { return input.name == value.name; });
-    std::erase_if(graph.initializers, [&](const TensorPtr& old) { return old->name == value.name; });
-    Builder(draft, startOf(kMainScope)).define(withName(tensor, std::string(value.name)));
-    draft.title = formatted("Make {} a weight", quote(value.name));
-    draft.report.notes.push_back(formatted("{} is now a weight.", quote(value.name)));
+    const ValueInfo& input = requireTensorInput(draft.index(), settings.tensor);
+    const TensorPtr tensor = valueFor(draft.index(), settings, input.type.element);
+    if (!tensor) fail("{} has no default. Give its value, or a .npy file.", quote(input.name));
+    turnInputIntoWeight(draft, settings.tensor, tensor);
+    draft.title = formatted("Make {} a weight", quote(input.name));
+    draft.report.notes.push_back(formatted("{} is now a weight.", quote(input.name)));
 }
 
 }  // namespace
+
+const ValueInfo& requireTensorInput(const ModelIndex& index, ValueRef value) {
+    const Value& entry = index.value(value);
+    if (!entry.input || entry.scope != kMainScope || !entry.input->type.isTensor())
+        fail("{} is not a tensor input of the model.", quote(entry.name));
+    return *entry.input;
+}
+
+void turnInputIntoWeight(Draft& draft, ValueRef input, const TensorPtr& tensor) {
+    const ValueInfo& declared = requireTensorInput(draft.index(), input);
+    const auto fits = [](const Dim& dim, int64_t size) { return dim.value.value_or(size) == size; };
+    if (declared.type.shape && !std::ranges::equal(*declared.type.shape, tensor->dims, fits))
+        fail("{} is {}, but the value is {}.", quote(declared.name), toString(declared.type),
+             toString(tensor->type()));
+    Graph& graph = draft.graph(kMainScope);
+    std::erase_if(graph.inputs, [&](const ValueInfo& info) { return info.name == declared.name; });
+    std::erase_if(graph.initializers, [&](const TensorPtr& old) { return old->name == declared.name; });
+    Builder(draft, startOf(kMainScope)).define(withName(tensor, declared.name));
+}
 
 EditKind makeWeightEdit() {
     return Declaration<NewWeight>({.id = "make_weight",

@@ -91,6 +91,7 @@ void buildMenus(MainWindow& window) {
     actions.addViewMenu(*bar.addMenu(Actions::tr("&View")));
     actions.addSurgeryMenu(*bar.addMenu(Actions::tr("&Surgery")));
     actions.addTransformMenu(*bar.addMenu(Actions::tr("&Transform")));
+    actions.addTargetMenu(*bar.addMenu(Actions::tr("Tar&get")));
     actions.tools.addSeparator();
     actions.addRunMenu(*bar.addMenu(Actions::tr("&Run")));
     actions.addHelpMenu(*bar.addMenu(Actions::tr("&Help")));

@@ -47,6 +47,7 @@ public:
     void addEditMenu(QMenu& menu) const;
     void addViewMenu(QMenu& menu) const;
     void addSurgeryMenu(QMenu& menu) const;
+    void addTargetMenu(QMenu& menu) const;
     void addRunMenu(QMenu& menu) const;
     void addHelpMenu(QMenu& menu) const;
     void addTransformMenu(QMenu& menu) const;

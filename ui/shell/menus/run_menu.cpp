@@ -1,5 +1,6 @@
 #include <QFileDialog>
 
+#include "ui/dialogs/extensions_dialog.h"
 #include "ui/dialogs/run_dialogs.h"
 #include "ui/kit/qt_text.h"
 #include "ui/shell/menus/actions.h"
@@ -9,6 +10,10 @@ namespace scalpel {
 void Actions::addRunMenu(QMenu& menu) const {
     add(menu, tr("Sample &inputs…"), {},
         [](DocumentView& view) { chooseInputs(view.document(), view.runner(), view.window()); });
+    add(menu, tr("C&ustom operators and provider…"), {}, [&main = window](DocumentView& view) {
+        if (!askAndLoadExtensions(view.document(), view.window())) return;
+        for (DocumentView* each : main.findChildren<DocumentView*>()) each->document().forgetAnalyses();
+    });
     menu.addSeparator();
     addTool(add(menu, tr("&Run, and show all magnitudes"), {Qt::CTRL | Qt::Key_R},
                 [](DocumentView& view) { view.runner().runAll(); }),

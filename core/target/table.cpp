@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/analysis/target/target.h"
 #include "core/base/text.h"
 #include "core/io/user_json.h"
+#include "core/target/target.h"
 
 namespace scalpel {
 namespace {
@@ -37,10 +37,27 @@ std::string asText(const Json& json) {
 class TableParser {
 public:
     Target parse(const Json& root) {
-        requireObject(
-            root, "the table",
-            {"name", "source", "version", "ir_version", "opsets", "type_sets", "types", "boundary_types",
-             "narrowed_types", "needs_bounds", "needs_static_shapes", "takes_functions", "operators"});
+        requireObject(root, "the table",
+                      {"name",
+                       "source",
+                       "version",
+                       "ir_version",
+                       "opsets",
+                       "type_sets",
+                       "types",
+                       "boundary_types",
+                       "narrowed_types",
+                       "needs_bounds",
+                       "advises_bounds",
+                       "needs_static_shapes",
+                       "takes_functions",
+                       "takes_empty_tensors",
+                       "folds_constants",
+                       "ties_placeholders",
+                       "shape_input_types",
+                       "fuses",
+                       "adapter",
+                       "operators"});
         for (const auto& [name, types] : section(root, "type_sets", "").items())
             typeSets_[name] = parseTypes(types, "type_sets." + name);
         const auto label = [&](const char* key) {
@@ -50,8 +67,12 @@ public:
                       .version = printable(label("version")),
                       .source = label("source"),
                       .needsBounds = parseSwitch(root, "needs_bounds", ""),
+                      .advisesBounds = parseSwitch(root, "advises_bounds", ""),
                       .needsStaticShapes = parseSwitch(root, "needs_static_shapes", ""),
-                      .takesFunctions = parseSwitch(root, "takes_functions", "", true)};
+                      .takesFunctions = parseSwitch(root, "takes_functions", "", true),
+                      .takesEmptyTensors = parseSwitch(root, "takes_empty_tensors", "", true),
+                      .tiesPlaceholders = parseSwitch(root, "ties_placeholders", ""),
+                      .foldsConstants = parseSwitch(root, "folds_constants", "")};
         if (root.contains("ir_version")) {
             if (!root["ir_version"].is_number_integer())
                 failExpecting(root["ir_version"], "ir_version", "a whole number");
@@ -69,7 +90,11 @@ public:
             target.boundaryTypes = parseTypes(root["boundary_types"], "boundary_types");
         for (const auto& [wide, narrow] : section(root, "narrowed_types", "").items())
             target.narrowedTypes[typeName(wide)] = typeName(asText(narrow));
-        parseOperators(root, target);
+        if (root.contains("shape_input_types"))
+            target.shapeInputTypes = parseTypes(root["shape_input_types"], "shape_input_types");
+        if (root.contains("fuses")) target.fusions = requireTexts(root["fuses"], "fuses");
+        if (root.contains("adapter")) target.adapter = parseAdapter(root["adapter"]);
+        if (root.contains("operators") || !target.adapter) parseOperators(root, target);
         return target;
     }
 
@@ -79,6 +104,19 @@ private:
         if (!owner.contains(key)) return kEmpty;
         requireObject(owner[key], place + key);
         return owner[key];
+    }
+
+    static Adapter parseAdapter(const Json& json) {
+        if (json.is_string()) return {json.get<std::string>()};
+        requireObject(json, "adapter", {"script", "built_in", "options"});
+        if (json.contains("script") == json.contains("built_in"))
+            fail(R"(adapter needs either "script" or "built_in")");
+        Adapter adapter{.isBuiltIn = json.contains("built_in")};
+        adapter.script =
+            adapter.isBuiltIn ? formatted("ask_{}.py", asText(json["built_in"])) : asText(json["script"]);
+        for (const auto& [key, value] : section(json, "options", "adapter.").items())
+            adapter.options[key] = asText(value);
+        return adapter;
     }
 
     void parseOperators(const Json& root, Target& target) const {
@@ -110,11 +148,17 @@ private:
 
     OperandRule parseOperand(const Json& json, const std::string& place) const {
         if (!json.is_object()) return {.types = parseTypes(json, place)};
-        requireObject(json, place, {"types", "rank", "values", "fixed_axes", "constant", "stored", "absent"});
+        requireObject(json, place,
+                      {"types", "rank", "values", "fixed_axes", "constant", "stored", "absent", "required",
+                       "made_by", "same_batch", "inner"});
         OperandRule rule{.mustBeConstant = parseSwitch(json, "constant", place + "."),
                          .mustBeStored = parseSwitch(json, "stored", place + "."),
-                         .mustBeAbsent = parseSwitch(json, "absent", place + ".")};
+                         .mustBeAbsent = parseSwitch(json, "absent", place + "."),
+                         .mustBeGiven = parseSwitch(json, "required", place + "."),
+                         .mustBeInner = parseSwitch(json, "inner", place + "."),
+                         .needsSameBatch = parseSwitch(json, "same_batch", place + ".")};
         if (json.contains("types")) rule.types = parseTypes(json["types"], place + ".types");
+        if (json.contains("made_by")) rule.makers = requireTexts(json["made_by"], place + ".made_by");
         if (json.contains("rank")) rule.rank = parseLimits(json["rank"], place + ".rank");
         if (json.contains("values")) rule.values = parseLimits(json["values"], place + ".values");
         const Json axes = json.value("fixed_axes", Json::array());
@@ -126,8 +170,11 @@ private:
 
     OperatorRule parseOperator(const Json& json, const std::string& place) const {
         requireObject(json, place,
-                      {"opsets", "types", "inputs", "outputs", "attributes", "equal_branch_ranks"});
-        OperatorRule rule{.needsEqualBranchRanks = parseSwitch(json, "equal_branch_ranks", place + ".")};
+                      {"opsets", "types", "inputs", "outputs", "attributes", "equal_branch_ranks",
+                       "fixed_carried_shapes", "stacks_by_trip_count"});
+        OperatorRule rule{.needsEqualBranchRanks = parseSwitch(json, "equal_branch_ranks", place + "."),
+                          .needsFixedCarriedShapes = parseSwitch(json, "fixed_carried_shapes", place + "."),
+                          .needsTripCountToStack = parseSwitch(json, "stacks_by_trip_count", place + ".")};
         if (json.contains("opsets")) rule.opsets = parseLimits(json["opsets"], place + ".opsets");
         if (json.contains("types"))
             rule.inputs.emplace_back("0", OperandRule{parseTypes(json["types"], place + ".types")});
@@ -163,13 +210,29 @@ Target readTarget(const Path& path) {
         fail("Cannot use the target table {}: {}", quote(path.string()),
              withFullStop(target.error().message));
     if (target->name.empty()) target->name = printable(path.stem().string());
+    if (target->adapter && !target->adapter->isBuiltIn)
+        target->adapter->script = folderOf(path) / target->adapter->script;
     return std::move(*target);
 }
 
-std::string describeBasis(const Target& target) {
-    const std::string title(trim(target.name + ' ' + target.version));
-    return target.isOwnRuntime ? formatted("Checked on {}, with its CPU provider.", title)
-                               : formatted("Checked against a table of {}, without running it.", title);
+const std::vector<OperatorRule>* Target::formsOf(const Node& node) const {
+    auto found = operators.find(qualifiedOperator(node));
+    if (found == operators.end()) found = operators.find("*::" + node.op);
+    return found == operators.end() ? nullptr : &found->second;
+}
+
+Judge judgeWithoutCompiler(const Target& target) {
+    return {target.isOwnRuntime ? Judge::Kind::Runtime : Judge::Kind::Table, target.name, target.version};
+}
+
+std::string describe(const Judge& judge) {
+    const std::string title(trim(judge.name + ' ' + judge.version));
+    switch (judge.kind) {
+        case Judge::Kind::Runtime: return formatted("Checked on {}, with its CPU provider.", title);
+        case Judge::Kind::Compiler: return formatted("Checked by the compiler itself: {}.", title);
+        case Judge::Kind::Table: break;
+    }
+    return formatted("Checked against a table of {}, without running it.", title);
 }
 
 std::string qualifiedOperator(const Node& node) {

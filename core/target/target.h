@@ -24,9 +24,13 @@ struct OperandRule {
     std::optional<Limits> rank;
     std::optional<Limits> values;
     std::vector<int64_t> fixedAxes;
+    StringList makers;            // The operators that may make it, if not all may.
     bool mustBeConstant = false;  // Known before the run, also by folding.
     bool mustBeStored = false;    // An initializer or a Constant.
     bool mustBeAbsent = false;
+    bool mustBeGiven = false;
+    bool mustBeInner = false;     // No input or output of the model.
+    bool needsSameBatch = false;  // As the first input.
 };
 
 // One form in which an operator is accepted. An operand goes by its number or its name in ONNX's schema.
@@ -36,6 +40,15 @@ struct OperatorRule {
     std::vector<std::pair<std::string, OperandRule>> outputs;
     std::map<std::string, std::vector<std::string>> attributes;  // The values that each may have, as text.
     bool needsEqualBranchRanks = false;
+    bool needsFixedCarriedShapes = false;
+    bool needsTripCountToStack = false;
+};
+
+// The script that asks the target's own compiler. The exchange is in docs/compilers.md.
+struct Adapter {
+    Path script;  // Only a file name, if it is one of resources/adapters.
+    bool isBuiltIn = false;
+    std::map<std::string, std::string> options;
 };
 
 struct Target {
@@ -48,18 +61,39 @@ struct Target {
     TypeNames boundaryTypes;                            // Only for the model's inputs and outputs.
     std::map<std::string, std::string, std::less<>> narrowedTypes;
     bool needsBounds = false;
+    bool advisesBounds = false;
     bool needsStaticShapes = false;
     bool takesFunctions = true;
-    std::map<std::string, std::vector<OperatorRule>, std::less<>> operators;  // By qualifiedOperator().
+    bool takesEmptyTensors = true;
+    bool tiesPlaceholders = false;             // It takes two dimensions that are called "?" to be equal.
+    bool foldsConstants = false;               // So a node that reads only constants is never refused.
+    std::optional<TypeNames> shapeInputTypes;  // Of a model's input whose values reach a shape.
+    StringList fusions;                        // The operators whose spelled-out form it takes as a whole.
+    // By qualifiedOperator(). Empty if only the adapter can judge.
+    std::map<std::string, std::vector<OperatorRule>, std::less<>> operators;
+    std::optional<Adapter> adapter;
 
     bool isOwnRuntime = false;  // Then the real one has the last word.
+
+    const std::vector<OperatorRule>* formsOf(const Node& node) const;  // Null if it lacks the operator.
 };
 
 Target parseTarget(std::string_view json);
 Target readTarget(const Path& path);
 
+// Who gave a verdict.
+struct Judge {
+    enum class Kind : uint8_t { Table, Runtime, Compiler };
+
+    Kind kind = Kind::Table;
+    std::string name;
+    std::string version;
+};
+
+Judge judgeWithoutCompiler(const Target& target);
+
 // What the verdict rests on, as a sentence.
-std::string describeBasis(const Target& target);
+std::string describe(const Judge& judge);
 
 // "Relu", or "com.microsoft::FastGelu".
 std::string qualifiedOperator(const Node& node);

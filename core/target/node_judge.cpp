@@ -1,4 +1,4 @@
-#include "core/analysis/target/node_judge.h"
+#include "core/target/node_judge.h"
 
 #include <algorithm>
 
@@ -24,10 +24,11 @@ std::vector<std::string> valuesAsText(const Attribute& attribute) {
 // Holds one node against one form of its operator.
 class FormJudge {
 public:
-    FormJudge(const Shapes& shapes, const Calls& calls, const Target& target, NodeRef ref)
-        : shapes_(shapes),
-          index_(*shapes.index),
-          calls_(calls),
+    FormJudge(const JudgedModel& model, const Target& target, NodeRef ref)
+        : shapes_(model.shapes),
+          index_(*shapes_.index),
+          calls_(model.calls),
+          isConstant_(model.isConstant),
           target_(target),
           ref_(ref),
           entry_(index_.node(ref)),
@@ -41,20 +42,27 @@ public:
         for (size_t slot = 0; slot < entry_.outputs.size(); ++slot)
             checkOperand(rule.outputs, slot, schema_->output(slot), entry_.outputs[slot], "output");
         for (const auto& [name, allowed] : rule.attributes) checkAttribute(name, allowed);
+        checkRequiredInputs(rule);
         if (rule.needsEqualBranchRanks) checkBranches();
+        if (rule.needsFixedCarriedShapes) checkCarriedShapes();
+        if (rule.needsTripCountToStack && entry_.input(0) == kNone && entry_.outputs.size() > carriedCount())
+            refuse("target_operand", "needs a trip count to stack the results of the rounds.");
         return problems_;
     }
 
 private:
-    void refuse(std::string_view kind, std::string_view complaint) {
+    void refuse(std::string_view kind, std::string_view complaint, ValueRef operand = kNone) {
         std::string message = aboutNode(*entry_.node, formatted("{} {}", target_.name, complaint));
         if (!std::ranges::contains(problems_, message, &Problem::message))
-            problems_.push_back({kind, std::move(message), ref_});
+            problems_.push_back({kind, std::move(message), ref_, operand});
     }
 
     void checkOperand(std::span<const std::pair<std::string, OperandRule>> rules, size_t slot,
                       const OperandInfo* formal, ValueRef value, std::string_view side) {
         if (value == kNone) return;
+        const bool isAsGoodAsAbsent =
+            formal && formal->isOptional && shapes_.fact(value).followedCount() == 0;
+        if (isAsGoodAsAbsent && side == "input") return;
         const std::string role =
             formatted("the {} {}", side, formal ? quote(formal->name) : std::to_string(slot));
         const TypeNames* types = target_.types ? &*target_.types : nullptr;
@@ -65,11 +73,27 @@ private:
             for (const ValueRef origin : calls_.origins(value)) {
                 checkShape(rule, shapes_.fact(origin), role);
                 checkValues(rule, origin, role);
+                if (rule.mustBeInner && isAtBoundary(origin))
+                    refuse("target_operand",
+                           formatted("does not take an input or output of the model for {}.", role));
+                if (!rule.makers.empty() && !std::ranges::contains(rule.makers, makerOf(origin)))
+                    refuse("target_operand",
+                           formatted("takes {} only from {}.", role, join(rule.makers, " or ")));
             }
         }
         // A Constant's type is judged where it is read, like an initializer's.
         if (entry_.node->is("Constant")) return;
         for (const ValueRef origin : calls_.origins(value)) checkType(types, origin, role);
+    }
+
+    bool isAtBoundary(ValueRef ref) const {
+        const Value& value = index_.value(ref);
+        return value.scope == kMainScope && ((value.input && !value.initializer) || value.isOutput);
+    }
+
+    std::string makerOf(ValueRef value) const {
+        const NodeRef producer = index_.value(value).producer;
+        return producer == kNone ? "" : qualifiedOperator(*index_.node(producer).node);
     }
 
     // One wrong type usually stands in all operands, so only the first is told.
@@ -79,17 +103,19 @@ private:
         if (const auto narrowed = target_.narrowedTypes.find(type); narrowed != target_.narrowedTypes.end())
             type = narrowed->second;
         const Value& value = index_.value(ref);
-        const bool isAtBoundary =
-            value.scope == kMainScope && ((value.input && !value.initializer) || value.isOutput);
+        const bool isExempt =
+            isAtBoundary(ref) || index_.storedValue(ref) || makerOf(ref) == "QuantizeLinear";
         const size_t before = problems_.size();
-        if (target_.boundaryTypes.contains(type) && !isAtBoundary) {
+        if (target_.boundaryTypes.contains(type) && !isExempt) {
             refuse("target_type",
                    formatted("takes {} only for the model's inputs and outputs, and {} is neither.", type,
-                             quote(value.name)));
+                             quote(value.name)),
+                   ref);
         } else if (allowed && !allowed->contains(type)) {
             refuse("target_type",
                    formatted("does not take {} for {}. It takes {}.", type, role,
-                             join(std::vector<std::string>(allowed->begin(), allowed->end()), ", ")));
+                             join(std::vector<std::string>(allowed->begin(), allowed->end()), ", ")),
+                   ref);
         }
         hasTypeProblem_ = problems_.size() > before;
     }
@@ -99,6 +125,12 @@ private:
         if (rule.rank && !rule.rank->contain(static_cast<double>(fact.dims->size())))
             refuse("target_operand", formatted("needs rank {} for {}, which has rank {}.",
                                                toString(*rule.rank), role, fact.dims->size()));
+        const Fact* first = entry_.input(0) == kNone ? nullptr : &shapes_.fact(entry_.input(0));
+        const bool hasBatches = first && first->dims && !first->dims->empty() && !fact.dims->empty();
+        if (rule.needsSameBatch && hasBatches && first->dims->front() != fact.dims->front())
+            refuse("target_operand", formatted("needs the batch {} in {}, which has {}.",
+                                               printable(first->dims->front().text()), role,
+                                               printable(fact.dims->front().text())));
         for (const int64_t axis : rule.fixedAxes) {
             const auto position = normaliseAxis(axis, fact.dims->size());
             // An unknown may only be beyond our inference, but a symbol is known to vary.
@@ -113,11 +145,12 @@ private:
         const TensorPtr stored = index_.storedValue(ref);
         const bool isStored = stored || (producer != kNone && index_.node(producer).node->is("Constant"));
         const auto followed = shapes_.fact(ref).staticValues();
-        const bool folds = followed || shapes_.fact(ref).constant;
+        const bool folds = isConstant_[ref];
         if (!isStored && (rule.mustBeStored || (rule.mustBeConstant && !folds)))
             refuse("target_operand",
                    formatted("needs a constant for {}, and {} is computed.{}", role,
-                             quote(index_.value(ref).name), folds ? " Folding constants makes it one." : ""));
+                             quote(index_.value(ref).name), folds ? " Folding constants makes it one." : ""),
+                   ref);
         if (!rule.values) return;
         std::vector<Number> values =
             stored ? readLeadingNumbers(*stored, kMostCheckedValues) : std::vector<Number>();
@@ -146,6 +179,35 @@ private:
         }
     }
 
+    void checkRequiredInputs(const OperatorRule& rule) {
+        for (size_t slot = 0; slot < schema_->inputs.size(); ++slot) {
+            const std::string& name = schema_->inputs[slot].name;
+            for (const auto& [key, operand] : rule.inputs) {
+                const bool isMeant = key == name || key == std::to_string(slot);
+                if (isMeant && operand.mustBeGiven && entry_.input(slot) == kNone)
+                    refuse("target_operand", formatted("needs the input {}.", quote(name)));
+            }
+        }
+    }
+
+    // Those of a Loop follow its trip count and its condition.
+    size_t carriedCount() const { return std::max<size_t>(entry_.inputs.size(), 2) - 2; }
+
+    void checkCarriedShapes() {
+        if (entry_.bodies.size() != 1) return;
+        const std::vector<ValueRef>& results = index_.scope(entry_.bodies[0]).outputs;
+        for (size_t i = 0; i < carriedCount() && i + 1 < results.size(); ++i) {
+            if (entry_.input(i + 2) == kNone || results[i + 1] == kNone) continue;
+            const Fact& first = shapes_.fact(entry_.input(i + 2));
+            const Fact& next = shapes_.fact(results[i + 1]);
+            if (first.wrappers.empty() && first.dims && next.dims && first.dims != next.dims)
+                refuse("target_operand",
+                       formatted("needs one shape in all rounds, and {} starts as {} and goes on as {}.",
+                                 quote(index_.value(entry_.input(i + 2)).name), toString(first.type()),
+                                 toString(next.type())));
+        }
+    }
+
     void checkBranches() {
         if (entry_.bodies.size() != 2) return;
         const auto& first = index_.scope(entry_.bodies[0]).outputs;
@@ -164,6 +226,7 @@ private:
     const Shapes& shapes_;
     const ModelIndex& index_;
     const Calls& calls_;
+    const std::vector<bool>& isConstant_;
     const Target& target_;
     NodeRef ref_;
     const IndexedNode& entry_;
@@ -185,14 +248,15 @@ std::string toString(const Limits& limits) {
                                            : formatted("{} to {}", limits.lowest, limits.highest);
 }
 
-Problems judgeNode(const Shapes& shapes, const Calls& calls, const Target& target, NodeRef ref) {
+Problems judgeNode(const JudgedModel& model, const Target& target, NodeRef ref) {
+    const Shapes& shapes = model.shapes;
     const IndexedNode& entry = shapes.index->node(ref);
     const Node& node = *entry.node;
     const auto refusal = [&](std::string_view kind, const std::string& complaint) {
         return Problems{{kind, aboutNode(node, formatted("{} {}", target.name, complaint)), ref}};
     };
-    const auto forms = target.operators.find(qualifiedOperator(node));
-    if (forms == target.operators.end()) {
+    const std::vector<OperatorRule>* forms = target.formsOf(node);
+    if (!forms) {
         if (node.is("Constant") || (entry.callee != kNone && target.takesFunctions)) return {};
         return refusal("target_operator",
                        entry.callee != kNone
@@ -204,10 +268,10 @@ Problems judgeNode(const Shapes& shapes, const Calls& calls, const Target& targe
     // An opset that the target refuses as a whole is told once, not for each node.
     const bool isOpsetRefused =
         range != target.opsets.end() && !range->second.contain(static_cast<double>(opset));
-    FormJudge judge(shapes, calls, target, ref);
+    FormJudge judge(model, target, ref);
     std::optional<Problems> nearest;
     Limits known{1e9, 0};
-    for (const OperatorRule& form : forms->second) {
+    for (const OperatorRule& form : *forms) {
         if (form.opsets)
             known = {std::min(known.lowest, form.opsets->lowest),
                      std::max(known.highest, form.opsets->highest)};

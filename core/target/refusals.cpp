@@ -1,8 +1,13 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "core/analysis/target/node_judge.h"
+#include "core/analysis/catalogue.h"
+#include "core/analysis/foldability.h"
 #include "core/base/text.h"
+#include "core/model/dimension_names.h"
+#include "core/runtime/extensions.h"
+#include "core/target/node_judge.h"
+#include "core/target/shape_inputs.h"
 
 namespace scalpel {
 namespace {
@@ -50,19 +55,68 @@ void checkBounds(const ModelIndex& index, const Sizes& sizes, const Target& targ
     for (const UnboundedSize& size : sizes.unbounded) {
         const Value& value = index.value(size.tensor);
         const bool isFed = value.scope == kMainScope && value.input;
-        problems.push_back({"target_unbounded",
-                            formatted("{} sets the size of {} and has no upper bound, which {} needs. {}",
-                                      quote(value.name), describeReaders(index, size.readers), target.name,
-                                      isFed ? "Bound it, or give its range in the optimisation profile."
-                                            : "Give it a bound."),
-                            kNone, size.tensor, std::nullopt, isFed ? Severity::Warning : Severity::Error});
+        if (isFed && !target.needsBounds) continue;
+        const std::string message = formatted(
+            "{} sets the size of {} and has no upper bound, which {} {}. {}", quote(value.name),
+            describeReaders(index, size.readers), target.name, target.needsBounds ? "needs" : "may need",
+            isFed ? "Bound it, or give its range in the optimisation profile." : "Give it a bound.");
+        problems.push_back({"target_unbounded", message, kNone, size.tensor, std::nullopt,
+                            isFed || !target.needsBounds ? Severity::Warning : Severity::Error});
     }
+}
+
+void checkShapeInputs(const Shapes& shapes, const Target& target, Problems& problems) {
+    const ModelIndex& index = *shapes.index;
+    for (const auto& [input, reader] : findShapeInputs(shapes)) {
+        const std::string type = typeNameOf(shapes.fact(input));
+        if (target.shapeInputTypes->contains(type)) continue;
+        const std::string complaint =
+            formatted("The {} input {} reaches this shape, and {} allows that only for {}.", type,
+                      quote(index.value(input).name), target.name,
+                      join(StringList(std::from_range, *target.shapeInputTypes), " and "));
+        problems.push_back(
+            {"target_shape_input", aboutNode(*index.node(reader).node, complaint), reader, input});
+    }
+}
+
+void checkPlaceholders(const ModelIndex& index, const Target& target, Problems& problems) {
+    std::set<std::string> seen;
+    for (const ValueRef input : index.requiredInputs()) {
+        const ValueInfo& info = *index.value(input).input;
+        for (const Dim& dim : info.type.shape.value_or(Shape())) {
+            if (dim.symbol.empty() || isNamed(dim) || seen.insert(dim.symbol).second) continue;
+            problems.push_back(
+                {"target_dimension",
+                 formatted("{} takes all dimensions called {} to be equal, and {} has a further one.",
+                           target.name, quote(dim.symbol), quote(info.name)),
+                 kNone, input});
+            break;
+        }
+    }
+}
+
+void checkEmptyTensors(const Shapes& shapes, NodeRef ref, const Target& target, Problems& problems) {
+    const IndexedNode& entry = shapes.index->node(ref);
+    std::vector<ValueRef> tensors = entry.outputs;
+    tensors.push_back(entry.input(0));
+    const auto empty = std::ranges::find_if(tensors, [&](ValueRef value) {
+        return value != kNone && !shapes.index->storedValue(value) && shapes.fact(value).followedCount() == 0;
+    });
+    if (empty == tensors.end()) return;
+    const std::string complaint = formatted("{} takes no empty tensor, and {} is one.", target.name,
+                                            quote(shapes.index->value(*empty).name));
+    problems.push_back({"target_operand", aboutNode(*entry.node, complaint), ref, *empty});
 }
 
 // Only where a varying shape begins: all that follows it would say the same.
 void checkStaticShapes(const Shapes& shapes, const Target& target, Problems& problems) {
     const ModelIndex& index = *shapes.index;
-    const auto varies = [&](ValueRef value) { return value != kNone && !shapes.fact(value).staticDims(); };
+    // Where inference cannot tell, a compiler believes what the file declares.
+    const auto varies = [&](ValueRef value) {
+        if (value == kNone || shapes.fact(value).staticDims()) return false;
+        const ValueInfo* stored = index.value(value).stored;
+        return !stored || !factOf(stored->type, "").staticDims();
+    };
     const auto refuse = [&](NodeRef node, ValueRef value) {
         problems.push_back({"target_shape",
                             formatted("{} needs fixed shapes, and {} is {}.", target.name,
@@ -84,17 +138,26 @@ void checkStaticShapes(const Shapes& shapes, const Target& target, Problems& pro
 Problems findRefusals(const Snapshot& snapshot, const Target& target, const Progress& progress) {
     const Shapes& shapes = snapshot.shapes(progress);
     const ModelIndex& index = snapshot.index();
-    const Calls calls(index);
+    const JudgedModel model{shapes, Calls(index), findConstants(shapes)};
+    const Calls& calls = model.calls;
+    const auto isConstant = [&](ValueRef value) { return value == kNone || model.isConstant[value]; };
     Problems problems;
     checkVersions(index, calls, target, problems);
     for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
         progress.throwIfCancelled();
         const IndexedNode& entry = index.node(ref);
-        if (calls.isReached(entry.scope) && entry.node->domain != kUnconvertedDomain)
-            problems.append_range(judgeNode(shapes, calls, target, ref));
+        // Whoever folds keeps a DequantizeLinear, since it tells how its readers compute.
+        const bool isFolded = target.foldsConstants && !entry.node->is("DequantizeLinear") &&
+                              std::ranges::all_of(entry.outputs, isConstant);
+        if (!calls.isReached(entry.scope) || entry.node->domain == kUnconvertedDomain || isFolded) continue;
+        problems.append_range(judgeNode(model, target, ref));
+        if (!target.takesEmptyTensors) checkEmptyTensors(shapes, ref, target, problems);
     }
     checkNarrowing(shapes, calls, target, problems);
-    if (target.needsBounds) checkBounds(index, snapshot.sizes(progress), target, problems);
+    if (target.tiesPlaceholders) checkPlaceholders(index, target, problems);
+    if (target.shapeInputTypes) checkShapeInputs(shapes, target, problems);
+    if (target.needsBounds || target.advisesBounds)
+        checkBounds(index, snapshot.sizes(progress), target, problems);
     if (target.needsStaticShapes) checkStaticShapes(shapes, target, problems);
     return problems;
 }
@@ -104,10 +167,27 @@ Problems findRefusals(const Snapshot& snapshot, const Target& target, const Prog
 Problems problemsOnTarget(Problems general, const Snapshot& snapshot, const Target& target,
                           const Progress& progress) {
     if (target.isOwnRuntime && countErrors(general) == 0) return general;
-    const Problems refusals = findRefusals(snapshot, target, progress);
+    if (target.operators.empty() && target.adapter)
+        fail("The target {} lists no operators, so only its compiler can judge.", target.name);
+    const ModelIndex& index = snapshot.index();
+    Problems refusals = findRefusals(snapshot, target, progress);
+    // The runtime's table does not have the operators of the user's libraries.
+    std::erase_if(refusals, [&](const Problem& refusal) {
+        return target.isOwnRuntime && refusal.kind == "target_operator" &&
+               !index.node(refusal.node).node->isStandard() &&
+               !chosenExtensions().operatorLibraries.empty() &&
+               !std::ranges::contains(general, refusal.node, &Problem::node);
+    });
     std::unordered_set<NodeRef> explained;
     for (const Problem& refusal : refusals) explained.insert(refusal.node);
+    const auto isTargetsOwn = [&](NodeRef ref) {
+        const IndexedNode& entry = index.node(ref);
+        return !target.isOwnRuntime && target.formsOf(*entry.node) && firstOpsetWith(entry.node->op) == 0;
+    };
     std::erase_if(general, [&](const Problem& problem) {
+        // Those are the limits of ONNX Runtime.
+        if (problem.kind == "version") return !target.isOwnRuntime && index.model()->irVersion >= 1;
+        if (problem.kind == "operator") return problem.node != kNone && isTargetsOwn(problem.node);
         return problem.kind == "runtime" && (!target.isOwnRuntime || explained.contains(problem.node));
     });
     general.append_range(refusals);
