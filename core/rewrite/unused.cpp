@@ -125,6 +125,8 @@ Removed removeOrphans(Draft& draft, const ModelIndex& before) {
     };
     std::vector<ValueRef> wanted;
     for (ValueRef ref = 0; ref < std::ssize(earlier); ++ref) {
+        // It stays anyway, and would keep alive what a subgraph that has gone read from outside.
+        if (index.value(ref).input && index.value(ref).scope != kMainScope) continue;
         const NodeRef producer = index.value(ref).producer;
         if (producer == kNone ? !wasUsed(ref) : std::ranges::none_of(index.node(producer).outputs, wasUsed))
             wanted.push_back(ref);

@@ -54,7 +54,8 @@ private:
     void refuse(std::string_view kind, std::string_view complaint, ValueRef operand = kNone) {
         std::string message = aboutNode(*entry_.node, formatted("{} {}", target_.name, complaint));
         if (!std::ranges::contains(problems_, message, &Problem::message))
-            problems_.push_back({kind, std::move(message), ref_, operand});
+            problems_.push_back(
+                {.kind = kind, .message = std::move(message), .node = ref_, .operand = operand});
     }
 
     void checkOperand(std::span<const std::pair<std::string, OperandRule>> rules, size_t slot,

@@ -121,14 +121,14 @@ std::vector<Cure> CureFinder::curesForNode(const Problem& problem) const {
     };
     std::vector<Cure> cures;
     if (entry.callee != kNone) cures.push_back(cureBy("inline_functions"));
-    if (foldsAway(entry, problem.value)) cures.push_back(cureBy("fold"));
     if (std::ranges::any_of(operands, isSequence)) cures.push_back(cureBy("replace_sequences"));
+    if (foldsAway(entry, problem.operand)) cures.push_back(cureBy("fold"));
     if (node.is("Loop") && entry.input(1) == kNone) cures.push_back(cureBy("loop_conditions"));
     const auto scatters = [](const IndexedNode& other) { return other.node->is("ScatterND"); };
     if (node.is("NonZero") && std::ranges::any_of(index_.nodes(), scatters))
         cures.push_back(cureBy("masks_to_where"));
     if (const std::optional<Cure> branch = branchCure(problem.node)) cures.push_back(*branch);
-    if (problem.kind == "target_type") cures.append_range(typeCures(node, problem.value));
+    if (problem.kind == "target_type") cures.append_range(typeCures(node, problem.operand));
     if (problem.kind == "target_opset") {
         for (const OperatorRule& form : *target_.formsOf(node))
             cures.push_back(opsetCure(index_.standardOpset(entry.scope), form.opsets.value()));

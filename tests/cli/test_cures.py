@@ -28,6 +28,7 @@ def test_repeat_interleave_needs_no_loop(counts):
     edit("--replace-sequences")
     assert not has_sequences()
     assert "Loop" not in operators()
+    assert "yes" not in [tensor.name for tensor in onnx.load("out.onnx").graph.initializer]
     np.testing.assert_array_equal(run("out.onnx", x=FLOATS, counts=counts)["y"], FLOATS.repeat(counts, 1))
 
 
@@ -121,6 +122,15 @@ def test_narrowing_leaves_shapes_limits_and_large_constants_alone():
     ]
     assert "does not fit int32" in messages
     assert_same(x=[1, -2, 3, 4])
+
+
+def test_narrowing_leaves_the_axes_of_a_pad():
+    write(
+        graph("(int64[2] x) => (int64[4] y)", "y = Pad(x, pads, one, first)", "int64[2] pads = {1, 1}"),
+        opset=18,
+    )
+    edit("--retype", "int64:int32")
+    assert_same(x=[5, 6])
 
 
 def test_a_widened_integer_still_wraps_around():

@@ -16,6 +16,7 @@ from oracle_limits import (
     has_unfitting_values,
     has_unfitting_window,
     reads_empty,
+    reduces_despite_no_axes,
     stacks_nothing,
 )
 from runtime import RuntimeRefusal, open_session, run_session
@@ -118,7 +119,9 @@ class Judge:
             raise Unfit(str(error)) from None
         if 0 not in self.results or reads_empty(sample.model, sample.values, SUMMING):
             raise Unfit("it does not run to one result")
-        if divides_by_no_variance(sample.model, sample.values):
+        if any(
+            errs(sample.model, sample.values) for errs in (divides_by_no_variance, reduces_despite_no_axes)
+        ):
             raise Unfit("the runtime and the standard disagree")
         self.tensors = {0: sample.values}  # For each feed that counts.
         if 1 in self.results and is_valid_with(sample.model, sample.feeds[1]):

@@ -31,6 +31,14 @@ def reads_empty(model, tensors, pattern):
     return any(is_empty(tensors, name) for node, _ in calls_of(model, pattern) for name in node.input[:2])
 
 
+def reduces_despite_no_axes(model, tensors):
+    """For an empty operand, it does not heed noop_with_empty_axes."""
+    return any(
+        attributes.get("noop_with_empty_axes") and is_empty(tensors, node.input[0])
+        for node, attributes in calls_of(model, REDUCING)
+    )
+
+
 def stacks_nothing(model, tensors):
     """The stack of a Loop that did not go round has whatever shape the file declares."""
     return any(is_empty(tensors, name) for node, _ in calls_of(model, "Loop") for name in node.output)

@@ -30,6 +30,13 @@ protected:
 
     QString banner() const { return Driver::find<QLabel>(&user_->window, "Message")->text(); }
 
+    // For work in several jobs, between which the window is idle.
+    QString awaitedBanner() const {
+        std::ignore =
+            QTest::qWaitFor([this] { return attempt([this] { return banner(); }).has_value(); }, 60'000);
+        return banner();
+    }
+
     std::unique_ptr<QTemporaryDir> folder_;
     std::unique_ptr<Driver> user_;
 };

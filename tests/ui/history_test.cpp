@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 1]>
     g (float[N,4] x, bool c, int64 n, float[4] gain = {1, 2, 3, 4}) => (float[N,4] y, int64[?] r)
-    <float[4] w = {4, 3, 2, 1}, int64 zero = {0}, int64 one = {1}, float[9] "a:0">
+    <float[4] w = {4, 3, 2, 1}, int64 zero = {0}, int64 one = {1}, float[9] "a:0", float[9] idle>
     {
         [twice] "a:0" = Mul(x, gain)
         [twice] b = Add("a:0", m)

@@ -105,7 +105,7 @@ private slots:
             dialog.accept();
         });
         Driver::clickButton(&user_->window, "Make it fit");
-        QTRY_VERIFY_WITH_TIMEOUT(banner().startsWith("The model fits QNN, after 1 step."), 60'000);
+        QVERIFY(awaitedBanner().startsWith("The model fits QNN, after 1 step."));
         user_->settle();
         QVERIFY2(summary().startsWith("The results match."), qPrintable(summary()));
     }

@@ -91,8 +91,7 @@ private slots:
             dialog.accept();
         });
         Driver::clickButton(panel(), "Make it fit");
-        QTRY_VERIFY_WITH_TIMEOUT(banner().startsWith("The model fits TensorRT for RTX, after 2 steps."),
-                                 60'000);
+        QVERIFY(awaitedBanner().startsWith("The model fits TensorRT for RTX, after 2 steps."));
         user_->settle();
         const History& history = user_->document().history();
         QCOMPARE(history.text(0), "Freeze 'n'");
@@ -104,7 +103,7 @@ private slots:
         openFor("qnn", "g (float[n] x) => (float[n] y) { y = Neg(x) }");
         user_->onDialog([](QDialog& dialog) { dialog.reject(); });
         user_->press(Qt::Key_F9, Qt::ShiftModifier);
-        QTRY_VERIFY_WITH_TIMEOUT(banner().startsWith("QNN would still refuse the model"), 60'000);
+        QVERIFY(awaitedBanner().startsWith("QNN would still refuse the model"));
         QCOMPARE(user_->document().history().count(), 0);
     }
 

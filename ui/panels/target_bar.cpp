@@ -11,6 +11,18 @@
 #include "ui/panels/target_choice.h"
 
 namespace scalpel {
+namespace {
+
+// The parameters that a question is not about.
+StringList otherKeys(const Edit& edit) {
+    StringList keys;
+    for (const Parameter& parameter : requireEditKind(edit.id).parameters) {
+        if (!parameter.isRequired && !edit.arguments.has(parameter.key)) keys.emplace_back(parameter.key);
+    }
+    return edit.arguments.entries().empty() ? StringList() : keys;
+}
+
+}  // namespace
 
 TargetBar::TargetBar(Document& document, ModelRunner& comparer, TargetRunner& runner, QWidget* parent)
     : QWidget(parent),
@@ -79,7 +91,8 @@ void TargetBar::onFitted(const Fitting& fitting) {
     if (!fitting.questions.empty()) {
         const QPointer stillOpen(this);
         const Question& question = fitting.questions.front();
-        const bool isAnswered = askAndApply(document_, question.edit, window(), {}, toQt(question.reason));
+        const bool isAnswered =
+            askAndApply(document_, question.edit, window(), otherKeys(question.edit), toQt(question.reason));
         if (!stillOpen) return;
         if (isAnswered) return runner_.fit(target(), asksCompiler_);
     }

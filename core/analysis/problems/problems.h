@@ -22,6 +22,7 @@ struct Problem {
     ValueRef value = kNone;
     std::optional<Cure> cure;
     Severity severity = Severity::Error;
+    ValueRef operand = kNone;  // Of the node, if a target refuses it for that one.
 };
 
 using Problems = std::vector<Problem>;

@@ -21,10 +21,9 @@ struct Retyping {
 
 // They pick or move values, so a truth value survives as 0 or 1.
 bool onlyMovesValues(const Node& node) {
-    return node.isOneOf({"Concat",         "Equal",     "Expand",   "Flatten",   "Gather",
-                         "GatherElements", "GatherND",  "Identity", "Pad",       "ReduceMax",
-                         "ReduceMin",      "Reshape",   "Slice",    "Split",     "Squeeze",
-                         "Tile",           "Transpose", "Trilu",    "Unsqueeze", "Where"});
+    return node.isOneOf({"Concat", "Equal", "Expand", "Flatten", "Gather", "GatherElements", "GatherND",
+                         "Identity", "Pad", "ReduceMax", "ReduceMin", "Reshape", "Slice", "Split", "Squeeze",
+                         "Tile", "Transpose", "Unsqueeze", "Where"});
 }
 
 bool holdsAll(ElementType wide, ElementType narrow) {
@@ -155,8 +154,9 @@ private:
     std::vector<size_t> inputsToChange(const IndexedNode& entry, const OperatorInfo& schema) const {
         std::vector<size_t> slots;
         for (size_t slot = 0; slot < entry.inputs.size(); ++slot) {
-            // The ends of a Slice are often the largest int64.
-            const bool isLimit = entry.node->is("Slice") && slot > 0;
+            // The ends of a Slice are often the largest int64, and ONNX's inference reads only int64 axes.
+            const bool isLimit = (entry.node->isOneOf({"Slice", "CenterCropPad"}) && slot > 0) ||
+                                 (entry.node->is("Pad") && slot == 3);
             const OperandInfo* formal = schema.input(slot);
             if (formal && hasOldType(entry.input(slot)) && formal->takes({to_}) && !isLimit)
                 slots.push_back(slot);
