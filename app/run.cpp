@@ -47,10 +47,11 @@ int run(const Invocation& invocation) {
     printReport(report);
     std::vector<TensorPtr> results;
     const Progress progress;
-    Recorder recorder(snapshot, {}, progress);
+    Recorder recorder(snapshot, {}, progress, {}, chosenExtensions().provider);
     for (size_t i = 0; i < feeds.size(); ++i) {
         const RunRecord observed = recorder.run(feeds[i]);
         if (!observed.failure.empty()) throw Failure(observed.failure);
+        if (i == 0 && !observed.providerNote.empty()) printReport({{observed.providerNote}});
         results.append_range(flatten(observed.outputs, feeds.size() > 1 ? formatted("{}/", i) : ""));
     }
     for (const TensorPtr& tensor : results) {

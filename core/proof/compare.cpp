@@ -116,11 +116,9 @@ public:
         if (result_.differs() && !guessAdvice_.empty()) result_.report.warnings.push_back(guessAdvice_);
         accountForOtherOutputs();
         noteRandomness(inputs.sets.front());
-        if (!provider_.name.empty())
-            result_.report.notes.push_back(
-                formatted("The reference ran on the CPU, and the other model on {}, with the CPU for the "
-                          "nodes that it does not take.",
-                          printable(provider_.name)));
+        if (!providerNote_.empty())
+            result_.report.notes.push_back("The reference ran on the CPU. Of the other model, " +
+                                           providerNote_);
         const bool failsUnoptimised = !result_.failure.empty() && result_.failedNode == kNone;
         if (options_.triesLoading && !failsUnoptimised) tryLoading();
         return std::move(result_);
@@ -259,6 +257,7 @@ private:
         }
         RunRecord second = laterRuns_->run(inputs.later);
         if (gauge_) gauge_->read(second);
+        if (providerNote_.empty()) providerNote_ = second.providerNote;
         result_.failure = second.failure;
         result_.failedNode = second.failedNode;
         return {std::move(parts), std::move(second)};
@@ -370,6 +369,7 @@ private:
     std::optional<Recorder> referenceRuns_;
     std::optional<Recorder> laterRuns_;
     std::string guessAdvice_;
+    std::string providerNote_;
     Comparison result_;
 };
 

@@ -127,6 +127,9 @@ RunRecord Recorder::run(const Data& inputs) {
     if (!run || !run->failure.empty()) explain(index, run ? run->failure : run.error().message, observed);
     if (run) {
         observed.outputs = run->outputs;
+        if (!provider_.name.empty())
+            observed.providerNote = formatted("{} ran {}, and the CPU the rest.", printable(provider_.name),
+                                              counted(session_->nodesOnProvider(), "node"));
         for (const auto& [id, observation] : run->observations)
             observed.seen.emplace(static_cast<ValueRef>(id), observation);
     }

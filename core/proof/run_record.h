@@ -18,6 +18,7 @@ struct RunRecord {
     std::map<ValueRef, Observation> seen;  // Up to the failure, if there is one. The inputs are among them.
     std::string failure;
     NodeRef failedNode = kNone;
+    std::string providerNote;  // Which part of the model the chosen provider has run.
 
     // The first that was computed with a NaN or an infinity in it, or kNone.
     ValueRef firstNonFinite() const;

@@ -8,6 +8,7 @@
 
 namespace scalpel {
 
+// The reply is the number of nodes that the provider has taken, if there is one.
 struct OpenRequest {
     BlobPtr model;
     SessionOptions options;

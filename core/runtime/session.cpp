@@ -1,5 +1,6 @@
 #include "core/runtime/session.h"
 
+#include "core/base/text.h"
 #include "core/io/load.h"
 #include "core/runtime/messages.h"
 #include "core/runtime/sent_model.h"
@@ -47,7 +48,7 @@ Session::Session(const Model& model, const SessionOptions& options, Workers& wor
         request.model = model_->takeBytes();
         opened = attempt([&] { return worker_.call(encodeRequest(request), progress); });
     } while (isOpen() && !model_->keptItsPaths());
-    orThrow(opened);
+    nodesOnProvider_ = parseInteger(orThrow(opened)).value_or(0);
 }
 
 // The worker goes back to the pool, where it must not hold on to the model.

@@ -37,6 +37,8 @@ public:
     // The runtime's trace of the runs so far, as JSON. It ends the profiling.
     std::string takeProfile(const Progress& progress);
 
+    size_t nodesOnProvider() const { return nodesOnProvider_; }
+
     // False once the worker has crashed or been stopped.
     bool isOpen() const { return worker_.isAlive(); }
 
@@ -44,6 +46,7 @@ private:
     std::optional<TemporaryFolder> folder_;  // For observed values and the profile.
     std::unique_ptr<SentModel> model_;
     WorkerLease worker_;
+    size_t nodesOnProvider_ = 0;
 };
 
 extern const Service kSession;

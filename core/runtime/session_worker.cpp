@@ -24,6 +24,7 @@ GraphOptimizationLevel levelOf(Optimisation optimisation) {
 }
 
 void appendProvider(Ort::SessionOptions& options, const Provider& provider) {
+    options.AddConfigEntry("session.record_ep_graph_assignment_info", "1");
     const std::unordered_map<std::string, std::string> settings(provider.options.begin(),
                                                                 provider.options.end());
     if (provider.library.empty()) {
@@ -81,6 +82,14 @@ public:
         return reply;
     }
 
+    size_t countNodesOf(const std::string& provider) const {
+        size_t count = 0;
+        for (const auto& part : session_.GetEpGraphAssignmentInfo()) {
+            if (part.GetEpName() == provider) count += part.GetNodes().size();
+        }
+        return count;
+    }
+
     std::string endProfile() {
         return session_.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get();
     }
@@ -120,8 +129,10 @@ std::string answer(const std::string& bytes) {
         return encodeReply(session.value().run(run->feed));
     if (std::holds_alternative<EndProfileRequest>(request)) return session.value().endProfile();
     session.reset();
-    if (const auto* open = std::get_if<OpenRequest>(&request)) session.emplace(*open);
-    return {};
+    const auto* open = std::get_if<OpenRequest>(&request);
+    if (open) session.emplace(*open);
+    const bool hasProvider = open && !open->options.provider.name.empty();
+    return hasProvider ? std::to_string(session->countNodesOf(open->options.provider.name)) : "";
 }
 
 }  // namespace

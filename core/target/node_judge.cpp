@@ -63,7 +63,7 @@ private:
         if (value == kNone) return;
         const bool isAsGoodAsAbsent =
             formal && formal->isOptional && shapes_.fact(value).followedCount() == 0;
-        if (isAsGoodAsAbsent && side == "input") return;
+        if (isAsGoodAsAbsent && side == "input" && (isConstant_[value] || target_.foldsConstants)) return;
         const std::string role =
             formatted("the {} {}", side, formal ? quote(formal->name) : std::to_string(slot));
         const TypeNames* types = target_.types ? &*target_.types : nullptr;

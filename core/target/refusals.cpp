@@ -95,6 +95,21 @@ void checkPlaceholders(const ModelIndex& index, const Target& target, Problems& 
     }
 }
 
+// Our inference follows sizes through more operators than the target's does.
+void checkUnfoldedShapes(const JudgedModel& model, const Target& target, Problems& problems) {
+    const auto isFoldableShape = [&](const IndexedNode& entry) {
+        return entry.node->isOneOf({"Shape", "Size"}) && entry.output(0) != kNone &&
+               model.isConstant[entry.output(0)];
+    };
+    const auto count = std::ranges::count_if(model.shapes.index->nodes(), isFoldableShape);
+    if (count == 0) return;
+    problems.push_back({.kind = "target_unfolded",
+                        .message = formatted("The model reads a fixed shape in {}. {} must fold all that "
+                                             "follows from those, and does not always.",
+                                             counted(count, "node"), target.name),
+                        .severity = Severity::Warning});
+}
+
 void checkEmptyTensors(const Shapes& shapes, NodeRef ref, const Target& target, Problems& problems) {
     const IndexedNode& entry = shapes.index->node(ref);
     std::vector<ValueRef> tensors = entry.outputs;
@@ -154,6 +169,7 @@ Problems findRefusals(const Snapshot& snapshot, const Target& target, const Prog
         if (!target.takesEmptyTensors) checkEmptyTensors(shapes, ref, target, problems);
     }
     checkNarrowing(shapes, calls, target, problems);
+    if (target.foldsConstants) checkUnfoldedShapes(model, target, problems);
     if (target.tiesPlaceholders) checkPlaceholders(index, target, problems);
     if (target.shapeInputTypes) checkShapeInputs(shapes, target, problems);
     if (target.needsBounds || target.advisesBounds)

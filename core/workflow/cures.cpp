@@ -69,6 +69,7 @@ std::vector<Cure> CureFinder::curesFor(const Problem& problem) const {
 
 std::vector<Cure> CureFinder::curesForModel(const Problem& problem) const {
     if (problem.kind == "target_shape") return {shapeQuestion(problem.value)};
+    if (problem.kind == "target_unfolded") return {cureBy("fold")};
     if (problem.kind == "target_dimension") {
         Type type = index_.value(problem.value).input->type;
         for (Dim& dim : type.shape.value()) {

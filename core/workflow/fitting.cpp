@@ -94,9 +94,18 @@ private:
     bool cureByTable() {
         const size_t steps = fitting_.steps.size();
         problems_ = check(fitting_.result);
+        foldIfAdvised();
         while (cureOneOf(Problems(problems_), true)) {
         }
         return fitting_.steps.size() > steps;
+    }
+
+    // The one warning that is cured: it costs nothing, and the table cannot tell whether it is needed.
+    void foldIfAdvised() {
+        const auto advice = std::ranges::find(problems_, "target_unfolded", &Problem::kind);
+        if (advice == problems_.end() || std::ranges::any_of(questionsAbout(problems_), comesFirst)) return;
+        attempts_.clear();
+        if (const Attempt* tried = tryEdit({"fold"})) accept(*tried, Problem(*advice));
     }
 
     bool cureOneOf(const Problems& problems, bool areFromTable) {

@@ -40,7 +40,8 @@ def test_a_recipe_does_not_hold_the_library():
 def test_a_comparison_holds_the_provider_to_the_cpu():
     write("g (float[2] x) => (float[2] y) { t = Relu(x) y = Neg(t) }")
     compare = ("compare", "in.onnx", "in.onnx", "--load-inputs", "x.npy", *PROVIDER)
-    assert "the other model on Careless" in scalpel(*compare).stderr
+    assert "Careless ran 1 node, and the CPU the rest" in scalpel(*compare).stderr
+    assert "[-0.5, -1.5]" in scalpel("run", *compare[2:], "--provider-options", "error=0.5").stdout
     assert "'y'" in scalpel(*compare, "--provider-options", "error=0.5", status=1).stdout
 
 

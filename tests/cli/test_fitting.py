@@ -71,6 +71,13 @@ def test_an_unnamed_dimension_is_asked_for_with_its_input():
     assert "Add --override-input-shapes 'x:[?,3]'" in misfit("in.onnx", "--for-target", "qnn")
 
 
+def test_shapes_are_folded_for_a_target_that_may_not_fold_them_all():
+    write("g (float[2,3] x) => (float[2,3] y) { s = Shape(x) r = Relu(x) y = Reshape(r, s) }")
+    assert [p["kind"] for p in ask("check", "in.onnx", "--target", "qnn")["problems"]] == ["target_unfolded"]
+    edit("--for-target", "qnn")
+    assert "Shape" not in operators()
+
+
 def test_placeholders_are_untied_for_tensorrt():
     write('g (float["?",3,"?"] x) => (float["?",3,"?"] y) { y = Relu(x) }')
     model, _ = edit("--for-target", "tensorrt-rtx")
