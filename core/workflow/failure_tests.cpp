@@ -51,6 +51,7 @@ std::vector<Symptom> runCommand(StringList command, const std::optional<std::reg
     const TemporaryFolder work;
     const bool isInWork = mentions("{}");
     const Path file = isInWork ? work.path() / "candidate.onnx" : Path(kPolygraphyCandidate);
+    if (stampOf(file)) fail("{} is in the way. Remove it, or put {{}} in the command.", quote(file.string()));
     const Path inputs = work.path() / "inputs.npz";
     const SaveOptions options{.storage = isInWork ? Storage::Keep : Storage::Inline,
                               .durability = Durability::Scratch};

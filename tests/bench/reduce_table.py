@@ -29,6 +29,7 @@ def save_model(bad: int, is_residual: bool) -> None:
 
 def outcome(tool: Command) -> str:
     Path("checks").write_text("")
+    Path("polygraphy_debug.onnx").unlink(missing_ok=True)
     sample = measure_once([*tool, "model.onnx", "-o", "small.onnx", *CHECK])
     if sample.failure:
         return sample.failure

@@ -100,6 +100,12 @@ def test_the_search_goes_into_subgraphs_and_functions():
     assert reduce("--target", "tensorrt-rtx")[0] == ["Det"]
 
 
+def test_a_file_in_the_candidates_place_is_not_lost():
+    ladder(3)
+    Path("polygraphy_debug.onnx").write_text("mine")
+    assert "is in the way" in refusal(*REDUCE, "--check", "/bin/false")
+
+
 def test_a_model_that_passes_is_not_reduced():
     ladder(3)
     before = folder_contents()

@@ -10,7 +10,8 @@ class TargetRunner : public QObject {
     Q_OBJECT
 
 public:
-    explicit TargetRunner(Document& document) : document_(document) {}
+    // The document owns it, so that it outlives the threads of the jobs, which signal their stages.
+    explicit TargetRunner(Document& document) : QObject(&document), document_(document) {}
 
     void compile(const std::string& target);
 

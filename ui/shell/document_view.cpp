@@ -38,7 +38,7 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
       canvas_(new Canvas(document_)),
       minimap_(new Minimap(*canvas_)),
       bounds_(new BoundsPanel(document_, runner_)),
-      problems_(new ProblemsPanel(document_, runner_, targetRunner_, *canvas_)),
+      problems_(new ProblemsPanel(document_, runner_, *targetRunner_, *canvas_)),
       cutBar_(new CutBar(document_, *canvas_)),
       panels_(new QTabWidget),
       banner_(new QWidget),

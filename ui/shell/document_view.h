@@ -33,7 +33,7 @@ public:
     Canvas& canvas() const { return *canvas_; }
     Minimap& minimap() const { return *minimap_; }
     ModelRunner& runner() { return runner_; }
-    TargetRunner& targetRunner() { return targetRunner_; }
+    TargetRunner& targetRunner() const { return *targetRunner_; }
     TargetBar& targetBar() const;
     CutBar& cutBar() const { return *cutBar_; }
     MatchesPanel& matches() const { return *matches_; }
@@ -51,7 +51,7 @@ private:
 
     Document document_;
     ModelRunner runner_{document_};
-    TargetRunner targetRunner_{document_};
+    TargetRunner* targetRunner_ = new TargetRunner(document_);
     Journal journal_{document_};
     FileWatcher watcher_{document_};
     Canvas* canvas_;
