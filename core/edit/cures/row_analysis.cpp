@@ -50,8 +50,8 @@ private:
             function.gathers.push_back(ref);
             return hasRows(value) && node.integer("batch_dims", 0) == 0 ? Role::Rows : Role::Unknown;
         }
-        std::vector<Role> roles;
-        for (const ValueRef input : entry.inputs) roles.push_back(roleOf(input));
+        std::vector<Role> roles(entry.inputs.size());
+        std::ranges::transform(entry.inputs, roles.begin(), [this](ValueRef input) { return roleOf(input); });
         if (std::ranges::contains(roles, Role::Unknown)) return Role::Unknown;
         const auto isSize = [](Role role) { return role == Role::Fixed || role == Role::Count; };
         if (node.is("Shape") || std::ranges::all_of(roles, isSize)) {
