@@ -63,7 +63,7 @@ std::string decodeString(std::string_view item, bool isText) {
     if (isText) {
         std::u32string codes(item.size() / sizeof(char32_t), U'\0');
         std::memcpy(codes.data(), item.data(), codes.size() * sizeof(char32_t));
-        text = Path(codes).string();
+        if (!attempt([&] { text = Path(codes).string(); })) fail("one of its strings is not Unicode text");
     }
     text.erase(text.find_last_not_of('\0') + 1);
     return text;

@@ -146,3 +146,10 @@ def test_a_refusal_leaves_out_onnx_runtimes_source_lines():
     message = refusal("run", "in.onnx")
     assert "Opset 99" in message
     assert "::" not in message
+
+
+def test_a_string_that_is_no_unicode_is_named():
+    write("g (string[1] x) => (string[1] y) { y = Identity(x) }")
+    np.save("x.npy", np.array(["a"]))
+    Path("x.npy").write_bytes(Path("x.npy").read_bytes()[:-4] + b"\xff" * 4)
+    assert "is not Unicode text" in refusal("run", "in.onnx", "--load-inputs", "x.npy")
