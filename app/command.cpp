@@ -10,9 +10,9 @@
 namespace scalpel {
 
 std::vector<Command> namedCommands() {
-    return {infoCommand(),   boundsCommand(),   editCommand(),   extractCommand(), findCommand(),
-            renderCommand(), checkCommand(),    reduceCommand(), runCommand(),     compareCommand(),
-            diffCommand(),   testCaseCommand(), tfOpsCommand(),  importCommand()};
+    return {infoCommand(),    boundsCommand(), editCommand(),     extractCommand(), findCommand(),
+            renderCommand(),  checkCommand(),  reduceCommand(),   runCommand(),     compareCommand(),
+            profileCommand(), diffCommand(),   testCaseCommand(), tfOpsCommand(),   importCommand()};
 }
 
 StringList commandNames() {

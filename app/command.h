@@ -56,6 +56,7 @@ Command checkCommand();
 Command reduceCommand();
 Command runCommand();
 Command compareCommand();
+Command profileCommand();
 Command diffCommand();
 Command testCaseCommand();
 Command tfOpsCommand();

@@ -164,6 +164,7 @@ int runCommandLine(std::vector<std::string> arguments, Workers& workers) {
     });
     if (!status) std::cerr << "error: " << status.error().message << '\n';
     if (!std::cout.flush()) std::cerr << "error: Cannot write to standard output.\n";
+    if (!status && status.error().kind == ErrorKind::Unmet) return 1;
     return std::cout ? status.value_or(kBadInput) : kBadInput;
 }
 

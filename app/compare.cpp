@@ -14,6 +14,7 @@ Json asJson(const std::string& name, const Difference& difference) {
             {"max_abs_error", number(difference.absolute)},
             {"max_rel_error", number(difference.relative)},
             {"cosine", number(difference.cosine)},
+            {"snr_db", number(difference.snr())},
             {"mismatches", difference.mismatches},
             {"remark", difference.remark}};
 }
@@ -38,6 +39,10 @@ Json asJson(const InputOrigin& origin) {
             {"sets", origin.setCount}};
 }
 
+Json asJson(const ModelCost& cost) {
+    return {{"bytes", cost.bytes}, {"microseconds", orNull(cost.microseconds)}};
+}
+
 Json boundsAsJson(std::span<const SizeReading> sizes) {
     Json list = Json::array();
     for (const SizeReading& size : sizes) {
@@ -57,6 +62,9 @@ Json asJson(const Comparison& comparison, const ModelIndex& later) {
             {"inputs", asJson(comparison.inputs)},
             {"rtol", comparison.tolerance.rtol},
             {"atol", comparison.tolerance.atol},
+            {"min_snr_db", orNull(comparison.tolerance.minSnr)},
+            {"reference_cost", asJson(comparison.costs.value()[0])},
+            {"cost", asJson(comparison.costs.value()[1])},
             {"outputs", asJson(comparison.outputs)},
             {"last_shared", asJson(comparison.lastShared)},
             {"left_out", comparison.leftOut},
@@ -70,11 +78,17 @@ Json asJson(const Comparison& comparison, const ModelIndex& later) {
 }
 
 int compare(const Invocation& invocation) {
-    const Samples samples = samplesFrom(invocation);
+    Samples samples = samplesFrom(invocation);
+    if (invocation.has("--min-snr")) samples.minSnr = parseDecibels(invocation.word("--min-snr"));
+    if (samples.minSnr && (invocation.has("--rtol") || invocation.has("--atol")))
+        fail("--min-snr takes the place of --rtol and --atol, so give only one kind.");
     const SnapshotPtr reference = invocation.load(0);
     const SnapshotPtr later = invocation.load(1);
     const Tolerance tolerance = samples.toleranceOr(usualTolerance(*reference, *later, {}));
-    const Comparison comparison = compareModels(reference, later, {samples.inputs, tolerance, true}, {});
+    const Comparison comparison = compareModels(
+        reference, later,
+        {.inputs = samples.inputs, .tolerance = tolerance, .wantsAllOutputs = true, .measuresCost = true},
+        {});
     printReport(comparison.report);
     std::cout << (invocation.has("--json") ? toText(asJson(comparison, later->index()))
                                            : formatComparison(comparison, later->index()));
@@ -90,6 +104,8 @@ Command compareCommand() {
                     .modelCount = 2,
                     .run = compare};
     command.options.append_range(toleranceFlags());
+    command.options.push_back({"--min-snr", Parameter::Kind::Word, "DB",
+                               "Judge each output by its signal-to-noise ratio instead", "Inputs"});
     command.options.push_back({"--json", Parameter::Kind::Switch, "", "Print JSON"});
     return command;
 }

@@ -13,6 +13,11 @@ inline std::string toText(const Json& json, int indent = 2) {
     return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
+template <class T>
+Json orNull(const std::optional<T>& value) {
+    return value ? Json(*value) : Json();
+}
+
 // [] for the main graph; else [{"function": …}] or [{"node": …, "attribute": …}, …], outermost first.
 inline Json graphPath(const ModelIndex& index, ScopeRef ref) {
     Json path = Json::array();

@@ -42,6 +42,7 @@ Json pictureAsJson(const Picture& picture) {
                          {"from", picture.sourceOf(wire)},
                          {"to", reader},
                          {"kind", geometry.isTagged[link] ? "tag" : "line"},
+                         {"quantized", diagram.quantisedLinks.contains(static_cast<int>(link))},
                          {"label", diagram.wires[wire].label}});
     }
     for (const layout::Tag& tag : geometry.tags)
@@ -75,6 +76,7 @@ int render(const Invocation& invocation) {
     const PicturePtr picture = renderer.layOut(snapshot, requestedScope(invocation, snapshot->index()),
                                                {.attributes = invocation.has("--attributes"),
                                                 .names = invocation.has("--names"),
+                                                .quantisers = invocation.has("--qdq-nodes"),
                                                 .expandsAll = invocation.has("--expand-all")});
     if (!picture->geometry().warning.empty()) printReport({.warnings = {picture->geometry().warning}});
     if (ending == ".json") {
@@ -95,6 +97,7 @@ Command renderCommand() {
         .options = {{"--graph", Word, "ADDRESS", "Draw this subgraph or function, as info --nodes names it"},
                     {"--attributes", Switch, "", "Show the attributes"},
                     {"--names", Switch, "", "Show node names in place of operators"},
+                    {"--qdq-nodes", Switch, "", "Draw Q/DQ pairs as nodes, and not as marks on the edges"},
                     {"--theme", Word, "light|dark", "The colours (default light)"},
                     {"--expand-all", Switch, "", "Draw every node, also of a large model with layers"}},
         .writesOutput = true,

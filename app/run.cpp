@@ -47,7 +47,7 @@ int run(const Invocation& invocation) {
     printReport(report);
     std::vector<TensorPtr> results;
     const Progress progress;
-    Recorder recorder(snapshot, {}, progress, {}, chosenExtensions().provider);
+    Recorder recorder(snapshot, {}, progress, {}, {.provider = chosenExtensions().provider});
     for (size_t i = 0; i < feeds.size(); ++i) {
         const RunRecord observed = recorder.run(feeds[i]);
         if (!observed.failure.empty()) throw Failure(observed.failure);

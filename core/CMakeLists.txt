@@ -31,8 +31,14 @@ scalpel_core_part(target LIKE rewrite PUBLIC scalpel_rewrite PRIVATE scalpel_io 
 scalpel_core_part(proof LIKE rewrite PUBLIC scalpel_rewrite scalpel_runtime scalpel_foreign PRIVATE ${json} absl::strings)
 scalpel_core_part(gradient LIKE rewrite PUBLIC scalpel_proof)
 scalpel_core_part(edit PRECOMPILE edit/declaration.h PUBLIC scalpel_proof PRIVATE ${json} absl::strings)
-scalpel_core_part(workflow LIKE edit PUBLIC scalpel_edit scalpel_gradient scalpel_target PRIVATE absl::strings)
+scalpel_core_part(workflow LIKE edit PUBLIC scalpel_edit scalpel_gradient scalpel_target scalpel_display
+                  PRIVATE ${json} absl::strings)
 scalpel_core_part(layout LIKE base PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
 scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)
 
 target_include_directories(scalpel_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})
+
+# At -O2, GCC vectorises no loop whose length it does not know.
+set_source_files_properties(model/half.cpp model/spread.cpp edit/quantize/int4_weights.cpp
+                            edit/quantize/int8_weights.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fvect-cost-model=dynamic>)

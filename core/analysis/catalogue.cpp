@@ -27,13 +27,8 @@ std::string slotName(const std::vector<OperandInfo>& operands, size_t slot) {
 OperandInfo describeOperand(const onnx::OpSchema::FormalParameter& formal) {
     std::vector<std::string> types;
     for (const onnx::DataType type : formal.GetTypes()) types.push_back(*type);
-    return {formal.GetName(),
-            formal.GetTypeStr(),
-            std::ranges::any_of(formal.GetTypes(),
-                                [](onnx::DataType type) { return *type == "tensor(float16)"; }),
-            formal.GetOption() == onnx::OpSchema::Optional,
-            formal.GetOption() == onnx::OpSchema::Variadic,
-            std::move(types)};
+    return {formal.GetName(), formal.GetTypeStr(), formal.GetOption() == onnx::OpSchema::Optional,
+            formal.GetOption() == onnx::OpSchema::Variadic, std::move(types)};
 }
 
 AttributeInfo describeAttribute(const onnx::OpSchema::Attribute& formal) {

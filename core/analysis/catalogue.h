@@ -7,7 +7,6 @@ namespace scalpel {
 struct OperandInfo {
     std::string name;
     std::string typeVariable;  // Operands that share it have the same type.
-    bool takesFloat16 = false;
     bool isOptional = false;
     bool isVariadic = false;
     std::vector<std::string> types;  // As ONNX spells them: "tensor(float)", "seq(tensor(int64))".

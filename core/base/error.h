@@ -19,6 +19,7 @@ enum class ErrorKind {
     TimedOut,
     WeightsUnavailable,
     NotSent,  // A model did not reach the runtime, which therefore has no opinion of it.
+    Unmet,    // The request was understood, and the answer is no.
 };
 
 struct Error {

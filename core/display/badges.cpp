@@ -46,7 +46,7 @@ private:
         }
     }
 
-    // In a model that mostly computes in FP16, or was just converted, the nodes that do not are marked.
+    // In a model that mostly computes in 16 bits, or was just converted, the nodes that do not are marked.
     void addPrecisionBadges() {
         std::vector<NodeRef> inFloat32;
         size_t halves = 0;
@@ -55,10 +55,12 @@ private:
             const IndexedNode& entry = index_.node(ref);
             const ElementType element =
                 entry.output(0) == kNone ? ElementType::Undefined : shapes_.fact(entry.output(0)).element;
-            if (element == ElementType::Float16) ++halves;
+            if (element == ElementType::Float16 || element == ElementType::BFloat16) ++halves;
             if (element == ElementType::Float) inFloat32.push_back(ref);
         }
-        if (halves == 0) return;
+        // In a quantised model most tensors are float32, so only the nodes that were passed over are marked.
+        if (halves == 0)
+            std::erase_if(inFloat32, [&](NodeRef ref) { return index_.node(ref).node->remark.empty(); });
         std::erase_if(inFloat32,
                       [&](NodeRef ref) { return index_.node(ref).node->isOneOf({"Cast", "Constant"}); });
         const bool hasRemarks = std::ranges::any_of(

@@ -7,6 +7,7 @@
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
 #include "core/display/badges.h"
+#include "core/display/quantisers.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
 
@@ -44,7 +45,8 @@ public:
           scope_(index_.scope(scope)),
           options_(options),
           measure_(measure),
-          badges_(findBadges(shapes_, sizes_)) {
+          badges_(findBadges(shapes_, sizes_)),
+          hidden_(options.quantisers ? HiddenQuantisers() : HiddenQuantisers(index_, scope)) {
         for (const Clamp& clamp : sizes_.bounded) limits_.insert(clamp.limit);
         diagram_.scope = scope;
         diagram_.itemOfNode.assign(index_.nodes().size(), -1);
@@ -79,6 +81,8 @@ public:
             if (isInFocus(output))
                 connect(output, addPill(isNew ? Item::Kind::NewOutput : Item::Kind::Output, output));
         }
+        for (const auto& [value, source] : hidden_.sources())
+            diagram_.wireOfValue[value] = diagram_.wireOfValue[source];
         return std::move(diagram_);
     }
 
@@ -121,8 +125,16 @@ private:
 
     bool isReadOutside(ValueRef value, int layer) const {
         return std::ranges::any_of(index_.value(value).uses, [&](const Use& use) {
+            if (hidden_.hides(use.reader)) return isReadOutside(index_.node(use.reader).output(0), layer);
             return closedLayerOf(readerInScope(index_, value, use)) != layer;
         });
+    }
+
+    bool isReturned(ValueRef value) const {
+        return index_.value(value).isOutput ||
+               std::ranges::any_of(index_.value(value).uses, [&](const Use& use) {
+                   return hidden_.hides(use.reader) && isReturned(index_.node(use.reader).output(0));
+               });
     }
 
     void addLayer(int index) {
@@ -133,7 +145,7 @@ private:
             if (!isShown_[node] || isShownAsRow(node)) continue;
             diagram_.itemOfNode[node] = box;
             for (const ValueRef output : index_.node(node).outputs) {
-                if (output != kNone && (index_.value(output).isOutput || isReadOutside(output, index)))
+                if (output != kNone && (isReturned(output) || isReadOutside(output, index)))
                     leaving.push_back(output);
             }
         }
@@ -152,13 +164,14 @@ private:
     }
 
     bool isStored(ValueRef ref) const {
-        const Value& value = index_.value(ref);
+        const Value& value = index_.value(hidden_.sourceOf(ref));
         return value.initializer || value.sparse ||
                (value.producer != kNone && index_.node(value.producer).node->is("Constant"));
     }
 
-    // A Constant is shown as a row of its readers, if it has any.
+    // A Constant is shown as a row of its readers, if it has any. A hidden Q or DQ is a row or a mark.
     bool isShownAsRow(NodeRef ref) const {
+        if (hidden_.hides(ref)) return true;
         const IndexedNode& entry = index_.node(ref);
         if (!entry.inputs.empty() || !entry.node->is("Constant") || entry.outputs.size() != 1 ||
             entry.output(0) == kNone)
@@ -189,6 +202,10 @@ private:
     }
 
     std::string constantText(ValueRef ref) const {
+        if (const ValueRef source = hidden_.sourceOf(ref); source != ref) {
+            const ValueRef codes = index_.node(index_.value(ref).producer).input(0);
+            return formatted("{} {}", toString(shapes_.fact(codes).element), edgeLabel(shapes_.type(source)));
+        }
         const TensorPtr tensor = index_.storedValue(ref);
         return tensor ? summarise(*tensor) : edgeLabel(shapes_.type(ref));
     }
@@ -300,7 +317,8 @@ private:
         diagram_.itemOfNode[ref] = addItem(std::move(item), entry.outputs);
     }
 
-    void connect(ValueRef ref, int item) {
+    void connect(ValueRef read, int item) {
+        const ValueRef ref = hidden_.sourceOf(read);
         const NodeRef producer = index_.value(ref).producer;
         if (diagram_.items[item].kind == Item::Kind::Layer &&
             ((producer != kNone && diagram_.itemOfNode[producer] == item) ||
@@ -311,6 +329,7 @@ private:
             const Item::Kind defined = isStored(ref) ? Item::Kind::Weight : Item::Kind::Captured;
             addPill(value.isDefined() ? defined : Item::Kind::Undefined, ref);
         }
+        if (ref != read) diagram_.quantisedLinks.insert(static_cast<int>(diagram_.problem.links.size()));
         diagram_.problem.links.push_back({diagram_.wireOfValue[ref], item});
     }
 
@@ -332,6 +351,7 @@ private:
     const DisplayOptions& options_;
     const MeasureText& measure_;
     Badges badges_;
+    HiddenQuantisers hidden_;
     std::vector<int> outermostClosed_;  // By layer: itself, one around it, or -1.
     std::vector<bool> isShown_;         // By NodeRef.
     std::set<std::pair<ValueRef, int>> linksIntoLayers_;

@@ -17,6 +17,7 @@ struct DisplayOptions {
     bool attributes = false;
     bool weights = true;
     bool names = false;
+    bool quantisers = false;  // As nodes, and not as marks on the edges.
     // The outputs that the model was opened with. Any other stands out as newly marked.
     std::shared_ptr<const std::set<std::string, std::less<>>> originalOutputs;
     bool expandsAll = false;
@@ -86,6 +87,7 @@ struct Diagram {
     layout::Problem problem;
     std::vector<int> itemOfNode;   // By NodeRef, or -1. The nodes of a closed layer share its item.
     std::vector<int> wireOfValue;  // By ValueRef, or -1.
+    std::set<int> quantisedLinks;  // Of the layout: those that pass through a Q/DQ pair.
     std::shared_ptr<const Layers> layers;
     std::vector<bool> isLayerOpen;
     std::vector<int> framedLayers;  // Those that the user has opened.

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "core/base/text.h"
+#include "core/display/quantisers.h"
 
 namespace scalpel {
 namespace {
@@ -89,7 +90,7 @@ private:
     Layers collect() {
         size_t total = 0;
         for (const NodeRef ref : scope_.order) {
-            if (index_.node(ref).node->is("Constant")) continue;
+            if (index_.node(ref).node->is("Constant") || isQuantiserNode(*index_.node(ref).node)) continue;
             ++total;
             for (int at = homes_[ref]; at >= 0; at = modules_[at].parent) ++modules_[at].operatorCount;
         }

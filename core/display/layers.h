@@ -12,7 +12,7 @@ struct Layer {
     std::string name;
     int parent = -1;             // It comes earlier in the list.
     std::vector<NodeRef> nodes;  // Also those of the layers inside it.
-    size_t operatorCount = 0;    // Without Constants.
+    size_t operatorCount = 0;    // Without Constants, Q and DQ.
     bool opensByDefault = true;
 };
 

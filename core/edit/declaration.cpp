@@ -6,6 +6,7 @@
 #include "core/edit/node_address.h"
 #include "core/model/address.h"
 #include "core/model/selectors.h"
+#include "core/proof/difference.h"
 
 namespace scalpel {
 namespace {
@@ -74,6 +75,10 @@ int64_t integer(const ModelIndex& index, const Parameter& parameter, const Strin
     return *number;
 }
 
+double decibels(const ModelIndex& index, const Parameter& parameter, const StringList& words) {
+    return parseDecibels(text(index, parameter, words));
+}
+
 // A choice may have the key after it, as in then_branch.
 std::string choice(const ModelIndex& index, const Parameter& parameter, const StringList& words) {
     const std::string word = text(index, parameter, words);
@@ -82,7 +87,9 @@ std::string choice(const ModelIndex& index, const Parameter& parameter, const St
         if (word == known || word == formatted("{}_{}", known, parameter.key)) return known;
         quoted.push_back(quote(known));
     }
-    fail("The {} is {}, not {}.", parameter.key, join(quoted, " or "), quote(word));
+    const std::string last = std::move(quoted.back());
+    quoted.pop_back();
+    fail("The {} is {} or {}, not {}.", parameter.key, join(quoted, ", "), last, quote(word));
 }
 
 ValueRef tensor(const ModelIndex& index, const Parameter& parameter, const StringList& words) {

@@ -10,6 +10,7 @@ bool toggle(const ModelIndex& index, const Parameter& parameter, const StringLis
 std::string text(const ModelIndex& index, const Parameter& parameter, const StringList& words);
 StringList list(const ModelIndex& index, const Parameter& parameter, const StringList& words);
 int64_t integer(const ModelIndex& index, const Parameter& parameter, const StringList& words);
+double decibels(const ModelIndex& index, const Parameter& parameter, const StringList& words);
 std::string choice(const ModelIndex& index, const Parameter& parameter, const StringList& words);
 ValueRef tensor(const ModelIndex& index, const Parameter& parameter, const StringList& words);
 std::vector<ValueRef> tensors(const ModelIndex& index, const Parameter& parameter, const StringList& words);
@@ -42,6 +43,9 @@ public:
     Declaration& integer(auto member, const Parameter& parameter) {
         return add(member, parameter, Kind::Word, Type::Integer, parameter_readers::integer);
     }
+    Declaration& decibels(auto member, const Parameter& parameter) {
+        return add(member, parameter, Kind::Word, Type::Text, parameter_readers::decibels);
+    }
     // The placeholder lists the choices, as in "then|else".
     Declaration& choice(auto member, const Parameter& parameter) {
         return add(member, parameter, Kind::Word, Type::Choice, parameter_readers::choice);
@@ -63,40 +67,43 @@ public:
         return add(member, parameter, Kind::List, Type::Node, parameter_readers::nodes);
     }
 
-    // A switch with which the edit asks for the sample inputs.
-    Declaration& samples(const Parameter& parameter, decltype(EditKind::consultSamples) consult) {
-        kind_.parameters.push_back(parameter);
-        kind_.samplesKey = parameter.key;
-        kind_.consultSamples = consult;
-        readers_.emplace_back();
-        return *this;
-    }
-
     Declaration& menu(MenuEntry entry) {
         kind_.menu.push_back(std::move(entry));
         return *this;
     }
 
     EditKind appliedBy(void (*function)(Draft&)) {
-        kind_.apply = [function](Draft& draft, const Arguments& /*arguments*/) { function(draft); };
+        kind_.apply = [function](Draft& draft, const Sampling& /*sampling*/) { function(draft); };
         return withDefaults(std::move(kind_));
     }
 
     EditKind appliedBy(void (*function)(Draft&, const Settings&)) {
+        return withSettings([function](Draft& draft, const Settings& settings, const Sampling& /*sampling*/) {
+            function(draft, settings);
+        });
+    }
+
+    EditKind appliedBy(void (*function)(Draft&, const Settings&, const Sampling&)) {
+        kind_.readsSamples = true;
+        return withSettings(function);
+    }
+
+private:
+    EditKind withSettings(auto function) {
         EditKind kind = withDefaults(std::move(kind_));
         kind.apply = [function, readers = std::move(readers_), parameters = kind.parameters](
-                         Draft& draft, const Arguments& arguments) {
+                         Draft& draft, const Sampling& sampling) {
+            const Arguments& arguments = sampling.recorded;
             Settings settings;
             for (size_t i = 0; i < readers.size(); ++i) {
-                if (readers[i] && arguments.has(parameters[i].key))
+                if (arguments.has(parameters[i].key))
                     readers[i](settings, draft.index(), parameters[i], arguments.words(parameters[i].key));
             }
-            function(draft, settings);
+            function(draft, settings, sampling);
         };
         return kind;
     }
 
-private:
     using Kind = Parameter::Kind;
     using Type = Parameter::Type;
     using Reader = std::function<void(Settings&, const ModelIndex&, const Parameter&, const StringList&)>;

@@ -26,17 +26,12 @@ Result<EditOutcome> applyEdit(const SnapshotPtr& snapshot, const Edit& edit, con
         requireFittingKeys(kind, edit.arguments);
         Edit recorded = edit;
         if (kind.record) kind.record(recorded.arguments);
-        Report report;
-        if (kind.consultSamples && edit.arguments.has(kind.samplesKey)) {
-            recorded.arguments.erase(kind.samplesKey);
-            kind.consultSamples(snapshot, recorded, samples ? *samples : Samples(), report, progress);
-        }
         Draft draft(snapshot, progress);
         draft.title = kind.title;
-        kind.apply(draft, recorded.arguments);
+        kind.apply(draft, {samples ? *samples : Samples(), recorded.arguments});
         draft.commit();
         if (kind.changesTypes) refreshStoredTypes(draft, *snapshot);
-        report.add(draft.report);
+        Report report = std::move(draft.report);
         report.warnings.append_range(draft.skipped);
         return EditOutcome{draft.snapshot(), std::move(recorded), std::move(draft.title), std::move(report),
                            std::move(draft.skipped)};

@@ -9,6 +9,13 @@ namespace scalpel {
 
 struct Samples;
 
+// For an edit that learns from the sample inputs. It puts what it has learnt among the arguments that are
+// recorded, so that those give the same result without the inputs.
+struct Sampling {
+    const Samples& samples;
+    Arguments& recorded;
+};
+
 struct Parameter {
     enum class Kind : uint8_t { Switch, Word, List };
     enum class Type : uint8_t { Text, Integer, Choice, File, Tensor, Node };
@@ -92,10 +99,8 @@ struct EditKind {
     // A Declaration sets these.
     std::vector<Parameter> parameters;
     std::vector<MenuEntry> menu;
-    std::function<void(Draft&, const Arguments&)> apply;
-    // If the switch `samplesKey` is on, this turns what the sample inputs show into further arguments first.
-    std::string samplesKey;
-    void (*consultSamples)(const SnapshotPtr&, Edit&, const Samples&, Report&, const Progress&) = nullptr;
+    std::function<void(Draft&, const Sampling&)> apply;
+    bool readsSamples = false;
 
     bool isPass() const { return reach == Reach::Pass; }
     const Parameter* parameter(std::string_view key) const;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/edit/edit_kind.h"
+#include "core/edit/precision/accuracy.h"
 
 // Declares the function where it is listed, so that an edit's file needs no header.
 #define EDIT(function)              \
@@ -53,7 +53,9 @@ std::span<const EditKind> editKinds() {
         EDIT(retypeEdit),
         EDIT(unboundEdit),
         EDIT(boundEdit),
+        EDIT(quantizeEdit),
         EDIT(fp16Edit),
+        EDIT(bf16Edit),
         EDIT(renameEdit),
         EDIT(uniqueNamesEdit),
         EDIT(dropStaleTypesEdit),
@@ -78,7 +80,7 @@ const Parameter* EditKind::parameter(std::string_view key) const {
 }
 
 bool EditKind::isStartedBy(const Parameter& parameter) const {
-    return flag.empty() && parameter.kind != Parameter::Kind::Switch;
+    return flag.empty() && parameter.kind != Parameter::Kind::Switch && parameter.flag != kMinSnr.flag;
 }
 
 }  // namespace scalpel

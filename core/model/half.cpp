@@ -3,33 +3,15 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/base/error.h"
-#include "core/base/text.h"
+#include "core/model/floats.h"
 #include "core/model/tensor_values.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
-#define SCALPEL_VECTORISED [[gnu::target_clones("avx2", "default")]]
-#else
-#define SCALPEL_VECTORISED
 #endif
 
 namespace scalpel {
 namespace {
-
-// Small enough to stay in the processor's cache between the read and the work on it.
-constexpr size_t kPieceElements = 64 << 10;
-
-template <class Element, class Visit>
-void forEachPiece(const Blob& blob, uint64_t first, uint64_t count, const Visit& visit) {
-    std::vector<Element> piece;
-    for (uint64_t done = 0; done < count; done += piece.size()) {
-        piece.resize(std::min<uint64_t>(kPieceElements, count - done));
-        blob.read((first + done) * sizeof(Element),
-                  {reinterpret_cast<char*>(piece.data()), piece.size() * sizeof(Element)});
-        visit(std::span<const Element>(piece));
-    }
-}
 
 #ifdef __x86_64__
 // Returns how many it converted.
@@ -43,7 +25,7 @@ void forEachPiece(const Blob& blob, uint64_t first, uint64_t count, const Visit&
 }
 #endif
 
-void convert(std::span<const float> floats, char* halves) {
+void convertToFloat16(std::span<const float> floats, char* halves) {
     size_t done = 0;
 #ifdef __x86_64__
     if (__builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx")) done = convertEights(floats, halves);
@@ -54,15 +36,28 @@ void convert(std::span<const float> floats, char* halves) {
     }
 }
 
-constexpr uint32_t kInfinityBits = 0x7F800000;
+// The lowest float32, which masks are made of, would round to infinity, and give NaN when multiplied by 0.
+SCALPEL_VECTORISED void convertToBFloat16(const float* floats, size_t count, char* halves) {
+    constexpr uint32_t kLargest = 0x7F7F;
+    constexpr uint32_t kQuiet = 0x40;
+    for (size_t i = 0; i < count; ++i) {
+        const auto bits = std::bit_cast<uint32_t>(floats[i]);
+        const uint32_t size = bits & kMagnitudeBits;
+        const uint32_t rounded = std::min((size + 0x7FFF + (size >> 16 & 1)) >> 16, kLargest);
+        const uint32_t special = size >> 16 | (size > kInfinityBits ? kQuiet : 0);
+        const auto half =
+            static_cast<uint16_t>((bits ^ size) >> 16 | (size < kInfinityBits ? rounded : special));
+        std::memcpy(halves + 2 * i, &half, sizeof half);
+    }
+}
 
-// Positive floats are ordered like their bits. Zero wraps round to the top when 1 is taken off.
+// Zero wraps round to the top when 1 is taken off.
 SCALPEL_VECTORISED void widen(const uint32_t* words, size_t count, uint32_t& belowSmallest,
                               uint32_t& largest) {
     uint32_t low = belowSmallest;
     uint32_t high = largest;
     for (size_t i = 0; i < count; ++i) {
-        const uint32_t absolute = words[i] & 0x7FFFFFFFU;
+        const uint32_t absolute = words[i] & kMagnitudeBits;
         const uint32_t finite = absolute < kInfinityBits ? absolute : 0;
         low = std::min(low, finite - 1);
         high = std::max(high, finite);
@@ -73,20 +68,20 @@ SCALPEL_VECTORISED void widen(const uint32_t* words, size_t count, uint32_t& bel
 
 }  // namespace
 
-TensorPtr toHalf(const Tensor& tensor) {
-    const BlobPtr source = rawData(tensor);
-    if (source->size() != rawSize(tensor))
-        fail("{} cannot be converted: it is {}, but has {} of values.", quote(tensor.name),
-             toString(tensor.type()), counted(source->size(), "byte"));
-    const auto compute = [source](uint64_t offset, std::span<char> out) {
+TensorPtr toHalf(const Tensor& tensor, ElementType half) {
+    const BlobPtr source = wholeFloats(tensor);
+    const auto compute = [source, half](uint64_t offset, std::span<char> out) {
         char* next = out.data();
         forEachPiece<float>(*source, offset / 2, out.size() / 2, [&](std::span<const float> piece) {
-            convert(piece, next);
+            if (half == ElementType::Float16) {
+                convertToFloat16(piece, next);
+            } else {
+                convertToBFloat16(piece.data(), piece.size(), next);
+            }
             next += 2 * piece.size();
         });
     };
-    return withData(tensor, ElementType::Float16, tensor.dims,
-                    computedBlob(source->size() / 4 * 2, 2, compute));
+    return withData(tensor, half, tensor.dims, computedBlob(source->size() / 4 * 2, 2, compute));
 }
 
 Magnitudes magnitudesOf(const Tensor& tensor) {

@@ -6,8 +6,8 @@ namespace scalpel {
 
 inline constexpr double kLargestHalf = 65504;
 
-// A float32 tensor as float16, rounded to the nearest. It is converted whenever it is read.
-TensorPtr toHalf(const Tensor& tensor);
+// A float32 tensor as float16 or bfloat16, rounded to the nearest. It is converted whenever it is read.
+TensorPtr toHalf(const Tensor& tensor, ElementType half);
 
 // Of the absolute values that are finite and not zero. Both are 0 if there is none.
 struct Magnitudes {

@@ -107,6 +107,8 @@ struct Opset {
     OtherFields other;
 };
 
+inline constexpr const char* kMicrosoftDomain = "com.microsoft";  // Of ONNX Runtime's own operators.
+
 bool isStandardDomain(std::string_view domain);
 int64_t opsetVersion(std::span<const Opset> opsets, std::string_view domain);  // 0 if not imported.
 

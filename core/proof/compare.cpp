@@ -11,6 +11,7 @@
 #include "core/proof/shared_inputs.h"
 #include "core/proof/shared_seeds.h"
 #include "core/proof/test_case.h"
+#include "core/rewrite/emulation.h"
 #include "core/runtime/loading.h"
 
 namespace scalpel {
@@ -20,13 +21,6 @@ using Verdict = Difference::Verdict;
 
 constexpr std::string_view kReferenceFails =
     "The reference model does not run on these inputs, so nothing can be compared.";
-
-std::vector<ValueRef> halfTensors(const Shapes& shapes) {
-    std::vector<ValueRef> tensors = watchableTensors(shapes);
-    std::erase_if(tensors,
-                  [&](ValueRef value) { return shapes.fact(value).element != ElementType::Float16; });
-    return tensors;
-}
 
 std::optional<Datum> resultOf(const RunRecord& observed, ValueRef value) {
     const Value& entry = observed.snapshot->index().value(value);
@@ -69,10 +63,11 @@ double quantisationStep(const RunRecord& observed, ValueRef value) {
     return scale == observed.seen.end() ? 0 : static_cast<double>(largestMagnitude(scale->second.statistics));
 }
 
-void record(std::vector<Comparison::Output>& list, const Comparison::Output& output) {
+void record(std::vector<Comparison::Output>& list, const Comparison::Output& output,
+            const Tolerance& tolerance) {
     const auto known = std::ranges::find(list, output.name, &Comparison::Output::name);
     if (known == list.end()) return list.push_back(output);
-    known->difference = worse(known->difference, output.difference);
+    known->difference = worse(known->difference, output.difference, tolerance);
 }
 
 Pairing pairModels(const Snapshot& reference, const Snapshot& later, const CompareOptions& options,
@@ -106,10 +101,14 @@ public:
                 quoteSome(inputs.guessed));
         if (!findClamps(b_->index()).empty()) gauge_.emplace(*b_, progress_);
         watch(comparedTensors());
+        const SharedInputs* last = nullptr;
         for (const SharedInputs& set : inputs.sets) {
-            compareOn(set);
-            if (result_.differs()) break;
+            compareOn(*(last = &set));
+            // A signal-to-noise ratio is of all sets together.
+            if (options_.tolerance.minSnr ? !result_.failure.empty() : result_.differs()) break;
         }
+        const bool failsUnoptimised = !result_.failure.empty() && result_.failedNode == kNone;
+        if (last && !failsUnoptimised && (result_.differs() || options_.measuresInner)) findDivergence(*last);
         referenceRuns_.reset();
         laterRuns_.reset();
         if (gauge_) result_.sizes = gauge_->readings();
@@ -119,8 +118,8 @@ public:
         if (!providerNote_.empty())
             result_.report.notes.push_back("The reference ran on the CPU. Of the other model, " +
                                            providerNote_);
-        const bool failsUnoptimised = !result_.failure.empty() && result_.failedNode == kNone;
         if (options_.triesLoading && !failsUnoptimised) tryLoading();
+        if (options_.measuresCost) measureCosts(inputs.sets.front());
         return std::move(result_);
     }
 
@@ -168,10 +167,11 @@ private:
                                       same_[value] == kNone ? "" : addressOf(a_->index(), same_[value])};
         };
         if (result_.failure.empty()) {
-            for (const ValueRef value : outputs()) record(result_.outputs, entryFor(value));
-            for (const ValueRef value : lastShared_) record(result_.lastShared, entryFor(value));
+            for (const ValueRef value : outputs())
+                record(result_.outputs, entryFor(value), options_.tolerance);
+            for (const ValueRef value : lastShared_)
+                record(result_.lastShared, entryFor(value), options_.tolerance);
         }
-        if (result_.differs()) findDivergence(inputs);
     }
 
     // The reference's outputs that nothing was held against.
@@ -209,6 +209,13 @@ private:
                 "same.");
     }
 
+    void measureCosts(const SharedInputs& inputs) {
+        const bool runs = result_.failure.empty();
+        result_.costs = {
+            costOf(a_, runs ? std::span(inputs.reference) : std::span<const Data>(), {}, progress_),
+            costOf(b_, std::span(&inputs.later, runs ? 1 : 0), provider_, progress_)};
+    }
+
     void tryLoading() {
         const auto failure = findLoadFailure(*b_->model(), b_->workers(), progress_);
         if (!failure) {
@@ -218,6 +225,10 @@ private:
             return;
         }
         if (!*failure) return;
+        if (lacksKernel(**failure) && computesInBFloat16(b_->shapes(progress_))) {
+            result_.report.warnings.emplace_back(kNoBFloat16Kernels);
+            return;
+        }
         result_.loadFailure = **failure;
         const auto earlier = findLoadFailure(*a_->model(), a_->workers(), progress_);
         if (!earlier) return;
@@ -237,8 +248,8 @@ private:
 
     // From here on, runs keep these tensors of the later model, and their counterparts.
     void watch(const std::vector<ValueRef>& watched) {
-        Watch inReference{halfTensors(a_->shapes(progress_))};
-        Watch inLater{halfTensors(b_->shapes(progress_))};
+        Watch inReference{.forRounding = halfTensors(a_->shapes(progress_))};
+        Watch inLater{.forRounding = halfTensors(b_->shapes(progress_))};
         for (const ValueRef value : watched) {
             if (same_[value] == kNone) continue;
             watchWithScale(inReference, a_->index(), same_[value]);
@@ -246,7 +257,7 @@ private:
         }
         if (gauge_) gauge_->addTo(inLater);
         referenceRuns_.emplace(a_, inReference, progress_);
-        laterRuns_.emplace(b_, inLater, progress_, seeds_, provider_);
+        laterRuns_.emplace(b_, inLater, progress_, seeds_, SessionOptions{.provider = provider_});
     }
 
     std::pair<std::vector<RunRecord>, RunRecord> runBoth(const SharedInputs& inputs) {
@@ -287,7 +298,8 @@ private:
 
     Tolerance toleranceFor(ValueRef value) const {
         const Tolerance& given = options_.tolerance;
-        return isOutput(value) ? given.of(b_->index().value(value).name) : Tolerance{given.rtol, given.atol};
+        return isOutput(value) ? given.of(b_->index().value(value).name)
+                               : Tolerance{given.rtol, given.atol, {}, {}, given.minSnr};
     }
 
     void requireTolerancesMeetOutputs() const {
@@ -344,7 +356,7 @@ private:
             progress_.report(i, watched.size());
             const Difference difference = measure(parts, second, watched[i]);
             if (difference.verdict != Verdict::NotCompared) result_.inner[watched[i]] = difference;
-            if (difference.verdict != Verdict::Different) continue;
+            if (difference.verdict != Verdict::Different || !result_.differs()) continue;
             const auto seen = second.seen.find(watched[i]);
             const std::pair rank(isRounding(difference, parts.front(), second, watched[i]),
                                  seen == second.seen.end() ? UINT64_MAX : seen->second.order);
@@ -425,7 +437,7 @@ Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const 
     comparison.inputs = origin;
     comparison.tolerance = toleranceOf(folder);
     const std::vector<Path> sets = dataSetsOf(folder);
-    Recorder recorder(snapshot, {}, progress, {}, chosenExtensions().provider);
+    Recorder recorder(snapshot, {}, progress, {}, {.provider = chosenExtensions().provider});
     for (size_t i = 0; i < sets.size() && comparison.failure.empty(); ++i) {
         const RunRecord observed = recorder.run(feeds[i]);
         comparison.failure = observed.failure;
@@ -439,13 +451,16 @@ Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const 
             // Here, to be empty or NaN is what the case asks for.
             if (wanted != stored.end() && difference.verdict == Verdict::NotCompared)
                 difference.verdict = Verdict::Same;
-            record(comparison.outputs, {output.name, difference, wanted == stored.end() ? "" : output.name});
+            record(comparison.outputs, {output.name, difference, wanted == stored.end() ? "" : output.name},
+                   comparison.tolerance);
         }
     }
     return comparison;
 }
 
 Tolerance usualTolerance(const Snapshot& reference, const Snapshot& later, const Progress& progress) {
+    if (computesInBFloat16(reference.shapes(progress)) != computesInBFloat16(later.shapes(progress)))
+        return kCoarseTolerance;
     return halfTensors(reference.shapes(progress)).size() != halfTensors(later.shapes(progress)).size()
                ? kHalfTolerance
                : Tolerance();

@@ -2,6 +2,7 @@
 
 #include "core/proof/difference.h"
 #include "core/proof/inputs.h"
+#include "core/proof/latency.h"
 #include "core/proof/size_gauge.h"
 
 namespace scalpel {
@@ -26,10 +27,12 @@ struct Comparison {
     Tolerance tolerance;
     std::vector<SizeReading> sizes;
 
-    // These three are of the later model. The last two are filled only if something differs.
+    // These three are of the later model. The last two are filled if something differs.
     NodeRef failedNode = kNone;
     ValueRef firstDivergence = kNone;
     std::map<ValueRef, Difference> inner;
+
+    std::optional<std::array<ModelCost, 2>> costs;  // Of the reference, and of the later model.
 
     bool differs() const;
     // Something was compared, nothing differs, and the model loads.
@@ -53,6 +56,8 @@ struct CompareOptions {
     // If edits lead from one model to the other: every state, from the reference to the later model.
     std::vector<ModelPtr> history;
     bool triesLoading = true;
+    bool measuresCost = false;
+    bool measuresInner = false;  // Even if nothing differs.
 };
 
 // Each output of `later` against the same tensor of `reference`, on inputs that fit both. Where `later` was
@@ -63,7 +68,13 @@ Comparison compareModels(const SnapshotPtr& reference, const SnapshotPtr& later,
 // Against the outputs that a test case has stored, with its own tolerance.
 Comparison checkTestCase(const SnapshotPtr& snapshot, const Path& folder, const Progress& progress);
 
-// Wider if FP16 is in play on one side only.
+// For an edit that was to hold this signal-to-noise ratio. It saw only some sets, and ran them on other
+// kernels.
+inline Tolerance toleranceAfterSearch(double minSnr) {
+    return {.minSnr = minSnr - 1};
+}
+
+// Wider if FP16 or BF16 is in play on one side only.
 Tolerance usualTolerance(const Snapshot& reference, const Snapshot& later, const Progress& progress);
 
 }  // namespace scalpel

@@ -22,6 +22,7 @@ struct Sums {
     Number dot = 0;
     Number referenceSquares = 0;
     Number otherSquares = 0;
+    Number errorSquares = 0;
 
     void add(Number x, Number y, const Tolerance& tolerance) {
         if (!std::isfinite(x) || !std::isfinite(y)) {
@@ -30,12 +31,13 @@ struct Sums {
         }
         ++compared;
         const Number error = std::abs(x - y);
-        if (error > tolerance.atol + tolerance.rtol * std::abs(x)) ++mismatches;
+        if (!tolerance.minSnr && error > tolerance.atol + tolerance.rtol * std::abs(x)) ++mismatches;
         absolute = std::max(absolute, error);
         largest = std::max(largest, std::abs(x));
         dot += x * y;
         referenceSquares += x * x;
         otherSquares += y * y;
+        errorSquares += error * error;
     }
 
     void add(const Tensor& reference, const Tensor& other, Tolerance tolerance) {
@@ -53,6 +55,13 @@ struct Sums {
     }
 };
 
+Difference judged(Difference difference, const Tolerance& tolerance) {
+    const bool isNoisy = tolerance.minSnr && difference.snr() < *tolerance.minSnr;
+    const bool isRight = difference.mismatches + difference.lonelyNonFinite == 0 && !isNoisy;
+    difference.verdict = isRight ? Verdict::Same : Verdict::Different;
+    return difference;
+}
+
 }  // namespace
 
 Tolerance Tolerance::of(std::string_view output) const {
@@ -62,10 +71,11 @@ Tolerance Tolerance::of(std::string_view output) const {
             std::ranges::find_if(own, [&](const auto& entry) { return matchesPattern(entry.first, output); });
         return match == own.end() ? common : match->second;
     };
-    return {choose(ownRtols, rtol), choose(ownAtols, atol)};
+    return {choose(ownRtols, rtol), choose(ownAtols, atol), {}, {}, minSnr};
 }
 
 std::string describe(const Tolerance& tolerance) {
+    if (tolerance.minSnr) return formatted("a signal-to-noise ratio of {:g} dB", *tolerance.minSnr);
     const auto list = [](double common, const Tolerance::ByOutput& own) {
         std::string text = formatted("{:g}", common);
         for (const auto& [output, value] : own) text += formatted(" ({:g} for {})", value, quote(output));
@@ -82,6 +92,18 @@ double parseTolerance(std::string_view text) {
     return static_cast<double>(number);
 }
 
+double parseDecibels(std::string_view text) {
+    constexpr Number kMost = 200;
+    const Number number = parseNumber(trim(text)).value_or(-1);
+    if (number >= 0 && number <= kMost) return static_cast<double>(number);
+    fail("A signal-to-noise ratio is a number of decibels from 0 to {}, such as 30, not {}.", kMost,
+         quote(text));
+}
+
+double Difference::snr() const {
+    return noise == 0 ? INFINITY : 10 * std::log10(signal / noise);
+}
+
 std::string_view toString(Verdict verdict) {
     return verdict == Verdict::Same ? "match" : verdict == Verdict::Different ? "differ" : "not compared";
 }
@@ -90,6 +112,7 @@ std::string describe(const Difference& difference) {
     if (!difference.hasNumbers) return difference.remark;
     std::string text = formatted("absolute error {:.3g}, relative {:.3g}, cosine {:.6f}", difference.absolute,
                                  difference.relative, difference.cosine);
+    if (std::isfinite(difference.snr())) text += formatted(", SNR {:.1f} dB", difference.snr());
     if (difference.mismatches > 0)
         text += formatted("; {} out of tolerance", counted(difference.mismatches, "value"));
     return difference.remark.empty() ? text : text + "; " + difference.remark;
@@ -122,22 +145,30 @@ Difference measureDifference(const Datum& reference, const Datum& other, const T
     const bool isExact = sums.absolute == 0;
     Number cosine = isExact ? 1 : 0;
     if (norms > 0) cosine = sums.dot / norms;
-    return {.verdict = sums.mismatches + sums.lonelyNonFinite > 0 ? Verdict::Different : Verdict::Same,
-            .remark = remark,
-            .hasNumbers = sums.compared > 0,
-            .absolute = static_cast<double>(sums.absolute),
-            .relative = isExact ? 0 : static_cast<double>(sums.absolute / sums.largest),
-            .cosine = static_cast<double>(cosine),
-            .mismatches = sums.mismatches,
-            .lonelyNonFinite = sums.lonelyNonFinite};
+    return judged({.verdict = Verdict::Same,
+                   .remark = remark,
+                   .hasNumbers = sums.compared > 0,
+                   .absolute = static_cast<double>(sums.absolute),
+                   .relative = isExact ? 0 : static_cast<double>(sums.absolute / sums.largest),
+                   .cosine = static_cast<double>(cosine),
+                   .mismatches = sums.mismatches,
+                   .lonelyNonFinite = sums.lonelyNonFinite,
+                   .signal = static_cast<double>(sums.referenceSquares),
+                   .noise = static_cast<double>(sums.errorSquares)},
+                  tolerance);
 }
 
-Difference worse(const Difference& a, const Difference& b) {
+Difference worse(const Difference& a, const Difference& b, const Tolerance& tolerance) {
     const auto badness = [](const Difference& d) {
         return std::tuple(d.verdict == Verdict::Different, d.verdict == Verdict::Same, d.isBeyondMeasure(),
                           d.absolute);
     };
-    return badness(b) > badness(a) ? b : a;
+    Difference worst = badness(b) > badness(a) ? b : a;
+    worst.signal = a.signal + b.signal;
+    worst.noise = a.noise + b.noise;
+    if (!worst.hasNumbers) return worst;
+    if (tolerance.minSnr) worst.mismatches = std::max(a.mismatches, b.mismatches);
+    return judged(worst, tolerance);
 }
 
 }  // namespace scalpel

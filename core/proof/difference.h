@@ -6,7 +6,8 @@
 
 namespace scalpel {
 
-// A value is right if it is within atol + rtol·|reference|.
+// A value is right if it is within atol + rtol·|reference|. With `minSnr`, a tensor of floats is judged
+// as a whole instead.
 struct Tolerance {
     // By the name of an output, in which * stands for any text.
     using ByOutput = std::map<std::string, double>;
@@ -15,16 +16,19 @@ struct Tolerance {
     double atol = 1e-4;
     ByOutput ownRtols;
     ByOutput ownAtols;
+    std::optional<double> minSnr;  // In dB.
 
     Tolerance of(std::string_view output) const;
 };
 
 inline const Tolerance kHalfTolerance{1e-2, 1e-2};
+inline const Tolerance kCoarseTolerance{.minSnr = 20};  // For BF16 and for quantised models.
 
 // "rtol 0.0001, atol 1e-05 (0.001 for 'logits')"
 std::string describe(const Tolerance& tolerance);
 
 double parseTolerance(std::string_view text);
+double parseDecibels(std::string_view text);
 
 struct Difference {
     enum class Verdict : uint8_t { Same, Different, NotCompared };
@@ -37,6 +41,10 @@ struct Difference {
     double cosine = 1;
     uint64_t mismatches = 0;
     uint64_t lonelyNonFinite = 0;
+    double signal = 0;  // The sums of the squares of the reference and of the error, over all inputs.
+    double noise = 0;
+
+    double snr() const;  // In dB. Infinite without noise.
 
     // The errors leave out what went wrong: the shape, or an overflow, even of only some values.
     bool isBeyondMeasure() const {
@@ -53,6 +61,6 @@ std::string describe(const Difference& difference);
 Difference measureDifference(const Datum& reference, const Datum& other, const Tolerance& tolerance);
 
 // Of the same output on several inputs.
-Difference worse(const Difference& a, const Difference& b);
+Difference worse(const Difference& a, const Difference& b, const Tolerance& tolerance);
 
 }  // namespace scalpel

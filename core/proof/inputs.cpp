@@ -12,6 +12,24 @@
 namespace scalpel {
 namespace {
 
+// In the order of their names. A folder of pictures often has labels too, or a subfolder for each class.
+std::vector<Path> filesOf(const Path& folder) {
+    constexpr std::array kNoInputs = {".txt", ".md", ".csv", ".xml", ".yaml", ".db", ".ini"};
+    std::vector<Path> files;
+    std::vector<Path> folders;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+        if (entry.path().filename().string().starts_with('.') ||
+            std::ranges::contains(kNoInputs, lowercase(entry.path().extension().string())))
+            continue;
+        if (entry.is_regular_file()) files.push_back(entry.path());
+        if (entry.is_directory() && !entry.is_symlink()) folders.push_back(entry.path());
+    }
+    if (!files.empty()) folders.clear();
+    for (const Path& inner : folders) files.append_range(filesOf(inner));
+    std::ranges::sort(files);
+    return files;
+}
+
 class Loader {
 public:
     Loader(const ModelIndex& index, const InputSpec& spec, Report& report)
@@ -34,7 +52,40 @@ public:
         return {std::move(sets), std::move(origin)};
     }
 
+    // For each of the spec's words: a word for each file, if it is a folder with a set in each. Or else none.
+    std::vector<StringList> listFolders() const {
+        std::vector<StringList> lists;
+        for (const std::string& word : spec_.files) {
+            const std::string prefix = inputPrefixOf(word);
+            const Path path = word.substr(prefix.size());
+            StringList& words = lists.emplace_back();
+            if (!std::filesystem::is_directory(path) || !dataSetsOf(path).empty()) continue;
+            const std::vector<Path> files = filesOf(path);
+            if (prefix.empty() && areOneSet(files)) continue;
+            for (const Path& file : files) words.push_back(prefix + file.string());
+        }
+        return lists;
+    }
+
 private:
+    // "INPUT=", or nothing.
+    std::string inputPrefixOf(const std::string& word) const {
+        size_t equals = word.find('=');
+        while (equals != std::string::npos && !findInput(word.substr(0, equals)))
+            equals = word.find('=', equals + 1);
+        if (equals == std::string::npos && word.contains('=') && !stampOf(word))
+            fail("{} names no input before its '='. {}", quote(word), expected());
+        return word.substr(0, equals + 1);
+    }
+
+    // Files that are called after the inputs, as ids.npy and mask.npy, are one set together.
+    bool areOneSet(const std::vector<Path>& files) const {
+        return std::ranges::all_of(files, [&](const Path& file) {
+            return lowercase(file.extension().string()) == ".npy" && findInput(file.stem().string()) &&
+                   file.parent_path() == files.front().parent_path();
+        });
+    }
+
     // One set is repeated, with other random values for what it lacks.
     void resize(std::vector<Data>& sets, size_t count) {
         constexpr size_t kMostSets = 10'000;
@@ -100,24 +151,21 @@ private:
 
     // An array without a name is for the first input that has none yet.
     std::vector<Data> readSource(const std::string& word, const Data& given) const {
-        size_t equals = word.find('=');
-        while (equals != std::string::npos && !findInput(word.substr(0, equals)))
-            equals = word.find('=', equals + 1);
-        if (equals == std::string::npos && word.contains('=') && !stampOf(word))
-            fail("{} names no input before its '='. {}", quote(word), expected());
-        const bool isNamed = equals != std::string::npos;
-        const Path path = word.substr(equals + 1);
+        const std::string prefix = inputPrefixOf(word);
+        const bool isNamed = !prefix.empty();
+        const Path path = word.substr(prefix.size());
         const std::string ending = lowercase(path.extension().string());
         if (ending == ".json") return readPolygraphyInputs(path);
         if (std::filesystem::is_directory(path)) {
             std::vector<Data> sets;
             for (const Path& set : dataSetsOf(path)) sets.push_back(readDataSet(set, "input", required_));
-            return sets.empty() ? readEachFile(path, word.substr(0, equals + 1), given) : sets;
+            return sets.empty() ? readEachFile(path, prefix, given) : sets;
         }
         const auto open = std::ranges::find_if(required_, [&](const ValueInfo& input) {
             return !std::ranges::contains(given, input.name, &Datum::name);
         });
-        const ValueInfo* target = findInput(isNamed ? word.substr(0, equals) : path.stem().string());
+        const ValueInfo* target =
+            findInput(isNamed ? prefix.substr(0, prefix.size() - 1) : path.stem().string());
         if (ending == ".npz") return {readArchive(path)};
         if (!target && open == required_.end()) fail("No input is left for {}. {}", quote(word), expected());
         if (!target) target = &*open;
@@ -135,21 +183,12 @@ private:
         return {{{target->name, {image}}}};
     }
 
-    // In the order of their names. `prefix` is empty, or INPUT=.
+    // `prefix` is empty, or INPUT=.
     std::vector<Data> readEachFile(const Path& folder, const std::string& prefix, const Data& given) const {
-        std::vector<Path> files;
-        for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-            if (entry.is_regular_file() && !entry.path().filename().string().starts_with('.'))
-                files.push_back(entry.path());
-        }
-        std::ranges::sort(files);
+        const std::vector<Path> files = filesOf(folder);
         std::vector<Data> sets;
         for (const Path& file : files) sets.append_range(readSource(prefix + file.string(), given));
-        // Files that are called after the inputs, as ids.npy and mask.npy, are one set together.
-        const auto isCalledAfterInput = [&](const Path& file) {
-            return lowercase(file.extension().string()) == ".npy" && findInput(file.stem().string());
-        };
-        if (sets.empty() || !prefix.empty() || !std::ranges::all_of(files, isCalledAfterInput)) return sets;
+        if (sets.empty() || !prefix.empty() || !areOneSet(files)) return sets;
         return {Data(std::from_range, sets | std::views::join)};
     }
 
@@ -239,6 +278,50 @@ std::string describe(const InputOrigin& origin) {
 
 Inputs loadInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
     return Loader(index, spec, report).load();
+}
+
+InputOrigin streamInputs(const ModelIndex& index, const InputSpec& spec, Report& report,
+                         const Progress& progress, const std::function<void(const Data&)>& visit,
+                         size_t most) {
+    const std::vector<StringList> folders = Loader(index, spec, report).listFolders();
+    size_t fileCount = 1;
+    for (const StringList& files : folders) fileCount = std::max(fileCount, files.size());
+    // The loader explains folders that do not fit together.
+    const bool goesByFile =
+        fileCount > 1 && !spec.records && std::ranges::all_of(folders, [&](const StringList& files) {
+            return files.size() <= 1 || files.size() == fileCount;
+        });
+    const size_t available = goesByFile ? std::min(fileCount, spec.setCount.value_or(fileCount)) : 1;
+    const size_t steps = std::min(available, most);
+    InputOrigin origin{spec.files, {}, spec.sample.seed, 0};
+    InputSpec part = spec;
+    for (size_t step = 0; step < steps; ++step) {
+        progress.report(step, steps);
+        const size_t number = step * available / steps;
+        for (size_t i = 0; i < folders.size() && goesByFile; ++i) {
+            if (folders[i].size() > 1) part.files[i] = folders[i][number];
+        }
+        if (goesByFile) part.setCount.reset();
+        part.sample.seed = spec.sample.seed + number;
+        Report repeated;  // Each file would give the warnings of the first.
+        const Inputs inputs = loadInputs(index, part, step == 0 ? report : repeated);
+        if (!goesByFile) origin.files = inputs.origin.files;
+        for (const std::string& name : inputs.origin.madeUp) {
+            if (!std::ranges::contains(origin.madeUp, name)) origin.madeUp.push_back(name);
+        }
+        for (const Data& set :
+             inputs.sets | std::views::take(std::min(inputs.sets.size(), most - origin.setCount))) {
+            visit(set);
+            ++origin.setCount;
+        }
+    }
+    return origin;
+}
+
+Data firstInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
+    Data first;
+    streamInputs(index, spec, report, {}, [&](const Data& set) { first = set; }, 1);
+    return first;
 }
 
 std::vector<Data> makeInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {

@@ -41,6 +41,14 @@ struct Inputs {
 // A failure tells what was expected.
 Inputs loadInputs(const ModelIndex& index, const InputSpec& spec, Report& report);
 
+// The same, but a folder is read one file at a time. Of more than `most` files, so many are taken, evenly
+// spaced.
+InputOrigin streamInputs(const ModelIndex& index, const InputSpec& spec, Report& report,
+                         const Progress& progress, const std::function<void(const Data&)>& visit,
+                         size_t most = SIZE_MAX);
+
+Data firstInputs(const ModelIndex& index, const InputSpec& spec, Report& report);
+
 // Only the sets.
 std::vector<Data> makeInputs(const ModelIndex& index, const InputSpec& spec, Report& report);
 

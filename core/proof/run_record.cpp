@@ -7,6 +7,7 @@
 #include "core/analysis/foldability.h"
 #include "core/base/text.h"
 #include "core/model/address.h"
+#include "core/rewrite/emulation.h"
 #include "core/rewrite/observers.h"
 #include "core/runtime/loading.h"
 
@@ -21,7 +22,7 @@ int64_t seedFor(std::string_view name) {
 }
 
 // Each node is named by its number, so that ONNX Runtime's messages lead back to it.
-Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const SeedNames& seedNames,
+Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const SeedNames& seedNames, bool isForCpu,
                  const Progress& progress) {
     Draft draft(snapshot, progress);
     const ModelIndex& index = snapshot->index();
@@ -34,26 +35,32 @@ Model instrument(const SnapshotPtr& snapshot, const Watch& watch, const SeedName
         node.set(node.is("Dropout") ? intAttribute("seed", seed)
                                     : realAttribute("seed", static_cast<float>(seed)));
     }
-    std::map<ValueRef, bool> keeps;
-    for (const ValueRef value : watch.forStatistics) keeps[value] = false;
-    for (const ValueRef value : watch.forValues) keeps[value] = true;
-    addObservers(draft, keeps);
+    std::map<ValueRef, Look> looks;
+    for (const ValueRef value : watch.forRounding) looks[value] = Look::Shape;
+    for (const ValueRef value : watch.forRanges)
+        looks[value] = watch.wantsHistograms ? Look::Histogram : Look::Range;
+    for (const ValueRef value : watch.forStatistics) looks[value] = Look::Statistics;
+    for (const ValueRef value : watch.forValues) looks[value] = Look::Values;
+    addObservers(draft, looks);
+    if (isForCpu) emulateBFloat16(draft);
     draft.commit();
     return *draft.index().model();
 }
 
-void explain(const ModelIndex& index, std::string message, RunRecord& observed) {
+const std::regex& numberedNode() {
     static const std::regex kNumbered(R"(scalpel#(\d+)#)");
+    return kNumbered;
+}
+
+void explain(const ModelIndex& index, std::string message, RunRecord& observed) {
     message = runtimeMessageLine(message);
     // The innermost node is named last, and the cause follows it.
-    for (auto match = std::sregex_iterator(message.begin(), message.end(), kNumbered);
-         match != std::sregex_iterator(); ++match)
-        observed.failedNode = static_cast<NodeRef>(parseInteger(match->str(1)).value_or(kNone));
+    observed.failedNode = findNumberedNode(message);
     if (observed.failedNode >= std::ssize(index.nodes())) observed.failedNode = kNone;
     constexpr std::string_view kLead = "Status Message: ";
     if (const size_t cause = message.rfind(kLead); cause != std::string::npos)
         message.erase(0, cause + kLead.size());
-    message = plainRuntimeMessage(std::regex_replace(message, kNumbered, "it"));
+    message = plainRuntimeMessage(std::regex_replace(message, numberedNode(), "it"));
     observed.failure = observed.failedNode == kNone
                            ? "ONNX Runtime cannot run the model: " + message
                            : formatted("ONNX Runtime fails at {}: {}",
@@ -61,10 +68,25 @@ void explain(const ModelIndex& index, std::string message, RunRecord& observed) 
 }
 
 Observation observationOf(const TensorPtr& tensor, const Progress& progress) {
-    return {tensor->element, tensor->dims, statisticsOf(*tensor, progress), 1, 0, tensor};
+    return {tensor->element, tensor->dims, statisticsOf(*tensor, progress), {}, 1, 0, tensor};
 }
 
 }  // namespace
+
+NodeRef findNumberedNode(std::string_view text) {
+    NodeRef last = kNone;
+    for (auto match = std::cregex_iterator(text.begin(), text.end(), numberedNode());
+         match != std::cregex_iterator(); ++match)
+        last = static_cast<NodeRef>(parseInteger(match->str(1)).value_or(kNone));
+    return last;
+}
+
+std::vector<ValueRef> halfTensors(const Shapes& shapes) {
+    std::vector<ValueRef> tensors = watchableTensors(shapes);
+    std::erase_if(tensors,
+                  [&](ValueRef value) { return shapes.fact(value).element != ElementType::Float16; });
+    return tensors;
+}
 
 Number largestMagnitude(const Statistics& statistics) {
     return std::max(std::abs(statistics.minimum), std::abs(statistics.maximum));
@@ -96,27 +118,41 @@ std::string seedNameOf(const ModelIndex& index, NodeRef node) {
 
 RunRecord recordRun(const SnapshotPtr& snapshot, const Data& inputs, const Watch& watch,
                     const Progress& progress) {
-    return Recorder(snapshot, watch, progress, {}, chosenExtensions().provider).run(inputs);
+    return Recorder(snapshot, watch, progress, {}, {.provider = chosenExtensions().provider}).run(inputs);
 }
 
 Recorder::Recorder(SnapshotPtr snapshot, Watch watch, const Progress& progress, SeedNames seedNames,
-                   Provider provider)
+                   SessionOptions options)
     : snapshot_(std::move(snapshot)),
       watch_(std::move(watch)),
       progress_(progress),
       seedNames_(std::move(seedNames)),
-      provider_(std::move(provider)) {}
+      options_(std::move(options)) {
+    options_.usesAllCores = true;
+}
 
 ObservedRun Recorder::observe(const Data& inputs) {
     // A random operator starts from its seed only in a new session.
     const bool canGoOn = session_ && session_->isOpen() && !hasRandomNode(snapshot_->shapes(progress_));
     if (!canGoOn) {
         session_.reset();
-        session_.emplace(instrument(snapshot_, watch_, seedNames_, progress_),
-                         SessionOptions{.provider = provider_, .usesAllCores = true}, snapshot_->workers(),
-                         progress_);
+        session_.emplace(instrument(snapshot_, watch_, seedNames_, options_.provider.name.empty(), progress_),
+                         options_, snapshot_->workers(), progress_);
     }
     return session_->observe(inputs, progress_);
+}
+
+ObservedRun Recorder::requireRun(const Data& inputs) {
+    Result<ObservedRun> run = attempt([&] { return observe(inputs); });
+    progress_.throwIfCancelled();
+    if (run && run->failure.empty()) return std::move(*run);
+    RunRecord record;
+    explain(snapshot_->index(), run ? run->failure : run.error().message, record);
+    throw Failure(record.failure);
+}
+
+Data Recorder::outputsOf(const Data& inputs) {
+    return requireRun(inputs).outputs;
 }
 
 RunRecord Recorder::run(const Data& inputs) {
@@ -127,9 +163,10 @@ RunRecord Recorder::run(const Data& inputs) {
     if (!run || !run->failure.empty()) explain(index, run ? run->failure : run.error().message, observed);
     if (run) {
         observed.outputs = run->outputs;
-        if (!provider_.name.empty())
-            observed.providerNote = formatted("{} ran {}, and the CPU the rest.", printable(provider_.name),
-                                              counted(session_->nodesOnProvider(), "node"));
+        if (!options_.provider.name.empty())
+            observed.providerNote =
+                formatted("{} ran {}, and the CPU the rest.", printable(options_.provider.name),
+                          counted(session_->nodesOnProvider(), "node"));
         for (const auto& [id, observation] : run->observations)
             observed.seen.emplace(static_cast<ValueRef>(id), observation);
     }

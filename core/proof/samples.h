@@ -12,9 +12,12 @@ struct Samples {
     std::optional<double> atol;
     Tolerance::ByOutput ownRtols;
     Tolerance::ByOutput ownAtols;
+    std::optional<double> minSnr;
 
     Tolerance toleranceOr(const Tolerance& usual) const {
-        return {rtol.value_or(usual.rtol), atol.value_or(usual.atol), ownRtols, ownAtols};
+        const bool isByValue = rtol || atol || !ownRtols.empty() || !ownAtols.empty();
+        return {rtol.value_or(usual.rtol), atol.value_or(usual.atol), ownRtols, ownAtols,
+                isByValue ? std::nullopt : minSnr.or_else([&] { return usual.minSnr; })};
     }
 };
 

@@ -83,6 +83,7 @@ std::string Comparison::verdict(const ModelIndex& later) const {
     lines.push_back(answerOf(*this));
     if (firstDivergence != kNone) lines.push_back(divergenceOf(*this, later));
     lines.push_back(formatted("Inputs: {}. Tolerance: {}.", describe(inputs), describe(tolerance)));
+    if (costs) lines.push_back(describeChange((*costs)[0], (*costs)[1]));
     if (!leftOut.empty())
         lines.push_back(formatted("Not compared, because only the reference returns {}: {}.",
                                   leftOut.size() == 1 ? "it" : "them", quoteSome(leftOut)));

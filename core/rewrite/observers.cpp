@@ -2,12 +2,11 @@
 
 #include "core/rewrite/builder.h"
 #include "core/rewrite/rewire.h"
-#include "core/runtime/run.h"
 
 namespace scalpel {
 namespace {
 
-void addObserver(Draft& draft, ValueRef ref, bool keepsValues) {
+void addObserver(Draft& draft, ValueRef ref, Look look) {
     const ModelIndex& index = draft.index();
     const std::string name(index.value(ref).name);
     // An observer passes the tensor on, which makes the runtime call it before the readers. But ONNX Runtime
@@ -19,7 +18,7 @@ void addObserver(Draft& draft, ValueRef ref, bool keepsValues) {
         .add({.op = kObserverOp,
               .inputs = {gap.source},
               .outputs = {gap.result},
-              .attributes = {intAttribute("id", ref), intAttribute("keep", keepsValues ? 1 : 0)},
+              .attributes = {intAttribute("id", ref), intAttribute("look", static_cast<int64_t>(look))},
               .domain = kObserverDomain});
 }
 
@@ -34,9 +33,9 @@ bool isObservable(const Shapes& shapes, ValueRef value) {
     return isPlain && shapes.index->value(value).producer != kNone && !shapes.index->constant(value);
 }
 
-void addObservers(Draft& draft, const std::map<ValueRef, bool>& values) {
-    for (const auto& [value, keepsValues] : values) {
-        if (isObservable(draft.shapes(), value)) addObserver(draft, value, keepsValues);
+void addObservers(Draft& draft, const std::map<ValueRef, Look>& values) {
+    for (const auto& [value, look] : values) {
+        if (isObservable(draft.shapes(), value)) addObserver(draft, value, look);
     }
     Model& model = draft.model();
     model.opsets.push_back({kObserverDomain, 1});

@@ -87,6 +87,11 @@ bool blamesOptimiser(std::string_view failure) {
     return failure.starts_with(kRefusedOptimised);
 }
 
+bool lacksKernel(std::string_view failure) {
+    return failure.contains("Could not find an implementation") ||
+           failure.contains("Failed to find kernel") || failure.contains("Provider type for");
+}
+
 std::string runtimeMessageLine(std::string_view message) {
     std::string line(trim(message));
     std::ranges::replace(line, '\n', ' ');

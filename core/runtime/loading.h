@@ -21,6 +21,9 @@ Result<std::optional<std::string>> findLoadFailure(const Model& model, Workers& 
 // Whether that sentence says that the model loads without the optimisations.
 bool blamesOptimiser(std::string_view failure);
 
+// Whether it says that an operator is known, but not for those types.
+bool lacksKernel(std::string_view failure);
+
 // Printable, and short enough for a pattern.
 std::string runtimeMessageLine(std::string_view message);
 

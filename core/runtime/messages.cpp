@@ -44,6 +44,11 @@ enum Key : uint8_t {
     kOrder,
     kOffset,
     kFailure,
+    kTuning,
+    kNanoseconds,
+    kEnds,
+    kIsNotFinite,
+    kBins,
 };
 
 void writeData(Writer& message, const Data& data) {
@@ -83,6 +88,7 @@ Rope encodeOpen(const OpenRequest& request) {
     for (const Path& library : request.options.libraries) writer.text(kLibrary, library.native());
     writer.integerUnlessZero(kProfiles, request.options.profiles ? 1 : 0);
     writer.integerUnlessZero(kUsesAllCores, request.options.usesAllCores ? 1 : 0);
+    writer.integer(kTuning, static_cast<int64_t>(request.options.tuning));
     writer.text(kValuesFile, request.valuesFile.native());
     writer.text(kProfileStem, request.profileStem.native());
     return writer.finish();
@@ -105,6 +111,7 @@ OpenRequest readOpen(Reader& reader, Span span) {
             case kLibrary: options.libraries.emplace_back(reader.text(field.payload)); break;
             case kProfiles: options.profiles = true; break;
             case kUsesAllCores: options.usesAllCores = true; break;
+            case kTuning: options.tuning = static_cast<SessionOptions::Tuning>(field.value); break;
             case kValuesFile: request.valuesFile = reader.text(field.payload); break;
             case kProfileStem: request.profileStem = reader.text(field.payload); break;
             default: break;
@@ -120,14 +127,29 @@ RunRequest readRun(Reader& reader, Span span) {
     return request;
 }
 
+// Both sides are the same program, so plain structs travel as their bytes.
+template <class Plain>
+std::string_view bytesOf(std::span<const Plain> values) {
+    return {reinterpret_cast<const char*>(values.data()), values.size_bytes()};
+}
+
+template <class Plain>
+std::vector<Plain> fromBytes(std::string_view bytes) {
+    std::vector<Plain> values(bytes.size() / sizeof(Plain));
+    if (!values.empty()) bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(Plain));
+    return values;
+}
+
 Rope encodeSeen(const SeenTensor& seen) {
     const Observation& observation = seen.observation;
     Writer writer;
     writer.integer(kId, seen.id);
     writer.integer(kElement, static_cast<int64_t>(observation.element));
     for (const int64_t dim : observation.dims) writer.integer(kDim, dim);
-    // Both sides are the same program, so this travels as its bytes.
-    writer.text(kStatistics, {reinterpret_cast<const char*>(&observation.statistics), sizeof(Statistics)});
+    writer.text(kStatistics, bytesOf<Statistics>({&observation.statistics, 1}));
+    writer.text(kEnds, bytesOf<float>(std::array{observation.spread.low, observation.spread.high}));
+    writer.integerUnlessZero(kIsNotFinite, observation.spread.isFinite ? 0 : 1);
+    writer.textUnlessEmpty(kBins, bytesOf<Spread::Bin>(observation.spread.bins));
     writer.integer(kVisits, static_cast<int64_t>(observation.visits));
     writer.integer(kOrder, static_cast<int64_t>(observation.order));
     if (seen.offset) writer.integer(kOffset, static_cast<int64_t>(*seen.offset));
@@ -143,9 +165,16 @@ SeenTensor readSeen(Reader& reader, Span span) {
             case kElement: observation.element = static_cast<ElementType>(field.value); break;
             case kDim: reader.appendIntegers(field, observation.dims); break;
             case kStatistics:
-                reader.text(field.payload)
-                    .copy(reinterpret_cast<char*>(&observation.statistics), sizeof(Statistics));
+                observation.statistics = fromBytes<Statistics>(reader.text(field.payload)).at(0);
                 break;
+            case kEnds: {
+                const std::vector<float> ends = fromBytes<float>(reader.text(field.payload));
+                observation.spread.low = ends.at(0);
+                observation.spread.high = ends.at(1);
+                break;
+            }
+            case kIsNotFinite: observation.spread.isFinite = false; break;
+            case kBins: observation.spread.bins = fromBytes<Spread::Bin>(reader.text(field.payload)); break;
             case kVisits: observation.visits = field.value; break;
             case kOrder: observation.order = field.value; break;
             case kOffset: seen.offset = field.value; break;
@@ -186,6 +215,7 @@ std::string encodeReply(const RunReply& reply) {
     writeData(writer, reply.outputs);
     for (const SeenTensor& seen : reply.seen) writer.message(kSeen, encodeSeen(seen));
     writer.textUnlessEmpty(kFailure, reply.failure);
+    writer.integer(kNanoseconds, reply.nanoseconds);
     return writer.finish().flatten();
 }
 
@@ -195,6 +225,7 @@ RunReply decodeReply(const BlobPtr& bytes) {
     reader.forEach(reader.all(), [&](const Field& field) {
         if (field.number() == kDatum) reply.outputs.push_back(readDatum(reader, field.payload));
         if (field.number() == kSeen) reply.seen.push_back(readSeen(reader, field.payload));
+        if (field.number() == kNanoseconds) reply.nanoseconds = static_cast<int64_t>(field.value);
         if (field.number() == kFailure) reply.failure = reader.text(field.payload);
     });
     return reply;

@@ -35,6 +35,7 @@ struct RunReply {
     Data outputs;
     std::vector<SeenTensor> seen;
     std::string failure;
+    int64_t nanoseconds = 0;
 };
 
 std::string encodeRequest(const Request& request);

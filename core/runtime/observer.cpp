@@ -10,7 +10,7 @@ namespace {
 struct Kernel {
     Observer& observer;
     int64_t id;
-    bool keepsValues;
+    Look look;
 
     void Compute(OrtKernelContext* raw) const {  // NOLINT(readability-identifier-naming)
         const Ort::KernelContext context(raw);
@@ -18,7 +18,7 @@ struct Kernel {
         Ort::UnownedValue output = context.GetOutput(0, input.GetTensorTypeAndShapeInfo().GetShape());
         const size_t size = input.GetTensorSizeInBytes();
         if (size > 0) std::memcpy(output.GetTensorMutableRawData(), input.GetTensorRawData(), size);
-        observer.note(id, keepsValues, input);
+        observer.note(id, look, input);
     }
 };
 
@@ -29,7 +29,7 @@ struct Operator : Ort::CustomOpBase<Operator, Kernel> {
     void* CreateKernel(const OrtApi& /*api*/, const OrtKernelInfo* raw) const {
         const Ort::ConstKernelInfo info(raw);
         return new Kernel{*observer, info.GetAttribute<int64_t>("id"),
-                          info.GetAttribute<int64_t>("keep") != 0};
+                          static_cast<Look>(info.GetAttribute<int64_t>("look"))};
     }
     const char* GetName() const { return kObserverOp; }
     size_t GetInputTypeCount() const { return 1; }
@@ -53,7 +53,7 @@ void Observer::addTo(Ort::SessionOptions& options) {
     options.Add(domain_);
 }
 
-void Observer::note(int64_t id, bool keepsValues, const Ort::ConstValue& value) {
+void Observer::note(int64_t id, Look look, const Ort::ConstValue& value) {
     const auto info = value.GetTensorTypeAndShapeInfo();
     const std::string_view bytes(static_cast<const char*>(value.GetTensorRawData()),
                                  value.GetTensorSizeInBytes());
@@ -65,12 +65,17 @@ void Observer::note(int64_t id, bool keepsValues, const Ort::ConstValue& value) 
                         .data = computedBlob(bytes.size(), 1, view)};
     SeenTensor& entry = entries_.try_emplace(id, id).first->second;
     Observation& seen = entry.observation;
-    seen.statistics = together(seen.statistics, statisticsOf(tensor));
+    if (look >= Look::Statistics) {
+        seen.statistics = together(seen.statistics, statisticsOf(tensor));
+    } else if (look != Look::Shape && tensor.element == ElementType::Float) {
+        const std::span floats(value.GetTensorData<float>(), bytes.size() / sizeof(float));
+        seen.spread.merge(spreadOf(floats, look == Look::Histogram));
+    }
     if (seen.visits++ > 0) return;
     seen.element = tensor.element;
     seen.dims = tensor.dims;
     seen.order = entries_.size();
-    if (!keepsValues) return;
+    if (look != Look::Values) return;
     if (!file_) file_.emplace(dump_, Durability::Scratch);
     entry.offset = file_->size();
     file_->write(bytes);

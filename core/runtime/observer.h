@@ -14,7 +14,7 @@ public:
     explicit Observer(Path dump) : dump_(std::move(dump)) {}
 
     void addTo(Ort::SessionOptions& options);
-    void note(int64_t id, bool keepsValues, const Ort::ConstValue& value);
+    void note(int64_t id, Look look, const Ort::ConstValue& value);
     std::vector<SeenTensor> takeSeen();  // The next run starts afresh.
 
 private:

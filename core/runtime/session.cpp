@@ -71,7 +71,9 @@ ObservedRun Session::observe(const Data& feed, const Progress& progress) {
     const bool isLarge = bytes.size() > kLargestReplyInMemory;
     const BlobPtr encoded = isLarge ? fileBlob({spill(bytes)}, bytes.size()) : ownedBlob(std::move(bytes));
     RunReply reply = decodeReply(encoded);
-    ObservedRun result{.outputs = std::move(reply.outputs), .failure = std::move(reply.failure)};
+    ObservedRun result{.outputs = std::move(reply.outputs),
+                       .failure = std::move(reply.failure),
+                       .nanoseconds = reply.nanoseconds};
     if (folder_) result.observations = withKeptValues(std::move(reply.seen), folder_->path() / kValuesFile);
     return result;
 }

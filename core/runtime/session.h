@@ -8,12 +8,15 @@ namespace scalpel {
 struct SessionOptions {
     // None runs the graph as it is written. All is what users get by default.
     enum class Optimisation : uint8_t { None, Basic, Extended, All };
+    // Frugal frees each tensor at once. ManyRuns reuses their memory. Fastest also repacks the weights.
+    enum class Tuning : uint8_t { Frugal, ManyRuns, Fastest };
 
     Optimisation optimisation = Optimisation::None;
     Provider provider;
     std::vector<Path> libraries = chosenExtensions().operatorLibraries;
     bool profiles = false;
     bool usesAllCores = false;
+    Tuning tuning = Tuning::Frugal;
 };
 
 class SentModel;

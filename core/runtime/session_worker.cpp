@@ -12,6 +12,7 @@ namespace scalpel {
 namespace {
 
 using Optimisation = SessionOptions::Optimisation;
+using Tuning = SessionOptions::Tuning;
 
 GraphOptimizationLevel levelOf(Optimisation optimisation) {
     switch (optimisation) {
@@ -52,7 +53,11 @@ Ort::SessionOptions runtimeOptions(const OpenRequest& request) {
     options.SetGraphOptimizationLevel(levelOf(wanted.optimisation));
     options.AddConfigEntry("session.model_external_initializers_file_folder_path", kWeightsFolder);
     // Prepacking copies the weights, and pays only where speed is wanted.
-    if (wanted.optimisation == Optimisation::None) options.AddConfigEntry("session.disable_prepacking", "1");
+    const bool loadsAsUsersDo = wanted.tuning == Tuning::Frugal && wanted.optimisation != Optimisation::None;
+    if (!loadsAsUsersDo && wanted.tuning != Tuning::Fastest)
+        options.AddConfigEntry("session.disable_prepacking", "1");
+    if (wanted.tuning != Tuning::Frugal) options.EnableCpuMemArena();
+    if (wanted.tuning == Tuning::Fastest) options.EnableMemPattern();
     if (wanted.usesAllCores) options.SetIntraOpNumThreads(0);
     if (wanted.profiles) options.EnableProfiling(request.profileStem.c_str());
     if (!wanted.provider.name.empty()) appendProvider(options, wanted.provider);
@@ -73,7 +78,7 @@ public:
 
     RunReply run(const Data& feed) {
         Result<Data> outputs = attempt([&] { return compute(feed); });
-        RunReply reply{.seen = observer_.takeSeen()};
+        RunReply reply{.seen = observer_.takeSeen(), .nanoseconds = lastRun_.count()};
         if (outputs) {
             reply.outputs = std::move(*outputs);
         } else {
@@ -106,9 +111,12 @@ private:
         const std::vector<std::string> names = session_.GetOutputNames();
         std::vector<const char*> wanted(names.size());
         std::ranges::transform(names, wanted.begin(), &std::string::c_str);
+        const auto start = std::chrono::steady_clock::now();
+        std::vector<Ort::Value> computed =
+            session_.Run({}, given.data(), values.data(), given.size(), wanted.data(), wanted.size());
+        lastRun_ = std::chrono::steady_clock::now() - start;
         Data results;
-        for (Ort::Value& value :
-             session_.Run({}, given.data(), values.data(), given.size(), wanted.data(), wanted.size())) {
+        for (Ort::Value& value : computed) {
             const Ort::Value taken = std::move(value);  // Freed as soon as it is copied.
             results.push_back(toDatum(names[results.size()], taken));
         }
@@ -118,6 +126,7 @@ private:
     Observer observer_;
     Ort::SessionOptions options_;  // They keep the libraries loaded.
     Ort::Session session_{nullptr};
+    std::chrono::nanoseconds lastRun_{};
 };
 
 std::string answer(const std::string& bytes) {

@@ -5,6 +5,8 @@
 #include "core/analysis/load_regression.h"
 #include "core/analysis/validity.h"
 #include "core/base/text.h"
+#include "core/rewrite/emulation.h"
+#include "core/runtime/loading.h"
 #include "core/runtime/runtime_types.h"
 
 namespace scalpel {
@@ -60,10 +62,13 @@ private:
     void verifyFitting() {
         size_t start = request_.edits.size();
         while (start > 0 && kindAt(start - 1).reach != EditKind::Reach::ByHand) --start;
-        if (states_[start] == states_.back()) return;
-        const Result<void> compared = attempt([&] { verify(start); });
-        progress_.throwIfCancelled();
-        if (!compared) tell_({.warnings = {"The results were not compared. " + compared.error().message}});
+        if (states_[start] != states_.back()) {
+            const Result<void> compared = attempt([&] { verify(start); });
+            progress_.throwIfCancelled();
+            if (!compared)
+                tell_({.warnings = {"The results were not compared. " + compared.error().message}});
+        }
+        if (!edited_.comparison && request_.checksResult) checkLoading();
     }
 
     void record(const EditOutcome& outcome) {
@@ -107,7 +112,9 @@ private:
         const EditKind& culprit = kindAt(regression->step);
         const std::string message =
             formatted("The model loaded before the step {}. {}", quote(culprit.title), regression->failure);
-        if (culprit.reach == EditKind::Reach::ByHand) {
+        if (culprit.id == "bf16" && lacksKernel(regression->failure)) {
+            tell_({.warnings = {std::string(kNoBFloat16Kernels)}});
+        } else if (culprit.reach == EditKind::Reach::ByHand) {
             tell_({.warnings = {message}});
         } else {
             edited_.damage = message;
@@ -127,6 +134,11 @@ private:
         if (edited_.fitting && !edited_.fitting->steps.empty())
             usual = toleranceAfterCures(*reference, *edited_.result, progress_);
         if (has("fp16")) usual = kHalfTolerance;
+        if (has("bf16") || has("quantize")) usual = kCoarseTolerance;
+        for (const Edit& edit : request_.edits) {
+            if (edit.arguments.has("min_snr"))
+                usual = toleranceAfterSearch(parseDecibels(edit.arguments.word("min_snr")));
+        }
         const CompareOptions options{
             .inputs = request_.samples.inputs,
             .tolerance = request_.samples.toleranceOr(usual),

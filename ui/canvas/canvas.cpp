@@ -28,7 +28,11 @@ void Canvas::showEmphasis() {
     Emphasis emphasis = emphasise(*picture(), document_.viewState().selection());
     if (cut_) showCut(*picture(), *cut_, emphasis);
     for (const auto& [node, mark] : marks_) {
-        const int item = picture()->diagram().itemOfNode[node];
+        int item = picture()->diagram().itemOfNode[node];
+        // A hidden Q or DQ passes its mark to the node before it.
+        const ValueRef result = picture()->index().node(node).output(0);
+        if (item < 0 && result != kNone && picture()->diagram().wireOfValue[result] >= 0)
+            item = picture()->itemShowing(result);
         if (item < 0) continue;
         Mark& shown = emphasis.marks.try_emplace(item, mark).first->second;
         if (mark.heat > shown.heat || shown.text.empty()) shown = mark;

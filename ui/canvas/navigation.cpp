@@ -67,7 +67,7 @@ void showCut(const Picture& picture, const CutPreview& cut, Emphasis& emphasis) 
     for (const auto [wire, reader] : diagram.problem.links) {
         const int source = picture.sourceOf(wire);
         if (diagram.items[reader].isOutput())
-            emphasis.dimmedItems[reader] = !std::ranges::contains(cut.outputs, diagram.wires[wire].value);
+            emphasis.dimmedItems[reader] = !std::ranges::contains(cut.outputs, diagram.items[reader].value);
         if (diagram.items[source].value != kNone && !emphasis.dimmedItems[reader])
             emphasis.dimmedItems[source] = false;
     }

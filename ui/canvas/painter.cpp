@@ -93,12 +93,7 @@ private:
 
     QColor colourOf(const Mark& mark) const {
         if (mark.heat < 0 || mark.heat > 1) return mark.heat < 0 ? theme_.success : theme_.danger;
-        const QColor from = mark.heat < 0.5 ? theme_.wire : theme_.warning;
-        const QColor to = mark.heat < 0.5 ? theme_.warning : theme_.danger;
-        const auto share = static_cast<float>(mark.heat < 0.5 ? 2 * mark.heat : 2 * mark.heat - 1);
-        return QColor::fromRgbF(std::lerp(from.redF(), to.redF(), share),
-                                std::lerp(from.greenF(), to.greenF(), share),
-                                std::lerp(from.blueF(), to.blueF(), share));
+        return theme_.colourOfHeat(mark.heat);
     }
 
     void paintMark(const Mark& mark, const QRectF& box) {
@@ -193,6 +188,23 @@ private:
         p_.setPen(Qt::NoPen);
         p_.setBrush(colour);
         p_.drawConvexPolygon(arrow.data(), arrow.size());
+        if (diagram_.quantisedLinks.contains(segment.link)) paintQuantiser(segment, level);
+    }
+
+    void paintQuantiser(const layout::Segment& segment, Level level) {
+        constexpr double kRadius = 6;
+        constexpr double kAboveArrow = 13;
+        // The curve is nearly upright where it ends, but it may be very short.
+        double t = 1;
+        while (t > 0 && segment.to.y - segment.at(t).y < kAboveArrow) t -= 1.0 / 64;
+        const QPointF centre =
+            segment.from.x == segment.to.x ? toQt(segment.to) - QPointF(0, kAboveArrow) : toQt(segment.at(t));
+        const QColor colour = colourOf(level, theme_.success);
+        p_.setPen(QPen(colour, 1));
+        p_.setBrush(theme_.wash(colour, 0.2F));
+        p_.drawEllipse(centre, kRadius, kRadius);
+        text(QRectF(centre, centre).adjusted(-kRadius, -kRadius - 1, kRadius, kRadius), Qt::AlignHCenter, "Q",
+             TextRole::Label, colour);
     }
 
     void paintLabel(int wire) {

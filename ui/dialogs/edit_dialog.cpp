@@ -9,6 +9,7 @@
 #include <QPlainTextEdit>
 
 #include "core/base/text.h"
+#include "ui/dialogs/run_dialogs.h"
 #include "ui/document/waiting.h"
 #include "ui/kit/fields.h"
 #include "ui/kit/qt_text.h"
@@ -58,6 +59,7 @@ ReadField addField(QFormLayout& form, const Parameter& parameter, const Argument
     }
     QString label = toQt(parameter.key).replace('_', ' ');
     label[0] = label[0].toUpper();
+    label.replace(" snr", " SNR");
     const Field field = makeField(parameter, label, join(given.words(parameter.key), "\n"));
     form.addRow(label, field.widget);
     QString help = toQt(parameter.help) + '.';
@@ -80,7 +82,7 @@ void applyAndWait(Document& document, const Edit& edit) {
 }
 
 bool askAndApply(Document& document, const Edit& edit, QWidget* parent, const StringList& fixed,
-                 const QString& reason) {
+                 const QString& reason, ModelRunner* runner) {
     const EditKind& kind = requireEditKind(edit.id);
     QDialog dialog(parent);
     const QString introduction = (reason.isEmpty() ? reason : reason + "\n\n") + toQt(kind.help) + '.';
@@ -90,6 +92,7 @@ bool askAndApply(Document& document, const Edit& edit, QWidget* parent, const St
         if (!parameter.isRecorded && !std::ranges::contains(fixed, parameter.key))
             fields.emplace(parameter.key, addField(*form, parameter, edit.arguments));
     }
+    if (kind.readsSamples && runner) addSampleInputsRow(*form, document, *runner);
     return runUntilValid(dialog, *form, [&] {
         Edit filled{edit.id};
         for (const std::string& key : fixed) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/document/document.h"
+#include "ui/document/model_runner.h"
 
 class QWidget;
 
@@ -10,7 +10,7 @@ namespace scalpel {
 // form starts with the edit's arguments, and leaves out the `fixed` ones. A refusal brings the form back.
 // Returns whether the edit was made. A `reason` tells the user why they are asked.
 bool askAndApply(Document& document, const Edit& edit, QWidget* parent, const StringList& fixed = {},
-                 const QString& reason = {});
+                 const QString& reason = {}, ModelRunner* runner = nullptr);
 
 // Throws if the edit is refused. The window stays alive meanwhile.
 void applyAndWait(Document& document, const Edit& edit);

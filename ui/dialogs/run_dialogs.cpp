@@ -109,7 +109,7 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
     auto* files = new QPlainTextEdit(toQt(join(document.samples.inputs.files, "\n")));
     files->setAccessibleName(tr("Files"));
     files->setPlaceholderText(
-        tr(".npy, .npz, .pb, Polygraphy's .json, an image or a test case's folder. One on each line, as FILE "
+        tr(".npy, .npz, .pb, Polygraphy's .json, an image, or a folder of those. One on each line, as FILE "
            "or INPUT=FILE."));
     files->setTabChangesFocus(true);
     files->setFixedHeight(72);
@@ -119,7 +119,14 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
                                                                  fromPath(folderOf(document.file().path()))))
             files->appendPlainText(file);
     });
-    form->addRow(tr("Files"), sideBySide({files, browse}));
+    auto* browseFolder = new QPushButton(tr("Add a &folder…"));
+    QObject::connect(browseFolder, &QPushButton::clicked, files, [&] {
+        const QString folder =
+            QFileDialog::getExistingDirectory(&dialog, tr("A folder with a set of inputs in each file"),
+                                              fromPath(folderOf(document.file().path())));
+        if (!folder.isEmpty()) files->appendPlainText(folder);
+    });
+    form->addRow(tr("Files"), sideBySide({files, browse, browseFolder}));
     std::optional<OfRecordInputs> records = document.samples.inputs.records;
     QLabel* dataSet = wrappingLabel({}, "faint");
     const auto showDataSet = [&] {
@@ -159,11 +166,11 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
         const Result<Report> report = waitFor<Report>(document, [&](const auto& finish) {
             document.study(
                 tr("Reading the inputs"),
-                [spec](const SnapshotPtr& snapshot, const Progress&) {
+                [spec](const SnapshotPtr& snapshot, const Progress& progress) {
                     Report read;
-                    read.notes = {
-                        formatted("Using {} of inputs.",
-                                  counted(makeInputs(snapshot->index(), spec, read).size(), "set"))};
+                    const InputOrigin origin =
+                        streamInputs(snapshot->index(), spec, read, progress, [](const Data&) {});
+                    read.notes = {formatted("Using {} of inputs.", counted(origin.setCount, "set"))};
                     return read;
                 },
                 finish);
@@ -175,6 +182,25 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
     });
 }
 
+void addSampleInputsRow(QFormLayout& form, Document& document, ModelRunner& runner) {
+    QLabel* chosen = wrappingLabel({}, "faint");
+    const auto show = [chosen, &document] {
+        const InputSpec& inputs = document.samples.inputs;
+        StringList sources = inputs.files;
+        if (inputs.records) sources.push_back(inputs.records->dataSet.folder);
+        chosen->setText(sources.empty() ? tr("Made up") : toQt(elide(printable(join(sources, ", ")), 56)));
+    };
+    auto* choose = new QPushButton(tr("Choose &inputs…"));
+    choose->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+    choose->setAutoDefault(false);
+    QObject::connect(choose, &QPushButton::clicked, chosen, [&document, &runner, chosen, show] {
+        chooseInputs(document, runner, chosen->window());
+        show();
+    });
+    show();
+    form.addRow(tr("Sample inputs"), sideBySide({chosen, choose}));
+}
+
 void askAndCompare(Document& document, ModelRunner& runner, QWidget* parent) {
     QDialog dialog(parent);
     QFormLayout* form = layOutDialog(
@@ -183,7 +209,8 @@ void askAndCompare(Document& document, ModelRunner& runner, QWidget* parent) {
     QComboBox* choice = addReferences(*form, document);
     QLineEdit* relative = lineOf(tr("Relative tolerance"), {}, tr("1e-4, or 1e-2 after FP16"));
     QLineEdit* absolute = lineOf(tr("Absolute tolerance"), {}, tr("The same"));
-    for (QLineEdit* field : {relative, absolute}) form->addRow(field->accessibleName(), field);
+    QLineEdit* minSnr = lineOf(tr("Or least SNR"), {}, tr("In dB. For a quantised model, 20"));
+    for (QLineEdit* field : {relative, absolute, minSnr}) form->addRow(field->accessibleName(), field);
     std::optional<Tolerance> tolerance;
     const auto read = [&] {
         const auto number = [](const QLineEdit* own, const QLineEdit* other) {
@@ -191,6 +218,7 @@ void askAndCompare(Document& document, ModelRunner& runner, QWidget* parent) {
         };
         if (!relative->text().isEmpty() || !absolute->text().isEmpty())
             tolerance = {number(relative, absolute), number(absolute, relative)};
+        if (!minSnr->text().isEmpty()) tolerance = {.minSnr = parseDecibels(minSnr->text().toStdString())};
     };
     if (const auto reference =
             runUntilValid(dialog, *form, read) ? chosenReference(*choice, parent) : std::nullopt)

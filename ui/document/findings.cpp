@@ -54,6 +54,32 @@ Findings::Row rowOf(const RunRecord& observed, ValueRef value) {
     return row;
 }
 
+// An error at the tolerance is halfway.
+void markErrors(Findings& findings, const Comparison& comparison) {
+    constexpr double kDecibelsToEnd = 20;
+    constexpr double kFactorToEnd = 100;
+    const std::optional<double> minSnr = comparison.tolerance.minSnr;
+    const double rtol = std::max(comparison.tolerance.rtol, 1e-9);
+    const auto inDecibels = [](double snr) { return formatted("{:.0f} dB", snr); };
+    for (const auto& [value, difference] : comparison.inner) {
+        const bool hasError = difference.hasNumbers && !difference.isBeyondMeasure();
+        if (hasError && difference.absolute == 0) continue;
+        Mark mark{2, difference.lonelyNonFinite > 0 ? "∞ or NaN" : "differs"};
+        if (hasError) {
+            const double beyond = minSnr ? (*minSnr - difference.snr()) / kDecibelsToEnd
+                                         : std::log(difference.relative / rtol) / std::log(kFactorToEnd);
+            mark = {std::clamp((1 + beyond) / 2, 0.0, 1.0),
+                    minSnr ? inDecibels(difference.snr()) : formatted("±{:.2g}", difference.absolute)};
+        }
+        raise(findings, findings.snapshot->index().value(value).producer, mark);
+    }
+    if (findings.marks.empty()) return;
+    findings.legend = minSnr ? std::pair(toQt(inDecibels(*minSnr + kDecibelsToEnd)),
+                                         toQt(inDecibels(*minSnr - kDecibelsToEnd)))
+                             : std::pair(toQt(formatted("{:g}", rtol / kFactorToEnd)),
+                                         toQt(formatted("{:g} relative", rtol * kFactorToEnd)));
+}
+
 void leadToFailure(Findings& findings, NodeRef failed) {
     if (failed == kNone) return;
     raise(findings, failed, {3, "fails"});
@@ -72,6 +98,7 @@ Findings findingsOf(const RunRecord& observed, std::span<const ValueRef> listed)
         if (listed.empty() && isFloat(observation.element))
             raise(findings, index.value(value).producer, magnitudeMark(observation.statistics));
     }
+    if (listed.empty()) findings.legend = {"1", toQt(formatCount(static_cast<uint64_t>(kLargestHalf)))};
     if (observed.failure.empty()) {
         findings.summary = listed.empty()
                                ? QObject::tr("Each node shows the largest magnitude of its result.")
@@ -105,16 +132,7 @@ Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison) {
                                      output.difference.verdict != Verdict::Same});
         }
     }
-    const double rtol = std::max(comparison.tolerance.rtol, 1e-9);
-    for (const auto& [value, difference] : comparison.inner) {
-        const bool hasError = difference.hasNumbers && !difference.isBeyondMeasure();
-        if (hasError && difference.absolute == 0) continue;
-        // An error at the tolerance is halfway.
-        const double heat = std::clamp(0.5 + std::log10(difference.relative / rtol) / 4, 0.0, 1.0);
-        raise(findings, index.value(value).producer,
-              hasError ? Mark{heat, formatted("±{:.2g}", difference.absolute)}
-                       : Mark{2, difference.lonelyNonFinite > 0 ? "∞ or NaN" : "differs"});
-    }
+    markErrors(findings, comparison);
     leadToFailure(findings, comparison.failedNode);
     if (comparison.firstDivergence == kNone) return findings;
     findings.leadCaption = QObject::tr("Go to the first divergence");

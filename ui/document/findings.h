@@ -24,6 +24,8 @@ struct Findings {
     bool isBad = false;
     std::vector<Row> rows;
     std::map<NodeRef, Mark> marks;
+    std::pair<QString, QString>
+        legend;           // What the coolest and the hottest mark stand for, if they are a scale.
     QString leadCaption;  // Of a button that goes to `lead`.
     Match lead;
     bool offersCalibration = false;

@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/io/load.h"
 #include "core/model/address.h"
+#include "core/proof/quantised.h"
 #include "core/proof/test_case.h"
 #include "core/workflow/exporting.h"
 #include "core/workflow/fitting.h"
@@ -15,7 +16,7 @@ namespace {
 
 RunRecord runOnFirstInputs(const SnapshotPtr& snapshot, const InputSpec& inputs, const Watch& watch,
                            Report& report, const Progress& progress) {
-    return recordRun(snapshot, makeInputs(snapshot->index(), inputs, report).front(), watch, progress);
+    return recordRun(snapshot, firstInputs(snapshot->index(), inputs, report), watch, progress);
 }
 
 SnapshotPtr snapshotOf(const ModelRunner::Reference& reference, const Snapshot& current) {
@@ -102,8 +103,9 @@ void ModelRunner::measureSizes() {
 
 void ModelRunner::compare(const Reference& reference, const std::optional<Tolerance>& tolerance) {
     // Calibration aims at the tolerance of the last comparison.
-    document_.samples.rtol = tolerance.transform([](const Tolerance& given) { return given.rtol; });
-    document_.samples.atol = tolerance.transform([](const Tolerance& given) { return given.atol; });
+    const std::optional<Tolerance> byValue = tolerance && tolerance->minSnr ? std::nullopt : tolerance;
+    document_.samples.rtol = byValue.transform([](const Tolerance& given) { return given.rtol; });
+    document_.samples.atol = byValue.transform([](const Tolerance& given) { return given.atol; });
     document_.afterEdits([=, this] { startComparing(reference, tolerance, usualTolerance); });
 }
 
@@ -121,12 +123,17 @@ void ModelRunner::startComparing(const Reference& reference, const std::optional
                        wasConverted = halfStep() >= 0](const SnapshotPtr& snapshot,
                                                        const Progress& progress) {
         const SnapshotPtr earlier = snapshotOf(reference, *snapshot);
+        const bool isCoarser = isQuantised(snapshot->index()) && !isQuantised(earlier->index());
+        const Tolerance chosen =
+            tolerance.value_or(isCoarser ? kCoarseTolerance : usual(*earlier, *snapshot, progress));
         const CompareOptions options{.inputs = spec,
-                                     .tolerance = tolerance.value_or(usual(*earlier, *snapshot, progress)),
-                                     .history = history};
+                                     .tolerance = chosen,
+                                     .history = history,
+                                     .measuresCost = true,
+                                     .measuresInner = chosen.minSnr.has_value()};
         const Comparison comparison = compareModels(earlier, snapshot, options, progress);
         Findings findings = findingsOf(snapshot, comparison);
-        findings.offersCalibration = wasConverted && comparison.differs();
+        findings.offersCalibration = wasConverted && comparison.differs() && !chosen.minSnr;
         return Outcome{findings, {snapshot->model(), comparison.sizes, comparison.inputs}};
     };
     document_.runNow(tr("Comparing"), work, [this](const Result<Outcome>& outcome) {

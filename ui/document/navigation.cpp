@@ -2,6 +2,7 @@
 #include <ranges>
 #include <utility>
 
+#include "core/display/quantisers.h"
 #include "core/model/address.h"
 #include "ui/document/view_state.h"
 
@@ -35,6 +36,10 @@ void ViewState::select(Selection selection) {
 
 void ViewState::reveal(Match match) {
     select({match});
+    // A Q or a DQ may have no box, and is then where its result is.
+    if (match.node != kNone && !options_.quantisers && picture_->diagram().itemOfNode[match.node] < 0 &&
+        isQuantiserNode(*index().node(match.node).node) && index().node(match.node).output(0) != kNone)
+        match = {.value = index().node(match.node).output(0)};
     const ScopeRef scope =
         match.node != kNone ? index().node(match.node).scope : index().value(match.value).scope;
     // A tensor that is no edge is shown by opening the layer of its producer, or of its first reader.

@@ -51,6 +51,7 @@ void ViewState::setDisplayOptions(const DisplayOptions& options) {
     options_.attributes = options.attributes;
     options_.weights = options.weights;
     options_.names = options.names;
+    options_.quantisers = options.quantisers;
     redraw();
 }
 

@@ -23,7 +23,7 @@ QString pythonKey(bool isOneFlow) {
 ViewPreferences loadViewPreferences() {
     const QSettings settings;
     return {{settings.value("view/attributes", false).toBool(), settings.value("view/weights", true).toBool(),
-             settings.value("view/names", false).toBool()},
+             settings.value("view/names", false).toBool(), settings.value("view/quantisers", false).toBool()},
             settings.value("view/minimap", true).toBool(),
             static_cast<ThemeChoice>(
                 std::max<qsizetype>(0, themeNames().indexOf(settings.value("view/theme").toString())))};
@@ -34,6 +34,7 @@ void storeViewPreferences(const ViewPreferences& preferences) {
     settings.setValue("view/attributes", preferences.display.attributes);
     settings.setValue("view/weights", preferences.display.weights);
     settings.setValue("view/names", preferences.display.names);
+    settings.setValue("view/quantisers", preferences.display.quantisers);
     settings.setValue("view/minimap", preferences.showsMinimap);
     settings.setValue("view/theme", themeNames().at(static_cast<qsizetype>(preferences.theme)));
 }

@@ -89,6 +89,15 @@ QColor Theme::hueOf(Family family) const {
     return kHues.at(static_cast<size_t>(family));
 }
 
+QColor Theme::colourOfHeat(double heat) const {
+    const QColor from = heat < 0.5 ? wire : warning;
+    const QColor to = heat < 0.5 ? warning : danger;
+    const auto share = static_cast<float>(heat < 0.5 ? 2 * heat : 2 * heat - 1);
+    return QColor::fromRgbF(std::lerp(from.redF(), to.redF(), share),
+                            std::lerp(from.greenF(), to.greenF(), share),
+                            std::lerp(from.blueF(), to.blueF(), share));
+}
+
 QColor Theme::wash(const QColor& colour, float strength) const {
     return QColor::fromRgbF(std::lerp(card.redF(), colour.redF(), strength),
                             std::lerp(card.greenF(), colour.greenF(), strength),

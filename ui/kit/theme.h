@@ -25,6 +25,7 @@ struct Theme {
     QColor success;
 
     QColor hueOf(Family family) const;
+    QColor colourOfHeat(double heat) const;  // From cool at 0 to hot at 1.
     // A pale ground for text in that colour.
     QColor wash(const QColor& colour, float strength = 0.16F) const;
 };

@@ -8,6 +8,7 @@
 #include "core/analysis/foldability.h"
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
+#include "core/display/quantisers.h"
 #include "core/edit/surgery/new_node.h"
 #include "core/edit/surgery/outputs.h"
 #include "core/model/address.h"
@@ -175,6 +176,7 @@ private:
         sheet_.addProperty(tr("Name"), displayName(node.name));
         sheet_.addProperty(tr("Note"), prose(node.doc));
         sheet_.addProperty(tr("Stays FP32"), toQt(node.remark));
+        if (isQuantiserNode(node)) addQuantisation(ref);
         if (const auto problem = shapes_.problems.find(ref); problem != shapes_.problems.end())
             sheet_.addWarning(toQt(problem->second));
         addOutputCheckBox();
@@ -235,6 +237,12 @@ private:
         }
     }
 
+    void addQuantisation(NodeRef quantiser) {
+        if (quantiser == kNone) return;
+        for (const auto& [name, text] : describeQuantiser(shapes_, quantiser))
+            sheet_.addProperty(toQt(name), toQt(text));
+    }
+
     void fillTensor(ValueRef ref) {
         const Value& value = index_.value(ref);
         const Type type = shapes_.type(ref);
@@ -254,6 +262,7 @@ private:
                                                              ", ")));
         }
         addBounds(ref);
+        addQuantisation(findQuantiserOf(index_, ref));
         addOutputCheckBox();
         if (isModelOutput(index_, ref)) addDeclaration(ref);
         if (stored) addStoredValues(*stored);

@@ -12,6 +12,7 @@
 #include "ui/canvas/canvas.h"
 #include "ui/dialogs/file_actions.h"
 #include "ui/dialogs/values_dialog.h"
+#include "ui/kit/legend.h"
 #include "ui/kit/qt_text.h"
 #include "ui/kit/widgets.h"
 
@@ -32,6 +33,7 @@ ResultsPanel::ResultsPanel(Document& document, ModelRunner& runner, Canvas& canv
       document_(document),
       canvas_(canvas),
       summary_(wrappingLabel({})),
+      legend_(new Legend),
       lead_(new QPushButton),
       calibrate_(new QPushButton(tr("Calibrate FP16"))),
       export_(new QPushButton(tr("Export…"))),
@@ -47,7 +49,7 @@ ResultsPanel::ResultsPanel(Document& document, ModelRunner& runner, Canvas& canv
     list_->setTextElideMode(Qt::ElideMiddle);
     list_->setColumnWidth(0, 300);
     list_->setColumnWidth(1, 190);
-    layOutPanel(*this, summary_, {calibrate_, lead_, export_, clear_}, list_);
+    layOutPanel(*this, summary_, {legend_, calibrate_, lead_, export_, clear_}, list_);
 
     connect(lead_, &QPushButton::clicked, this, [this] { follow(findings_.lead); });
     connect(calibrate_, &QPushButton::clicked, &runner, &ModelRunner::calibrate);
@@ -94,6 +96,8 @@ void ResultsPanel::refresh() {
                                       : tr("These results are of an earlier state of the model."));
     }
     setRole(summary_, isCurrent() ? roleOf(findings_) : "faint");
+    legend_->setEnds(findings_.legend.first, findings_.legend.second);
+    legend_->setVisible(isCurrent() && !findings_.legend.first.isEmpty());
     lead_->setText(findings_.leadCaption);
     lead_->setVisible(isCurrent() && !findings_.leadCaption.isEmpty());
     calibrate_->setVisible(isCurrent() && findings_.offersCalibration);
@@ -102,6 +106,11 @@ void ResultsPanel::refresh() {
     clear_->setVisible(findings_.snapshot != nullptr);
     if (findings_.snapshot || !canvas_.emphasis().marks.empty())
         canvas_.setMarks(isCurrent() ? findings_.marks : std::map<NodeRef, Mark>());
+}
+
+// Another panel may have had its marks on the graph.
+void ResultsPanel::showEvent(QShowEvent* /*event*/) {
+    if (isCurrent()) canvas_.setMarks(findings_.marks);
 }
 
 void ResultsPanel::follow(const Match& place) {

@@ -11,6 +11,7 @@ class QTreeWidget;
 namespace scalpel {
 
 class Canvas;
+class Legend;
 
 // The findings of the last run. They are marked on the graph for as long as the model is the one they are
 // about.
@@ -19,6 +20,9 @@ class ResultsPanel : public QWidget {
 
 public:
     ResultsPanel(Document& document, ModelRunner& runner, Canvas& canvas, QWidget* parent = nullptr);
+
+protected:
+    void showEvent(QShowEvent* event) override;
 
 private:
     void take(const Findings& findings);
@@ -32,6 +36,7 @@ private:
     Canvas& canvas_;
     Findings findings_;
     QLabel* summary_;
+    Legend* legend_;
     QPushButton* lead_;
     QPushButton* calibrate_;
     QPushButton* export_;

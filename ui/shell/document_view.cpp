@@ -13,6 +13,7 @@
 #include "ui/kit/widgets.h"
 #include "ui/panels/bounds_panel.h"
 #include "ui/panels/breadcrumb.h"
+#include "ui/panels/cost_panel.h"
 #include "ui/panels/cut_bar.h"
 #include "ui/panels/inspector.h"
 #include "ui/panels/matches_panel.h"
@@ -64,7 +65,8 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     auto* results = new ResultsPanel(document_, runner_, *canvas_);
     panels_->addTab(results, tr("Results"));
     connect(&runner_, &ModelRunner::found, this, [this, results] { showPanel(results); });
-    addMatchesPanel();
+    addPassingPanel(matches_ = new MatchesPanel(document_, runner_, *canvas_), tr("Matches"));
+    addPassingPanel(cost_ = new CostPanel(document_, *canvas_), tr("Cost"));
     connect(problems_, &ProblemsPanel::counted, this, [this](size_t errors, size_t warnings) {
         panels_->setTabText(panels_->indexOf(problems_), tr("Problems (%1)").arg(errors + warnings));
         panels_->setTabIcon(panels_->indexOf(problems_),
@@ -97,16 +99,16 @@ DocumentView::~DocumentView() {
     while (count() > 0) delete widget(0);
 }
 
-// Its tab is there only during a search.
-void DocumentView::addMatchesPanel() {
-    matches_ = new MatchesPanel(document_, runner_, *canvas_);
-    const int tab = panels_->addTab(matches_, tr("Matches"));
+// Its tab is there only while it has something to show.
+template <class PassingPanel>
+void DocumentView::addPassingPanel(PassingPanel* panel, const QString& title) {
+    const int tab = panels_->addTab(panel, title);
     panels_->setTabVisible(tab, false);
-    connect(matches_, &MatchesPanel::opened, this, [this, tab] {
+    connect(panel, &PassingPanel::opened, this, [this, tab, panel] {
         panels_->setTabVisible(tab, true);
-        showPanel(matches_);
+        showPanel(panel);
     });
-    connect(matches_, &MatchesPanel::closed, this, [this, tab] {
+    connect(panel, &PassingPanel::closed, this, [this, tab] {
         panels_->setCurrentWidget(history_);
         panels_->setTabVisible(tab, false);
         canvas_->setFocus();

@@ -15,6 +15,7 @@ namespace scalpel {
 
 class BoundsPanel;
 class Canvas;
+class CostPanel;
 class CutBar;
 class MatchesPanel;
 class Minimap;
@@ -37,6 +38,7 @@ public:
     TargetBar& targetBar() const;
     CutBar& cutBar() const { return *cutBar_; }
     MatchesPanel& matches() const { return *matches_; }
+    CostPanel& cost() const { return *cost_; }
     void showBounds();
     void showProblems();
     void selectUnsupported();
@@ -44,7 +46,8 @@ public:
 
 private:
     QWidget* makeCentre();
-    void addMatchesPanel();
+    template <class PassingPanel>
+    void addPassingPanel(PassingPanel* panel, const QString& title);
     void onChanged(Document::Changes changes);
     void showBanner(const Notice& notice);
     void showPanel(QWidget* panel);
@@ -60,6 +63,7 @@ private:
     ProblemsPanel* problems_;
     QWidget* history_ = nullptr;
     MatchesPanel* matches_ = nullptr;
+    CostPanel* cost_ = nullptr;
     CutBar* cutBar_;
     QTabWidget* panels_;
     QWidget* banner_;

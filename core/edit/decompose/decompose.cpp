@@ -18,7 +18,6 @@ namespace {
 
 // No operator is defined by itself, so the rounds end long before.
 constexpr int kMostRounds = 16;
-constexpr std::string_view kMicrosoft = "com.microsoft";
 
 struct Decomposing {
     StringList operators;
@@ -26,7 +25,8 @@ struct Decomposing {
 
 // "Gelu" means ONNX Runtime's too, and "com.microsoft" all of its operators.
 bool isMeantBy(std::string_view word, std::string_view name) {
-    if (word == kMicrosoft || word == formatted("{}.*", kMicrosoft)) return isRuntimeOperator(name);
+    if (word == kMicrosoftDomain || word == formatted("{}.*", kMicrosoftDomain))
+        return isRuntimeOperator(name);
     return matchesPattern(word, name) || matchesPattern(word, name.substr(name.rfind('.') + 1));
 }
 
@@ -86,7 +86,7 @@ void decompose(Draft& draft, const Decomposing& settings) {
 }  // namespace
 
 bool isRuntimeOperator(std::string_view name) {
-    return name.starts_with(kMicrosoft) || name == "SimplifiedLayerNormalization";
+    return name.starts_with(kMicrosoftDomain) || name == "SimplifiedLayerNormalization";
 }
 
 OperatorCounts countDecomposable(const ModelIndex& index) {

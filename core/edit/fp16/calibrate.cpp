@@ -1,13 +1,11 @@
 #include "core/edit/fp16/calibrate.h"
 
 #include <algorithm>
-#include <set>
 
 #include "core/base/text.h"
-#include "core/edit/node_address.h"
-#include "core/model/address.h"
 #include "core/model/half.h"
 #include "core/proof/compare.h"
+#include "core/proof/samples.h"
 
 // First the ranges of the FP32 run decide, since a later division can hide an overflow from the outputs. If
 // the results still differ, the nodes that add the most error follow, twice as many in each round.
@@ -19,10 +17,9 @@ constexpr double kHeadroom = 1.25;
 constexpr double kSmallestNormalHalf = 6.1e-5;
 constexpr int kMostRounds = 12;
 
-std::set<NodeRef> findOutOfRange(const SnapshotPtr& original, const InputSpec& inputs,
-                                 const Progress& progress) {
+NodeSet findOutOfRange(const SnapshotPtr& original, const InputSpec& inputs, const Progress& progress) {
     const ModelIndex& index = original->index();
-    std::set<NodeRef> nodes;
+    NodeSet nodes;
     Report ignored;
     Recorder recorder(original, {watchableTensors(original->shapes(progress))}, progress);
     for (const Data& feed : makeInputs(index, inputs, ignored)) {
@@ -91,19 +88,14 @@ std::vector<NodeRef> rankByAddedError(const ModelIndex& original, const Snapshot
 
 }  // namespace
 
-void calibrateHalf(const SnapshotPtr& original, Edit& edit, const Samples& samples, Report& report,
-                   const Progress& progress) {
+NodeSet calibrateHalf(const Lowering& lowering, const Samples& samples, Report& report,
+                      const Progress& progress) {
+    const SnapshotPtr& original = lowering.original;
     const ModelIndex& index = original->index();
-    const std::set<NodeRef> outOfRange = findOutOfRange(original, samples.inputs, progress);
-    const auto keep = [&](const std::set<NodeRef>& nodes) {
-        StringList addresses;
-        for (const NodeRef node : nodes) addresses.push_back(addressOfNode(index, node));
-        edit.arguments.set("calibrated", addresses);
-    };
-    std::set<NodeRef> kept = outOfRange;
+    NodeSet outOfRange = findOutOfRange(original, samples.inputs, progress);
+    NodeSet kept = outOfRange;
     for (int round = 0; round < kMostRounds; ++round) {
-        keep(kept);
-        const SnapshotPtr half = orThrow(applyEdit(original, edit, progress)).snapshot;
+        const SnapshotPtr half = lowering.keeping(kept, progress);
         const CompareOptions withHistory{.inputs = samples.inputs,
                                          .tolerance = samples.toleranceOr(kHalfTolerance),
                                          .history = {original->model(), half->model()},
@@ -113,7 +105,7 @@ void calibrateHalf(const SnapshotPtr& original, Edit& edit, const Samples& sampl
             report.notes.push_back(formatted(
                 "Calibrated: {} out of FP16's range on the sample inputs, and {} more for accuracy.",
                 counted(outOfRange.size(), "node"), kept.size() - outOfRange.size()));
-            return;
+            return kept;
         }
         const std::vector<NodeRef> ranked = rankByAddedError(index, *half, comparison);
         if (ranked.empty() || !comparison.differs()) break;
@@ -122,7 +114,7 @@ void calibrateHalf(const SnapshotPtr& original, Edit& edit, const Samples& sampl
     report.warnings.push_back(
         formatted("Calibration did not meet the tolerance. It keeps only the {} out of FP16's range.",
                   counted(outOfRange.size(), "node")));
-    keep(outOfRange);
+    return outOfRange;
 }
 
 }  // namespace scalpel

@@ -1,81 +1,22 @@
 #include <algorithm>
-#include <fnmatch.h>
 
 #include "core/base/text.h"
-#include "core/edit/declaration.h"
 #include "core/edit/fp16/calibrate.h"
 #include "core/edit/fp16/writer.h"
-#include "core/edit/node_address.h"
 #include "core/edit/pass_report.h"
-#include "core/model/selectors.h"
+#include "core/edit/precision/exclusions.h"
+
+// The conversions to FP16 and to BF16. BF16 has float32's range, and so needs no care for that.
 
 namespace scalpel {
 namespace {
 
-struct Conversion {
-    StringList excludedOps;
-    StringList excludedNodes;
-    std::vector<ValueRef> excludedTensors;
+struct Conversion : Exclusions {
     StringList calibrated;  // As words, since they may be in several graphs.
     bool convertsInterface = false;
+    bool calibrates = false;
+    std::optional<double> minSnr;
 };
-
-bool matches(const std::string& pattern, const Node& node) {
-    const auto fits = [&](const std::string& name) {
-        return !name.empty() && (name == pattern || fnmatch(pattern.c_str(), name.c_str(), 0) == 0);
-    };
-    return fits(node.name) || std::ranges::any_of(node.outputs, fits);
-}
-
-// With all that is inside it.
-void exclude(PrecisionPlan& plan, NodeRef outer) {
-    std::vector<NodeRef> open = {outer};
-    std::unordered_set<ScopeRef> seen = {kNone};
-    while (!open.empty()) {
-        const IndexedNode& entry = plan.index().node(open.back());
-        plan.keep(plan.unitOf(open.back()), "it was excluded");
-        open.pop_back();
-        for (const ScopeRef body : entry.bodies) open.append_range(plan.index().scope(body).nodes);
-        if (seen.insert(entry.callee).second) open.append_range(plan.index().scope(entry.callee).nodes);
-    }
-}
-
-void excludeAsked(Draft& draft, PrecisionPlan& plan, const Conversion& settings) {
-    const ModelIndex& index = draft.index();
-    const auto excludeWhere = [&](const std::function<bool(const Node&)>& isMeant) {
-        bool isFound = false;
-        for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
-            if (!isMeant(*index.node(ref).node)) continue;
-            exclude(plan, ref);
-            isFound = true;
-        }
-        return isFound;
-    };
-    for (const std::string& op : settings.excludedOps) {
-        if (excludeWhere([&](const Node& node) { return matchesOperator(op, node.op); })) continue;
-        std::vector<std::string_view> ops;
-        for (const IndexedNode& entry : index.nodes()) ops.emplace_back(entry.node->op);
-        std::ranges::sort(ops);
-        ops.erase(std::ranges::unique(ops).begin(), ops.end());
-        draft.report.warnings.push_back(
-            formatted("The model has no {} to exclude.{}", quote(op), suggestNearest(op, ops)));
-    }
-    for (const std::string& pattern : settings.excludedNodes) {
-        if (pattern.starts_with(kOperatorSelector) && isSelector(index, pattern)) {
-            const std::vector<NodeRef> nodes = matchNodes(index, pattern);
-            if (nodes.empty()) failMatchingNothing(index, pattern, "node");
-            for (const NodeRef node : nodes) exclude(plan, node);
-            continue;
-        }
-        if (excludeWhere([&](const Node& node) { return matches(pattern, node); })) continue;
-        draft.report.warnings.push_back(formatted(
-            "No node matches {}. A pattern covers a whole name, and * stands for any text.", quote(pattern)));
-    }
-    for (const ValueRef tensor : settings.excludedTensors) {
-        const NodeRef producer = index.value(tensor).producer;
-        if (producer != kNone) exclude(plan, producer);
-    }
-}
 
 void reportInterface(Draft& draft, const PrecisionPlan& plan, bool convertsInterface) {
     const ModelIndex& index = plan.index();
@@ -95,26 +36,57 @@ void reportInterface(Draft& draft, const PrecisionPlan& plan, bool convertsInter
     }
     if (convertsInterface && !kept.empty())
         draft.report.warnings.push_back(
-            formatted("Left {} in FP32: FP16 cannot hold the values.", quoteSome(kept)));
+            formatted("Left {} in FP32: {} cannot hold the values.", quoteSome(kept), plan.halfName()));
 }
 
-void convertToHalf(Draft& draft, const Conversion& settings) {
+PrecisionPlan keeping(PrecisionPlan plan, const NodeSet& kept) {
+    for (const NodeRef node : kept) plan.keep(plan.unitOf(node), kNeededBySamples);
+    removeRoundTrips(plan);
+    return plan;
+}
+
+NodeSet consultSamples(Draft& draft, const PrecisionPlan& plan, const Conversion& settings,
+                       const Sampling& sampling) {
+    NodeSet kept = readKept(draft.index(), settings.calibrates ? StringList() : settings.calibrated);
+    if (!settings.calibrates && !settings.minSnr) return kept;
+    Lowering lowering{
+        .name = plan.halfName(), .original = draft.snapshot(), .apply = [&](Draft& trial, NodeSet more) {
+            more.insert_range(kept);
+            writePrecision(trial, keeping(plan, more));
+        }};
+    if (settings.calibrates) kept = calibrateHalf(lowering, sampling.samples, draft.report, draft.progress());
+    if (settings.minSnr) {
+        for (const Unit& unit : plan.units()) {
+            if (unit.node != kNone && unit.isHalf && !kept.contains(unit.node) &&
+                (unit.computes || unit.results.empty()))
+                lowering.candidates.push_back(unit.node);
+        }
+        kept.merge(
+            findDamagingNodes(lowering, *settings.minSnr, sampling.samples, draft.report, draft.progress()));
+    }
+    sampling.recorded.erase("calibrate");
+    recordKept(sampling.recorded, draft.index(), kept);
+    return kept;
+}
+
+template <ElementType kHalf>
+void convertToHalf(Draft& draft, const Conversion& settings, const Sampling& sampling) {
     const SnapshotPtr before = draft.snapshot();
+    PrecisionPlan start(draft.shapes(), kHalf, settings.convertsInterface);
     if (!before->model()->training.empty())
         fail(
-            "A model with training information cannot be converted to FP16: its training graphs would not "
-            "fit it.");
-    PrecisionPlan plan(draft.shapes(), settings.convertsInterface);
-    excludeAsked(draft, plan, settings);
-    keepSizesExact(plan);
-    keepOutOfRange(plan, draft.progress());
-    keepKnownOverflows(plan);
-    for (const std::string& word : settings.calibrated)
-        plan.keep(plan.unitOf(requireNode(before->index(), word)), "the sample inputs need it");
-    removeRoundTrips(plan);
+            "A model with training information cannot be converted to {}: its training graphs would not fit "
+            "it.",
+            start.halfName());
+    for (const NodeRef node : findExcluded(draft, settings))
+        start.keep(start.unitOf(node), "it was excluded");
+    keepSizesExact(start);
+    if (kHalf == ElementType::Float16) keepOutOfRange(start, draft.progress());
+    keepKnownOverflows(start);
+    const PrecisionPlan plan = keeping(start, consultSamples(draft, start, settings, sampling));
     writePrecision(draft, plan);
 
-    reportChange(draft, "Converted to FP16", before->index());
+    reportChange(draft, formatted("Converted to {}", plan.halfName()), before->index());
     LeftAlone kept;
     for (const auto& [node, reason] : plan.reasons())
         kept[reason].push_back(describe(*before->index().node(node).node));
@@ -122,28 +94,38 @@ void convertToHalf(Draft& draft, const Conversion& settings) {
     reportInterface(draft, plan, settings.convertsInterface);
 }
 
+Declaration<Conversion> declareConversion(EditKind kind) {
+    Declaration<Conversion> declaration(std::move(kind));
+    declareExclusions(declaration)
+        .list(&Conversion::calibrated, kCalibrated)
+        .toggle(&Conversion::convertsInterface, {"io", "Convert the inputs and outputs too"});
+    return declaration;
+}
+
 }  // namespace
 
 EditKind fp16Edit() {
-    return Declaration<Conversion>({.id = "fp16",
-                                    .title = "Convert to FP16",
-                                    .help = "Convert weights and computation to FP16, except what needs FP32",
-                                    .reach = Reach::Pass,
-                                    .flag = "--fp-to-fp16"})
-        .list(&Conversion::excludedOps, {"exclude_ops", "Keep these operators in FP32", "OP"})
-        .list(&Conversion::excludedNodes,
-              {"exclude_nodes", "Keep the nodes with these names in FP32; * stands for any text", "PATTERN"})
-        .tensors(&Conversion::excludedTensors,
-                 {"exclude_tensors", "Keep the nodes that make these tensors in FP32"})
-        .list(&Conversion::calibrated,
-              {.key = "calibrated",
-               .help = "The nodes that calibration kept in FP32. Scalpel writes this key",
-               .isRecorded = true})
-        .toggle(&Conversion::convertsInterface, {"io", "Convert the inputs and outputs too"})
-        .samples({"calibrate", "Also keep in FP32 what the sample inputs need to meet the tolerance"},
-                 calibrateHalf)
+    return declareConversion({.id = "fp16",
+                              .title = "Convert to FP16",
+                              .help = "Convert weights and computation to FP16, except what needs FP32",
+                              .reach = Reach::Pass,
+                              .flag = "--fp-to-fp16"})
+        .toggle(&Conversion::calibrates,
+                {"calibrate", "Also keep in FP32 what the sample inputs need to meet the tolerance"})
+        .decibels(&Conversion::minSnr, kMinSnr)
         .menu({.selects = "exclude_tensors", .icon = "half", .toolText = "FP16"})
-        .appliedBy(convertToHalf);
+        .appliedBy(convertToHalf<ElementType::Float16>);
+}
+
+EditKind bf16Edit() {
+    return declareConversion({.id = "bf16",
+                              .title = "Convert to BF16",
+                              .help = "Convert weights and computation to BF16, except what needs FP32",
+                              .reach = Reach::Pass,
+                              .flag = "--fp-to-bf16"})
+        .decibels(&Conversion::minSnr, kMinSnr)
+        .menu({.selects = "exclude_tensors"})
+        .appliedBy(convertToHalf<ElementType::BFloat16>);
 }
 
 }  // namespace scalpel

@@ -62,7 +62,9 @@ std::vector<bool> findSumsOfSquares(const ModelIndex& index) {
 // A normalisation that is spelled out squares its input, and 256 squared is too much. So it stays FP32 from
 // the square to the division. ONNX Runtime also needs that: it cannot load the pattern with a Pow in FP16.
 void keepSumsOfSquares(PrecisionPlan& plan) {
-    constexpr std::string_view kReason = "a sum of squares would overflow in FP16";
+    const std::string_view reason = plan.half() == ElementType::Float16
+                                        ? "a sum of squares would overflow in FP16"
+                                        : "a sum of squares needs more digits";
     const ModelIndex& index = plan.index();
     std::vector<bool> isDerived = findSumsOfSquares(index);  // From such a sum and constants alone.
     std::vector<bool> isConstant(index.nodes().size());
@@ -86,7 +88,7 @@ void keepSumsOfSquares(PrecisionPlan& plan) {
                                                            "Reciprocal", "Max", "Clip", "Relu", "Expand"});
             const bool readsSum = isArithmetic && std::ranges::any_of(entry.inputs, isDerivedValue);
             if (!readsSum && !isDerived[ref]) continue;
-            plan.keep(plan.unitOf(ref), kReason);
+            plan.keep(plan.unitOf(ref), reason);
             if (isDerived[ref]) continue;
 
             isDerived[ref] = true;
@@ -95,7 +97,7 @@ void keepSumsOfSquares(PrecisionPlan& plan) {
                 // A variance may be written as the mean of the squares less the square of the mean.
                 const NodeRef producer = producerOf(input);
                 if (entry.node->is("Sub") && producer != kNone && isSquare(index.node(producer))) {
-                    plan.keep(plan.unitOf(producer), kReason);
+                    plan.keep(plan.unitOf(producer), reason);
                 } else {
                     isDerived[ref] = false;
                 }

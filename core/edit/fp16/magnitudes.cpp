@@ -163,7 +163,9 @@ private:
     void visit(NodeRef ref) {
         progress_.report(ref, index_.nodes().size());
         const IndexedNode& entry = index_.node(ref);
-        if (!entry.node->isStandard() || !entry.bodies.empty() || entry.output(0) == kNone) return;
+        if (!(entry.node->isStandard() || lookUpRuntimeOperator(*entry.node)) || !entry.bodies.empty() ||
+            entry.output(0) == kNone)
+            return;
         const Fact& made = plan_.shapes().fact(entry.output(0));
         std::vector<Estimate> in;
         for (size_t slot = 0; slot < entry.inputs.size(); ++slot) {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "core/analysis/catalogue.h"
-
 namespace scalpel {
 namespace {
 
@@ -71,15 +69,27 @@ std::optional<std::string_view> findObstacle(const Shapes& shapes, NodeRef ref, 
     return std::nullopt;
 }
 
+std::string explainRefusal(const Node& node, ElementType half, std::string_view name) {
+    // Convolutions, pooling and recurrent layers got BF16 only then.
+    constexpr int64_t kLateOpset = 22;
+    const auto later = lookUpOperator(node, std::array{Opset{"", kLateOpset}});
+    if (half == ElementType::BFloat16 && later->input(0) && later->input(0)->takes({half}))
+        return formatted("its operator takes no BF16 at this opset, but does at {}", kLateOpset);
+    return formatted("its operator takes no {} at this opset", name);
+}
+
 }  // namespace
 
 bool isLayer(const Node& node) {
+    if (node.domain == kMicrosoftDomain)
+        return node.op.ends_with("Attention") || node.op.starts_with("Fused") || node.op == "MatMulNBits";
     return node.isOneOf({"Attention", "Conv", "ConvTranspose", "DeformConv", "Einsum", "GRU", "Gemm", "LSTM",
                          "MatMul", "RNN"});
 }
 
-PrecisionPlan::PrecisionPlan(const Shapes& shapes, bool convertsInterface)
+PrecisionPlan::PrecisionPlan(const Shapes& shapes, ElementType half, bool convertsInterface)
     : shapes_(shapes),
+      half_(half),
       connections_(findSubgraphConnections(index())),
       byNode_(index().nodes().size(), kNone),
       byResult_(index().values().size(), kNone) {
@@ -124,14 +134,17 @@ void PrecisionPlan::addNode(NodeRef ref) {
     };
     if (node.isOneOf({"Constant", "Shape", "Size"}) || !entry.bodies.empty() || entry.callee != kNone) return;
     if (!hasFloat32(entry.outputs) && (node.is("Cast") || !hasFloat32(entry.inputs))) return;
-    const auto info = lookUpOperator(node, index().opsets(entry.scope));
-    std::optional<std::string_view> obstacle = findObstacle(shapes_, ref, *info);
+    auto info = lookUpOperator(node, index().opsets(entry.scope));
+    if (const auto own = info->since == 0 ? lookUpRuntimeOperator(node) : nullptr) info = own;
+    std::optional<std::string> obstacle(findObstacle(shapes_, ref, *info));
+    if (half_ == ElementType::BFloat16 && node.is("ConstantOfShape"))
+        obstacle = "few runtimes fill a tensor with BF16";
 
     Unit unit{.node = ref};
     std::set<std::string_view> converted;
     for (int32_t slot = 0; slot < std::ssize(entry.inputs); ++slot) {
         const OperandInfo* operand = info->input(slot);
-        if (!isFloat32(entry.inputs[slot]) || !operand || !operand->takesFloat16 ||
+        if (!isFloat32(entry.inputs[slot]) || !operand || !operand->takes({half_}) ||
             needsPrecision(node, slot))
             continue;
         unit.reads.push_back({entry.inputs[slot], ref, slot});
@@ -142,7 +155,7 @@ void PrecisionPlan::addNode(NodeRef ref) {
         // LayerNormalization's statistics are float32 whatever it reads.
         if (!isFloat32(entry.outputs[slot]) || (node.is("LayerNormalization") && slot > 0)) continue;
         const OperandInfo* operand = info->output(slot);
-        isRefused |= !operand || !operand->takesFloat16;
+        isRefused |= !operand || !operand->takes({half_});
         if (!isRefused && !obstacle && !converted.contains(operand->typeVariable) &&
             !node.isOneOf({"Cast", "ConstantOfShape"}))
             obstacle = "the type of its result does not follow from its inputs";
@@ -150,7 +163,7 @@ void PrecisionPlan::addNode(NodeRef ref) {
     }
     if (!obstacle && unit.reads.empty() && unit.results.empty() && node.isOneOf({"Resize", "OneHot"})) return;
     if (!obstacle && (isRefused || (unit.reads.empty() && unit.results.empty())))
-        obstacle = "its operator takes no FP16 at this opset";
+        obstacle = explainRefusal(node, half_, halfName());
     unit.computes = !unit.results.empty() && !onlyMoves(index(), entry);
     add(std::move(unit));
     if (obstacle) keep(&units_.back(), *obstacle);

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "core/analysis/catalogue.h"
 #include "core/analysis/shapes/shapes.h"
 #include "core/model/subgraph_connections.h"
 
-// The conversion is planned in units. Every unit starts as FP16, and the steps declared below send some back.
+// The conversion is planned in units. Every unit starts as FP16 or BF16, and the steps declared below send
+// some back.
 
 namespace scalpel {
 
@@ -19,8 +21,10 @@ struct Unit {
 
 class PrecisionPlan {
 public:
-    PrecisionPlan(const Shapes& shapes, bool convertsInterface);
+    PrecisionPlan(const Shapes& shapes, ElementType half, bool convertsInterface);
 
+    ElementType half() const { return half_; }
+    std::string_view halfName() const { return half_ == ElementType::Float16 ? "FP16" : "BF16"; }
     const Shapes& shapes() const { return shapes_; }
     const ModelIndex& index() const { return *shapes_.index; }
     const std::vector<SubgraphConnection>& connections() const { return connections_; }
@@ -46,6 +50,7 @@ private:
     void addNode(NodeRef ref);
 
     const Shapes& shapes_;
+    ElementType half_;
     std::vector<SubgraphConnection> connections_;
     std::vector<Unit> units_;
     std::vector<int32_t> byNode_;
@@ -57,6 +62,9 @@ private:
 
 // Convolutions, matrix products and recurrent layers: what FP16 is wanted for.
 bool isLayer(const Node& node);
+
+// What ONNX Runtime's own operators take, as far as the conversion needs to know. Null for the others.
+std::shared_ptr<const OperatorInfo> lookUpRuntimeOperator(const Node& node);
 
 void keepSizesExact(PrecisionPlan& plan);
 void keepOutOfRange(PrecisionPlan& plan, const Progress& progress);

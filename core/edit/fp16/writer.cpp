@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/text.h"
 #include "core/model/half.h"
 #include "core/model/tensor_values.h"
 #include "core/rewrite/builder.h"
@@ -10,11 +11,8 @@
 namespace scalpel {
 namespace {
 
-ElementType elementFor(bool isHalf) {
-    return isHalf ? ElementType::Float16 : ElementType::Float;
-}
-
-// A tensor keeps its name. Where it is needed in both types, the second is called NAME_fp16 or NAME_fp32.
+// A tensor keeps its name. Where it is needed in both types, the second is called NAME_fp32, NAME_fp16 or
+// NAME_bf16.
 class Writer {
 public:
     Writer(Draft& draft, const PrecisionPlan& plan)
@@ -34,6 +32,8 @@ public:
     }
 
 private:
+    ElementType elementFor(bool isHalf) const { return isHalf ? plan_.half() : ElementType::Float; }
+
     void convert(ValueRef ref) {
         const Value& value = index_.value(ref);
         const TensorPtr constant = index_.constant(ref);
@@ -48,15 +48,16 @@ private:
             constant ? asOutput.value_or(wanting[0].empty() && !wanting[1].empty()) : plan_.isMadeHalf(ref);
         const bool isHalf = asOutput.value_or(isMadeHalf);
         isNowHalf_[ref] = isHalf;
-        if (constant && isHalf) store(value, toHalf(*constant));
+        if (constant && isHalf) store(value, toHalf(*constant, plan_.half()));
         const std::vector<Read>& others = wanting[isHalf ? 0 : 1];
         if (others.empty() && isHalf == isMadeHalf) return;
 
         const std::string name(value.name);
-        const std::string twin = draft_.freshName(name + (isHalf ? "_fp32" : "_fp16"));
+        const std::string twin =
+            draft_.freshName(name + (isHalf ? "_fp32" : "_" + lowercase(plan_.halfName())));
         for (const Read& read : others) reconnect(read, twin, !isHalf);
         if (constant) {
-            addTwin(ref, withName(isHalf ? constant : toHalf(*constant), twin));
+            addTwin(ref, withName(isHalf ? constant : toHalf(*constant, plan_.half()), twin));
         } else if (isHalf == isMadeHalf) {
             addCast(ref, name, twin, !isHalf);
         } else {
@@ -101,19 +102,19 @@ private:
 
     void convertAttributes(NodeRef ref) {
         const Node& node = *index_.node(ref).node;
-        if (node.is("Cast")) draft_.node(ref).set(castTo(ElementType::Float16));
+        if (node.is("Cast")) draft_.node(ref).set(castTo(plan_.half()));
         // ONNX Runtime's CPU provider can fail to load a Cast from FP16 to FP16.
         const ValueRef source = index_.node(ref).input(0);
         if (node.is("Cast") && source != kNone &&
-            (plan_.shapes().fact(source).element == ElementType::Float16 || isNowHalf_[source])) {
+            (plan_.shapes().fact(source).element == plan_.half() || isNowHalf_[source])) {
             draft_.node(ref).op = "Identity";
             draft_.node(ref).attributes.clear();
         }
         if (!node.is("ConstantOfShape")) return;
         const Attribute* fill = node.attribute("value");
         draft_.node(ref).set(tensorAttribute(
-            "value", fill && fill->tensor ? toHalf(*fill->tensor)
-                                          : makeTensor(ElementType::Float16, {1}, std::array{Number(0)})));
+            "value", fill && fill->tensor ? toHalf(*fill->tensor, plan_.half())
+                                          : makeTensor(plan_.half(), {1}, std::array{Number(0)})));
     }
 
     void redeclare(ScopeRef scope) {
@@ -124,7 +125,7 @@ private:
                 const ValueRef value = index_.lookUp(scope, info.name);
                 if (value == kNone || !isNowHalf_[value] || !info.type.isKnown()) continue;
                 ValueInfo& changed = (draft_.graph(scope).*list)[i];
-                if (changed.name == info.name) changed.type.element = ElementType::Float16;
+                if (changed.name == info.name) changed.type.element = plan_.half();
             }
         }
     }

@@ -18,8 +18,8 @@ ModelPtr withObservers(const SnapshotPtr& snapshot, const std::set<ValueRef>& sp
                        const Progress& progress) {
     const ModelIndex& index = snapshot->index();
     Draft draft(snapshot, progress);
-    std::map<ValueRef, bool> kept;
-    for (const ValueRef output : spooled) kept[output] = true;
+    std::map<ValueRef, Look> kept;
+    for (const ValueRef output : spooled) kept[output] = Look::Values;
     addObservers(draft, kept);
     std::erase_if(draft.graph(kMainScope).outputs, [&](const ValueInfo& info) {
         return spooled.contains(index.lookUp(kMainScope, info.name));

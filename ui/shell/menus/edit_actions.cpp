@@ -72,7 +72,7 @@ void start(const EditKind& kind, const MenuEntry& entry, DocumentView& view) {
     if (entry.hasOwnForm) {
         openOwnForm(view, edit);
     } else if (entry.asks()) {
-        askAndApply(document, edit, view.window(), hidden);
+        askAndApply(document, edit, view.window(), hidden, {}, &view.runner());
     } else {
         document.apply(edit);
     }

@@ -7,6 +7,7 @@
 #include "ui/dialogs/operator_dialog.h"
 #include "ui/dialogs/outputs_dialog.h"
 #include "ui/dialogs/pattern_dialogs.h"
+#include "ui/dialogs/quantise_dialog.h"
 #include "ui/dialogs/weight_dialog.h"
 #include "ui/kit/qt_text.h"
 #include "ui/shell/menus/actions.h"
@@ -64,6 +65,8 @@ void openOwnForm(DocumentView& view, const Edit& edit) {
         chooseFusions(document, parent);
     } else if (edit.id == "decompose") {
         chooseDecompositions(document, parent);
+    } else if (edit.id == "quantize") {
+        askAndQuantise(document, view.runner(), edit, parent);
     } else if (edit.id == "bound") {
         view.showBounds();
     }

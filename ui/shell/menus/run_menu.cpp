@@ -3,6 +3,7 @@
 #include "ui/dialogs/extensions_dialog.h"
 #include "ui/dialogs/run_dialogs.h"
 #include "ui/kit/qt_text.h"
+#include "ui/panels/cost_panel.h"
 #include "ui/shell/menus/actions.h"
 
 namespace scalpel {
@@ -26,6 +27,10 @@ void Actions::addRunMenu(QMenu& menu) const {
         view.showBounds();
         view.runner().measureSizes();
     });
+    menu.addSeparator();
+    add(menu, tr("Pro&file"), {Qt::CTRL | Qt::SHIFT | Qt::Key_R},
+        [](DocumentView& view) { view.cost().profile(); });
+    add(menu, tr("Load &a profile…"), {}, [](DocumentView& view) { view.cost().askForFiles(); });
     menu.addSeparator();
     addTool(add(menu, tr("&Compare results…"), {Qt::CTRL | Qt::Key_K},
                 [](DocumentView& view) { askAndCompare(view.document(), view.runner(), view.window()); }),

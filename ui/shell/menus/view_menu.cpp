@@ -71,6 +71,8 @@ void Actions::addViewMenu(QMenu& menu) const {
               [](ViewPreferences& p) -> bool& { return p.display.weights; });
     addSwitch(window, menu, tr("&Names"), Qt::CTRL | Qt::Key_U,
               [](ViewPreferences& p) -> bool& { return p.display.names; });
+    addSwitch(window, menu, tr("&Q/DQ as nodes"), {},
+              [](ViewPreferences& p) -> bool& { return p.display.quantisers; });
     addSwitch(window, menu, tr("&Minimap"), Qt::CTRL | Qt::Key_M,
               [](ViewPreferences& p) -> bool& { return p.showsMinimap; });
     addThemeMenu(window, *menu.addMenu(tr("&Theme")));

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "core/edit/quantize/job.h"
+#include "core/rewrite/builder.h"
+
+namespace scalpel {
+
+// Not finite for a channel that has a NaN or an infinity.
+std::vector<float> largestByChannel(const Tensor& weight, size_t axis);
+
+// One for each channel. They map its largest magnitude to 127.
+std::vector<float> scalesOf(const WeightedNode& node);
+
+// The weight as int8, or as uint8 with the zero point 128. It is computed whenever it is read.
+TensorPtr int8Codes(const WeightedNode& node, const std::vector<float>& scales,
+                    ElementType element = ElementType::Int8);
+
+// Of a matrix of whole bytes. Any read of it reads all of the source.
+TensorPtr transposed(const TensorPtr& matrix);
+
+// Stores the constants of an edit. Layers that share a weight share its codes too.
+class ConstantStore {
+public:
+    explicit ConstantStore(Draft& draft) : draft_(draft) {}
+
+    // Beside `weight`, and called after it. `form` tells apart what would have the same role.
+    std::string storeFor(ValueRef weight, std::string_view role, const TensorPtr& tensor,
+                         std::string_view form = {});
+
+    // One scalar, or a vector of so many, for the whole model.
+    std::string zeroPoint(ElementType element, int64_t value, std::optional<int64_t> count = {});
+
+private:
+    Draft& draft_;
+    std::map<std::pair<ValueRef, std::string>, std::string> names_;
+};
+
+// Looks the codes up, and dequantises only the rows that were asked for.
+void quantiseEmbedding(Draft& draft, ConstantStore& store, NodeRef ref, const WeightedNode& table);
+
+}  // namespace scalpel

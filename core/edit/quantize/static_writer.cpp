@@ -1,0 +1,250 @@
+#include <algorithm>
+
+#include "core/edit/quantize/int8_weights.h"
+#include "core/edit/quantize/rounding.h"
+#include "core/edit/quantize/static_plan.h"
+#include "core/model/floats.h"
+#include "core/model/spread.h"
+#include "core/model/tensor_values.h"
+#include "core/rewrite/imports.h"
+#include "core/rewrite/rewire.h"
+
+namespace scalpel {
+namespace {
+
+using Kind = WeightedNode::Kind;
+using Target = Scheme::Target;
+
+constexpr int64_t kFirstOpsetWith16Bits = 21;
+constexpr float kNarrowestRange = 1e-4F;      // That QNN takes.
+constexpr double kLargestBiasCode = 1 << 30;  // The products must fit beside it.
+
+struct Coding {
+    ElementType element = ElementType::UInt8;
+    float scale = 1;
+    int64_t zeroPoint = 0;
+};
+
+// Zero gets a code of its own, since padding is made of it.
+Coding codingFor(Range range, ElementType element, Target target) {
+    const auto largest = static_cast<float>(traits(element).largest);
+    const float low = std::min(range.low, 0.0F);
+    const float high = std::max({range.high, 0.0F, target == Target::Qnn ? low + kNarrowestRange : 0});
+    const bool isSigned = traits(element).kind == NumberKind::Signed;
+    const float step = (isSigned ? std::max(-low, high) : high - low) / largest;
+    const float scale = step == 0 ? 1 : std::max(step, kSmallestScale);
+    return {element, scale, isSigned ? 0 : roundToEven(-low / scale)};
+}
+
+TensorPtr encode(const Tensor& source, const Coding& coding) {
+    const size_t width = traits(coding.element).bits / 8;
+    const auto largest = static_cast<int64_t>(traits(coding.element).largest);
+    const auto lowest = static_cast<int64_t>(lowestValue(coding.element));
+    std::string raw;
+    for (const float value : readFloats(source)) {
+        const int64_t code =
+            std::clamp(roundToEven(value / coding.scale) + coding.zeroPoint, lowest, largest);
+        raw.append(std::bit_cast<std::array<char, sizeof code>>(code).data(), width);
+    }
+    return withData(source, coding.element, source.dims, ownedBlob(std::move(raw)));
+}
+
+class StaticWriter {
+public:
+    StaticWriter(Draft& draft, const QuantisingJob& job, const StaticPlan& plan, const Ranges& ranges)
+        : draft_(draft), index_(job.index()), job_(job), plan_(plan), ranges_(ranges), store_(draft) {}
+
+    void write() {
+        for (const NodeRef ref : plan_.nodes) {
+            if (job_.weighted.contains(ref)) writeWeight(ref, job_.weighted.at(ref));
+        }
+        for (const Use& use : plan_.constants) writeConstant(use);
+        for (const ValueRef value : plan_.tensors()) {
+            if (plan_.results.contains(value)) {
+                const Gap gap = openGapAfterProducer(draft_, value, nameOf(value) + "_float");
+                writePair(afterDefinition(index_, value), value, gap);
+            } else {
+                writePairsForReaders(value);
+            }
+        }
+    }
+
+private:
+    std::string nameOf(ValueRef value) const { return std::string(index_.value(value).name); }
+
+    ElementType activationType() const {
+        if (job_.scheme.isSymmetric()) return ElementType::Int8;
+        return job_.scheme.activationBits == 8 ? ElementType::UInt8 : ElementType::UInt16;
+    }
+
+    ValueRef sourceOf(ValueRef value) const {
+        while (plan_.sources.contains(value)) value = plan_.sources.at(value);
+        return value;
+    }
+
+    Range rangeOf(ValueRef value) const {
+        if (const TensorPtr stored = index_.constant(value)) {
+            const Spread spread = spreadOf(readFloats(*stored), false);
+            return {spread.low, spread.high};
+        }
+        const Range seen = ranges_.at(value);
+        if (index_.value(value).isOutput || index_.value(value).uses.empty()) return seen;
+        Range matters{INFINITY, -INFINITY};
+        for (const Use& use : index_.value(value).uses) {
+            const Range own = rangeThatMatters(index_, value, use);
+            matters = {std::min(matters.low, own.low), std::max(matters.high, own.high)};
+        }
+        return {std::clamp(seen.low, matters.low, matters.high),
+                std::clamp(seen.high, matters.low, matters.high)};
+    }
+
+    const Coding& codingOf(ValueRef tensor) {
+        const ValueRef value = sourceOf(tensor);
+        const auto [entry, isNew] = codings_.try_emplace(value);
+        if (!isNew) return entry->second;
+        const NodeRef producer = index_.value(value).producer;
+        // QNN's 16-bit kernels for these two have their output built in.
+        if (activationType() == ElementType::UInt16 && producer != kNone && plan_.nodes.contains(producer)) {
+            if (index_.node(producer).node->is("Sigmoid"))
+                return entry->second = {ElementType::UInt16, 0x1p-16F, 0};
+            if (index_.node(producer).node->is("Tanh"))
+                return entry->second = {ElementType::UInt16, 0x1p-15F, 1 << 15};
+        }
+        return entry->second = codingFor(rangeOf(value), activationType(), job_.scheme.target);
+    }
+
+    Node conversion(const std::string& op, const std::string& input, ValueRef owner, const Coding& coding) {
+        const std::string form = toString(coding.element);
+        Node node{
+            op,
+            {input, scaleFor(owner, coding.scale, form), store_.zeroPoint(coding.element, coding.zeroPoint)}};
+        if (traits(coding.element).bits == 16 && index_.standardOpset(kMainScope) < kFirstOpsetWith16Bits) {
+            node.domain = kMicrosoftDomain;
+            importOpset(draft_, kMainScope, {kMicrosoftDomain, 1});
+        }
+        return node;
+    }
+
+    std::string scaleFor(ValueRef owner, float scale, const std::string& form) {
+        std::string& name = scales_[{owner, form}];
+        if (name.empty())
+            name = Builder(draft_, startOf(kMainScope), {nameOf(owner)})
+                       .constant(makeFloats({}, {&scale, 1}), "scale");
+        return name;
+    }
+
+    void writePair(InsertionPoint point, ValueRef value, const Gap& gap) {
+        Builder builder(draft_, point);
+        Node quantize = conversion("QuantizeLinear", gap.source, sourceOf(value), codingOf(value));
+        quantize.outputs = {draft_.freshName(nameOf(value) + "_quantized")};
+        Node dequantize =
+            conversion("DequantizeLinear", quantize.outputs[0], sourceOf(value), codingOf(value));
+        dequantize.outputs = {gap.result};
+        builder.add(std::move(quantize));
+        builder.add(std::move(dequantize));
+    }
+
+    // A runtime fuses only what stands in one graph.
+    void writePairsForReaders(ValueRef value) {
+        std::map<ScopeRef, std::vector<Use>> byScope;
+        for (const Use& use : plan_.reads.at(value)) byScope[index_.node(use.reader).scope].push_back(use);
+        for (const auto& [scope, readers] : byScope) {
+            const Gap gap = openGapBefore(draft_, value, readers, nameOf(value) + "_dequantized");
+            writePair(afterDefinitions(index_, scope, {&value, 1}), value, gap);
+        }
+    }
+
+    void feed(const Use& use, Node dequantize) {
+        const ValueRef original = index_.node(use.reader).inputs[use.slot];
+        dequantize.outputs = {draft_.freshName(nameOf(original) + "_dequantized")};
+        draft_.node(use.reader).inputs[use.slot] = dequantize.outputs[0];
+        Builder(draft_, beforeNode(index_, use.reader)).add(std::move(dequantize));
+    }
+
+    // Null if the operand is no float32 constant with so many finite values.
+    TensorPtr biasOf(const IndexedNode& entry, size_t count) const {
+        const TensorPtr bias = entry.input(2) == kNone ? nullptr : index_.constant(entry.input(2));
+        const bool fits = bias && bias->element == ElementType::Float && bias->isReadable() &&
+                          bias->dims.size() == 1 && std::cmp_equal(bias->dims[0], count) &&
+                          spreadOf(readFloats(*bias), false).isFinite;
+        return fits ? bias : nullptr;
+    }
+
+    // It is added to the sums of the products, and so has their scales.
+    void writeBias(NodeRef ref, const Tensor& bias, const std::vector<float>& scales, bool isByChannel) {
+        std::vector<Number> codes;
+        for (const float value : readFloats(bias))
+            codes.push_back(std::clamp(std::nearbyint(double{value} / scales[isByChannel ? codes.size() : 0]),
+                                       -kLargestBiasCode, kLargestBiasCode));
+        const ValueRef value = index_.node(ref).input(2);
+        const std::string form = formatted("of {}", ref);
+        Node dequantize{
+            "DequantizeLinear",
+            {store_.storeFor(value, "quantized", makeTensor(ElementType::Int32, bias.dims, codes), form),
+             store_.storeFor(value, "scale", makeFloats(isByChannel ? bias.dims : Integers(), scales),
+                             form)}};
+        if (isByChannel) dequantize.attributes = {intAttribute("axis", 0)};
+        feed({ref, 2}, std::move(dequantize));
+    }
+
+    void writeWeight(NodeRef ref, const WeightedNode& weighted) {
+        const Target target = job_.scheme.target;
+        if (weighted.kind == Kind::Embedding) {
+            if (target != Target::Qnn) quantiseEmbedding(draft_, store_, ref, weighted);
+            return;
+        }
+        const IndexedNode& entry = index_.node(ref);
+        std::vector<float> scales = scalesOf(weighted);
+        std::string form = std::to_string(weighted.axis);
+        const bool wantsIntegerBias =
+            target == Target::Qnn || (target == Target::OnnxRuntime && weighted.kind != Kind::ConvTranspose);
+        const bool isPlainSum = entry.node->real("alpha", 1) == 1 && entry.node->real("beta", 1) == 1;
+        if (const TensorPtr bias = wantsIntegerBias && isPlainSum ? biasOf(entry, scales.size()) : nullptr) {
+            const float inputScale = codingOf(entry.input(0)).scale;
+            std::vector<float> products = readFloats(*bias);
+            for (size_t i = 0; i < scales.size(); ++i) {
+                const auto needed = static_cast<float>(std::abs(products[i]) / kLargestBiasCode / inputScale);
+                if (needed > scales[i]) form = formatted("of {}", ref);
+                scales[i] = std::max(scales[i], needed);
+                products[i] = inputScale * scales[i];
+            }
+            writeBias(ref, *bias, products, true);
+        }
+        feed({ref, 1},
+             {"DequantizeLinear",
+              {store_.storeFor(entry.input(1), "quantized", int8Codes(weighted, scales), form),
+               store_.storeFor(entry.input(1), "scale", makeFloats({std::ssize(scales)}, scales), form),
+               store_.zeroPoint(ElementType::Int8, 0, std::ssize(scales))},
+              {},
+              {intAttribute("axis", static_cast<int64_t>(weighted.axis))}});
+    }
+
+    void writeConstant(const Use& use) {
+        const IndexedNode& entry = index_.node(use.reader);
+        const ValueRef value = entry.inputs[use.slot];
+        const TensorPtr stored = index_.constant(value);
+        if (use.slot == 2 && entry.node->op.ends_with("Normalization"))
+            return writeBias(use.reader, *stored,
+                             {codingOf(entry.input(0)).scale * codingOf(entry.input(1)).scale}, false);
+        const Coding& coding = codingOf(value);
+        feed(use, conversion("DequantizeLinear", store_.storeFor(value, "quantized", encode(*stored, coding)),
+                             value, coding));
+    }
+
+    Draft& draft_;
+    const ModelIndex& index_;
+    const QuantisingJob& job_;
+    const StaticPlan& plan_;
+    const Ranges& ranges_;
+    ConstantStore store_;
+    std::map<ValueRef, Coding> codings_;
+    std::map<std::pair<ValueRef, std::string>, std::string> scales_;
+};
+
+}  // namespace
+
+void writeStatic(Draft& draft, const QuantisingJob& job, const StaticPlan& plan, const Ranges& ranges) {
+    StaticWriter(draft, job, plan, ranges).write();
+}
+
+}  // namespace scalpel
