@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -33,8 +33,11 @@ SEARCHES = [
     ("minilm", "int4", 18),
 ]
 INTEGER_LAYER = re.compile("QLinear(Conv|MatMul)|QGemm|.*Integer.*|DynamicQuantizeMatMul|MatMulNBits|QAttention")
-FLOAT_LAYER = re.compile("(Fused)?(Conv|Gemm|MatMul)")
-TIMED_ROUNDS = 5
+TIMED_ROUNDS = 8
+TIMED_FEEDS = 8
+LIMIT_SECONDS = 600
+
+Maker = Callable[[Path], Command]  # Of the model at that path.
 
 
 @dataclass
@@ -42,9 +45,8 @@ class Result:
     making: Sample
     snr: float = float("nan")
     megabytes: float = 0
-    milliseconds: float = 0
+    milliseconds: float = float("inf")
     integer_layers: int = 0
-    float_layers: int = 0
 
 
 class Judge:
@@ -65,49 +67,52 @@ class Judge:
                 power += [np.square(values, dtype=np.float64).sum() for values in (right, got - right)]
         return float(10 * np.log10(powers[:, 0] / powers[:, 1]).min())
 
-    def milliseconds(self, session: onnxruntime.InferenceSession) -> float:
-        rounds = []
-        for _ in range(TIMED_ROUNDS):
-            start = time.perf_counter()
-            for feed in self.feeds[:8]:
-                session.run(None, feed)
-            rounds.append((time.perf_counter() - start) / len(self.feeds[:8]))
-        return 1000 * min(rounds)
+    def time_round(self, session: onnxruntime.InferenceSession) -> float:
+        feeds = self.feeds[:TIMED_FEEDS]
+        start = time.perf_counter()
+        for feed in feeds:
+            session.run(None, feed)
+        return 1000 * (time.perf_counter() - start) / len(feeds)
 
-    def judge(self, command: Command, target: Path) -> Result:
-        result = Result(measure_once(command))
-        if result.making.failure:
-            return result
-        result.megabytes = sum(file.stat().st_size for file in target.parent.iterdir()) / 1e6
-        onnx.checker.check_model(target, full_check=True)
-        session = onnxruntime.InferenceSession(target)
-        result.snr, result.milliseconds = self.snr(session), self.milliseconds(session)
-        kernels = count_kernels(target)
-        result.integer_layers = sum(count for op, count in kernels.items() if INTEGER_LAYER.fullmatch(op))
-        result.float_layers = sum(count for op, count in kernels.items() if FLOAT_LAYER.fullmatch(op))
-        return result
+    def judge(self, makers: Sequence[Maker]) -> list[Result]:
+        """The results take turns to be timed, so a slow spell hits them all."""
+        results, sessions = [], []
+        options = onnxruntime.SessionOptions()
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        with tempfile.TemporaryDirectory() as scratch:
+            for number, make in enumerate(makers):
+                target = Path(scratch) / str(number) / "model.onnx"
+                target.parent.mkdir()
+                results.append(result := Result(measure_once(make(target), LIMIT_SECONDS)))
+                if result.making.failure:
+                    continue
+                result.megabytes = sum(file.stat().st_size for file in target.parent.iterdir()) / 1e6
+                onnx.checker.check_model(target, full_check=True)
+                result.integer_layers = count_integer_layers(target)
+                sessions.append((result, onnxruntime.InferenceSession(target, options)))
+                result.snr = self.snr(sessions[-1][1])
+            for _ in range(TIMED_ROUNDS):
+                for result, session in sessions:
+                    result.milliseconds = min(result.milliseconds, self.time_round(session))
+        return results
 
 
-def count_kernels(path: Path) -> Counter[str]:
+def count_integer_layers(path: Path) -> int:
     options = onnxruntime.SessionOptions()
     options.optimized_model_filepath = str(path.with_name("optimised.onnx"))
     onnxruntime.InferenceSession(path, options)
-    return Counter(node.op_type for node in onnx.load(options.optimized_model_filepath).graph.node)
+    nodes = onnx.load(options.optimized_model_filepath, load_external_data=False).graph.node
+    return sum(bool(INTEGER_LAYER.fullmatch(node.op_type)) for node in nodes)
 
 
-def ours(program: Path, model: Path, mode: str, *flags: str) -> Result:
-    with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder) / "model.onnx"
-        inputs = ["--load-inputs", str(model.with_suffix(".calibration"))] if mode == "int8" or flags else []
-        command: Command = [program, "edit", model, "-o", target, "--quantize", mode, *flags, *inputs]
-        return Judge(model).judge(command, target)
+def ours(program: Path, model: Path, mode: str, *flags: str) -> Maker:
+    inputs = ["--load-inputs", str(model.with_suffix(".calibration"))] if mode == "int8" or flags else []
+    return lambda target: [program, "edit", model, "-o", target, "--quantize", mode, *flags, *inputs]
 
 
-def peers(python: str, model: Path, mode: str) -> Result:
-    with tempfile.TemporaryDirectory() as folder:
-        target = Path(folder) / "model.onnx"
-        script = HERE / "peer_quantisers.py"
-        return Judge(model).judge([python, script, mode, model, target, model.with_suffix(".calibration")], target)
+def peers(python: str, model: Path, mode: str) -> Maker:
+    script = HERE / "peer_quantisers.py"
+    return lambda target: [python, script, mode, model, target, model.with_suffix(".calibration")]
 
 
 def row(*cells: object) -> None:
@@ -125,7 +130,7 @@ def compare_tools(args: argparse.Namespace) -> None:
     for mode in args.modes:
         for name in filter(args.models.__contains__, MODES[mode]):
             model = args.folder / f"{name}.onnx"
-            both = [ours(args.program, model, mode), peers(args.peer, model, mode)]
+            both = Judge(model).judge([ours(args.program, model, mode), peers(args.peer, model, mode)])
             forms = [
                 "{0.snr:.1f}",
                 "{0.megabytes:.2f}",
@@ -141,7 +146,8 @@ def search(args: argparse.Namespace) -> None:
     heading("Model", "To", "Asked, dB", "Reached, dB", "Integer layers", "Latency, ms", "Time, s")
     for name, mode, asked in SEARCHES:
         if name in args.models and mode in args.modes:
-            result = ours(args.program, args.folder / f"{name}.onnx", mode, "--min-snr", str(asked))
+            model = args.folder / f"{name}.onnx"
+            (result,) = Judge(model).judge([ours(args.program, model, mode, "--min-snr", str(asked))])
             cells = [f"{result.snr:.1f}", result.integer_layers, f"{result.milliseconds:.1f}"]
             row(name, mode, asked, *cells, result.making.failure or f"{result.making.seconds:.0f}")
 

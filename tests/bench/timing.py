@@ -38,7 +38,7 @@ def megabytes_now(process: int | str) -> float:
     return total
 
 
-def measure_once(command: Command) -> Sample:
+def measure_once(command: Command, limit: int = LIMIT_SECONDS) -> Sample:
     peak = 0.0
     start = time.perf_counter()
     with (
@@ -53,7 +53,7 @@ def measure_once(command: Command) -> Sample:
             while process.returncode is None:
                 before = time.perf_counter()
                 peak = max(peak, megabytes_now(process.pid))
-                if before - start > LIMIT_SECONDS:
+                if before - start > limit:
                     os.killpg(process.pid, signal.SIGTERM)
                 # Looking at a large process takes long, and must not slow it down.
                 time.sleep(max(0.03, 10 * (time.perf_counter() - before)))
@@ -62,7 +62,7 @@ def measure_once(command: Command) -> Sample:
         status = process.wait()
         seconds = time.perf_counter() - start
         output.seek(0)
-        failure = f"not done in {LIMIT_SECONDS} s" if seconds > LIMIT_SECONDS else "fails" if status else ""
+        failure = f"not done in {limit} s" if seconds > limit else "fails" if status else ""
         return Sample(seconds, peak, output.read(), failure)
 
 

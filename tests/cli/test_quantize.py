@@ -45,6 +45,14 @@ def test_weights_are_by_channel_and_the_bias_has_the_scale_of_the_products():
     np.testing.assert_allclose(bias[0] * bias[1], original["b2"], atol=bias[1].max())
 
 
+@pytest.mark.parametrize(("dims", "kernel"), [("4,8", "QGemm"), ("1,4,8", "MatMulIntegerToFloat")])
+def test_a_product_with_a_bias_keeps_its_integer_kernel(dims, kernel):
+    network(f"g (float[{dims}] x) => (float[{dims}] y) {{ a = MatMul(x, w) y = Add(b, a) }}", w=(8, 8), b=(8,))
+    edit(*INT8, *save_samples())
+    assert kernels()[kernel] == 1
+    assert snr() > 30
+
+
 def test_the_range_is_that_of_all_samples_and_holds_zero():
     network("g (float[2] x) => (float[2] y) { y = MatMul(x, w) }", w=(2, 2))
     model, _ = edit(*INT8, *save_samples([{"x": np.float32(x)} for x in ([1, 2], [3, 51], [4, 5])]))

@@ -161,54 +161,87 @@ private:
         Builder(draft_, beforeNode(index_, use.reader)).add(std::move(dequantize));
     }
 
-    // Null if the operand is no float32 constant with so many finite values.
-    TensorPtr biasOf(const IndexedNode& entry, size_t count) const {
-        const TensorPtr bias = entry.input(2) == kNone ? nullptr : index_.constant(entry.input(2));
+    // The constant with a finite value for each channel that is added to the node's sums, if there is one.
+    std::optional<Use> findBias(NodeRef ref, size_t channels) const {
+        const IndexedNode& entry = index_.node(ref);
+        Use use{ref, 2};
+        if (entry.node->is("MatMul")) {
+            const Value& sums = index_.value(entry.output(0));
+            if (sums.isOutput || sums.uses.size() != 1 || !index_.node(sums.uses[0].reader).node->is("Add"))
+                return std::nullopt;
+            use = {sums.uses[0].reader, 1 - sums.uses[0].slot};
+        }
+        const ValueRef value = index_.node(use.reader).input(use.slot);
+        const TensorPtr bias = value == kNone ? nullptr : index_.constant(value);
         const bool fits = bias && bias->element == ElementType::Float && bias->isReadable() &&
-                          bias->dims.size() == 1 && std::cmp_equal(bias->dims[0], count) &&
-                          spreadOf(readFloats(*bias), false).isFinite;
-        return fits ? bias : nullptr;
+                          bias->dims.size() == 1 && std::cmp_equal(bias->dims[0], channels) &&
+                          spreadOf(readFloats(*bias), false).isFinite && entry.node->real("alpha", 1) == 1 &&
+                          entry.node->real("beta", 1) == 1;
+        return fits ? std::optional(use) : std::nullopt;
     }
 
-    // It is added to the sums of the products, and so has their scales.
-    void writeBias(NodeRef ref, const Tensor& bias, const std::vector<float>& scales, bool isByChannel) {
+    ValueRef valueAt(const Use& use) const { return index_.node(use.reader).inputs[use.slot]; }
+
+    // It is added to the sums of the products, and so has their scales: one, or one for each channel.
+    void writeBias(const Use& use, const std::vector<float>& scales, bool isByChannel) {
+        const TensorPtr bias = index_.constant(valueAt(use));
         std::vector<Number> codes;
-        for (const float value : readFloats(bias))
+        for (const float value : readFloats(*bias))
             codes.push_back(std::clamp(std::nearbyint(double{value} / scales[isByChannel ? codes.size() : 0]),
                                        -kLargestBiasCode, kLargestBiasCode));
-        const ValueRef value = index_.node(ref).input(2);
-        const std::string form = formatted("of {}", ref);
-        Node dequantize{
-            "DequantizeLinear",
-            {store_.storeFor(value, "quantized", makeTensor(ElementType::Int32, bias.dims, codes), form),
-             store_.storeFor(value, "scale", makeFloats(isByChannel ? bias.dims : Integers(), scales),
-                             form)}};
+        const std::string form = formatted("of {}", use.reader);
+        Node dequantize{"DequantizeLinear",
+                        {store_.storeFor(valueAt(use), "quantized",
+                                         makeTensor(ElementType::Int32, bias->dims, codes), form),
+                         store_.storeFor(valueAt(use), "scale",
+                                         makeFloats(isByChannel ? bias->dims : Integers(), scales), form)}};
         if (isByChannel) dequantize.attributes = {intAttribute("axis", 0)};
-        feed({ref, 2}, std::move(dequantize));
+        feed(use, std::move(dequantize));
+    }
+
+    // ONNX Runtime makes a Gemm of a MatMul and the Add of a vector, and that has no integer kernel with a
+    // float bias. It leaves them apart if the bias has the rank of the result. Returns whether that could be
+    // done.
+    bool keepFromGemm(NodeRef product, const Use& use) {
+        const std::optional<Exprs>& result =
+            job_.snapshot->shapes().fact(index_.node(product).output(0)).dims;
+        if (!result) return true;
+        if (result->size() <= 2) return false;
+        const TensorPtr bias = index_.constant(valueAt(use));
+        Integers dims(result->size(), 1);
+        dims.back() = bias->dims[0];
+        draft_.node(use.reader).inputs[use.slot] =
+            store_.storeFor(valueAt(use), "row", withData(*bias, bias->element, dims, rawData(*bias)),
+                            std::to_string(dims.size()));
+        return true;
+    }
+
+    bool wantsIntegerBias(NodeRef ref, Kind kind, const Use& bias) {
+        if (job_.scheme.target != Target::OnnxRuntime)
+            return job_.scheme.target == Target::Qnn && kind != Kind::MatMul;
+        if (kind != Kind::MatMul) return kind != Kind::ConvTranspose;
+        return !job_.excluded.contains(bias.reader) && !keepFromGemm(ref, bias);
     }
 
     void writeWeight(NodeRef ref, const WeightedNode& weighted) {
-        const Target target = job_.scheme.target;
         if (weighted.kind == Kind::Embedding) {
-            if (target != Target::Qnn) quantiseEmbedding(draft_, store_, ref, weighted);
+            if (job_.scheme.target != Target::Qnn) quantiseEmbedding(draft_, store_, ref, weighted);
             return;
         }
         const IndexedNode& entry = index_.node(ref);
         std::vector<float> scales = scalesOf(weighted);
         std::string form = std::to_string(weighted.axis);
-        const bool wantsIntegerBias =
-            target == Target::Qnn || (target == Target::OnnxRuntime && weighted.kind != Kind::ConvTranspose);
-        const bool isPlainSum = entry.node->real("alpha", 1) == 1 && entry.node->real("beta", 1) == 1;
-        if (const TensorPtr bias = wantsIntegerBias && isPlainSum ? biasOf(entry, scales.size()) : nullptr) {
+        const std::optional<Use> bias = findBias(ref, scales.size());
+        if (bias && wantsIntegerBias(ref, weighted.kind, *bias)) {
             const float inputScale = codingOf(entry.input(0)).scale;
-            std::vector<float> products = readFloats(*bias);
+            std::vector<float> products = readFloats(*index_.constant(valueAt(*bias)));
             for (size_t i = 0; i < scales.size(); ++i) {
                 const auto needed = static_cast<float>(std::abs(products[i]) / kLargestBiasCode / inputScale);
                 if (needed > scales[i]) form = formatted("of {}", ref);
                 scales[i] = std::max(scales[i], needed);
                 products[i] = inputScale * scales[i];
             }
-            writeBias(ref, *bias, products, true);
+            writeBias(*bias, products, true);
         }
         feed({ref, 1},
              {"DequantizeLinear",
@@ -224,8 +257,7 @@ private:
         const ValueRef value = entry.inputs[use.slot];
         const TensorPtr stored = index_.constant(value);
         if (use.slot == 2 && entry.node->op.ends_with("Normalization"))
-            return writeBias(use.reader, *stored,
-                             {codingOf(entry.input(0)).scale * codingOf(entry.input(1)).scale}, false);
+            return writeBias(use, {codingOf(entry.input(0)).scale * codingOf(entry.input(1)).scale}, false);
         const Coding& coding = codingOf(value);
         feed(use, conversion("DequantizeLinear", store_.storeFor(value, "quantized", encode(*stored, coding)),
                              value, coding));
