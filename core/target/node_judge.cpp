@@ -74,9 +74,6 @@ private:
             for (const ValueRef origin : calls_.origins(value)) {
                 checkShape(rule, shapes_.fact(origin), role);
                 checkValues(rule, origin, role);
-                if (rule.mustBeInner && isAtBoundary(origin))
-                    refuse("target_operand",
-                           formatted("does not take an input or output of the model for {}.", role));
                 if (!rule.makers.empty() && !std::ranges::contains(rule.makers, makerOf(origin)))
                     refuse("target_operand",
                            formatted("takes {} only from {}.", role, join(rule.makers, " or ")));

@@ -150,12 +150,11 @@ private:
         if (!json.is_object()) return {.types = parseTypes(json, place)};
         requireObject(json, place,
                       {"types", "rank", "values", "fixed_axes", "constant", "stored", "absent", "required",
-                       "made_by", "same_batch", "inner"});
+                       "made_by", "same_batch"});
         OperandRule rule{.mustBeConstant = parseSwitch(json, "constant", place + "."),
                          .mustBeStored = parseSwitch(json, "stored", place + "."),
                          .mustBeAbsent = parseSwitch(json, "absent", place + "."),
                          .mustBeGiven = parseSwitch(json, "required", place + "."),
-                         .mustBeInner = parseSwitch(json, "inner", place + "."),
                          .needsSameBatch = parseSwitch(json, "same_batch", place + ".")};
         if (json.contains("types")) rule.types = parseTypes(json["types"], place + ".types");
         if (json.contains("made_by")) rule.makers = requireTexts(json["made_by"], place + ".made_by");

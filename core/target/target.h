@@ -29,7 +29,6 @@ struct OperandRule {
     bool mustBeStored = false;    // An initializer or a Constant.
     bool mustBeAbsent = false;
     bool mustBeGiven = false;
-    bool mustBeInner = false;     // No input or output of the model.
     bool needsSameBatch = false;  // As the first input.
 };
 

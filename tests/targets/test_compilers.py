@@ -15,7 +15,8 @@ from agreement import small_verdicts, tally
 from compilers import TARGETS
 from corpus import backend_cases
 from cure_cases import MASKS, SEQUENCES, SQUEEZE_THEN_CONV, repeat_interleave
-from program import PROGRAM, ROOT, SAMPLES, scalpel, write
+from networks import network, save_samples
+from program import PROGRAM, ROOT, SAMPLES, ask, edit, scalpel, write
 
 PYTHON = os.environ["SCALPEL_COMPILERS_PYTHON"]
 COMPILE = ("--compile", "--python", PYTHON)
@@ -152,3 +153,30 @@ FIXED_LENGTH = ["--set-dim", "batch=1", "sequence=16"]
 )
 def test_real_models_are_cured(name, script, target, answers):
     assert_fitting_cures(fetched(name, script), target, *answers)
+
+
+@pytest.mark.parametrize(
+    ("target", "flags"),
+    [
+        ("tensorrt-rtx", ["int8", "--quantize-for", "tensorrt"]),
+        ("tensorrt-rtx", ["int4", "--quantize-for", "tensorrt"]),
+        ("qnn", ["int8", "--quantize-for", "qnn"]),
+        ("qnn", ["int8", "--quantize-for", "qnn", "--quantize-activation-bits", "16"]),
+    ],
+)
+def test_each_quantised_form_passes_its_compiler(target, flags):
+    network(
+        """g (float[1,3,8,8] x) => (float[1,8,64] y) <int64[3] rows = {1, 8, 64}> {
+            a = Conv<pads=[1,1,1,1]>(x, w1, b1) r = Relu(a) b = Conv(r, w2) s = Add(b, r) t = Reshape(s, rows)
+            n = LayerNormalization(t, gain, b2) m = MatMul(n, w3) z = Add(m, b2) y = Sigmoid(z)
+        }""",
+        w1=(8, 3, 3, 3),
+        b1=(8,),
+        w2=(8, 8, 1, 1),
+        gain=(64,),
+        b2=(64,),
+        w3=(64, 64),
+    )
+    assert "In integers" in edit("--quantize", *flags, *save_samples())[1]
+    assert compiled("out.onnx", target)["problems"] == []
+    assert ask("check", "out.onnx", "--target", target)["problems"] == []

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/analysis/foldability.h"
 #include "core/edit/fp16/plan.h"
 #include "core/model/floats.h"
 #include "core/model/spread.h"
@@ -35,12 +36,13 @@ size_t countDataInputs(const Node& node, Target target) {
         return 1;
     if (node.isOneOf({"Add", "Concat", "Mul"})) return node.inputs.size();
     if (target != Target::Qnn) return 0;
+    if (node.is("Resize")) return node.text("mode", "") == "linear" ? 1 : 0;
     if (node.isOneOf(
             {"Div", "InstanceNormalization", "LayerNormalization", "MatMul", "Max", "Min", "PRelu", "Sub"}))
         return node.inputs.size();
     return node.isOneOf({"Abs", "Clip", "Elu", "Gelu", "GlobalMaxPool", "HardSigmoid", "HardSwish", "Neg",
-                         "Pad", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum", "Relu", "Resize",
-                         "Softmax", "Tanh"})
+                         "Pad", "ReduceMax", "ReduceMean", "ReduceMin", "ReduceSum", "Relu", "Softmax",
+                         "Tanh"})
                ? 1
                : 0;
 }
@@ -119,6 +121,11 @@ private:
         const IndexedNode& entry = index_.node(step.node);
         std::vector<ValueRef> tensors = step.results;
         for (const int32_t slot : step.slots) tensors.push_back(entry.inputs[slot]);
+        const auto isComputed = [&](int32_t slot) {
+            return slot > 0 && !index_.constant(entry.inputs[slot]);
+        };
+        if (entry.node->op.ends_with("Normalization") && std::ranges::any_of(step.slots, isComputed))
+            return "its scale or its bias is computed";
         float smallest = INFINITY;
         float largest = 0;
         for (const ValueRef value : tensors) {
@@ -164,6 +171,8 @@ private:
 
     // The nodes without a weight that have an integer kernel, producers first.
     std::vector<Step> findKernels() const {
+        // A runtime folds what follows from weights alone, but not through a DQ.
+        const std::vector<bool> isConstant = findConstants(shapes_);
         std::vector<Step> steps;
         for (const Scope& scope : index_.scopes()) {
             for (const NodeRef ref : scope.function ? std::span<const NodeRef>() : scope.order) {
@@ -179,9 +188,7 @@ private:
                     if (output != kNone)
                         step.results.push_back(onlyMoves(*entry.node) ? output : afterRectifier(output));
                 }
-                const auto isActivation = [&](int32_t slot) {
-                    return !index_.storedValue(entry.inputs[slot]);
-                };
+                const auto isActivation = [&](int32_t slot) { return !isConstant[entry.inputs[slot]]; };
                 const auto isFloat = [&](ValueRef value) { return isFloat32(value); };
                 const bool hasOneKind = step.results.size() == 1 || entry.node->is("Split");
                 if (hasOneKind && std::ranges::any_of(step.slots, isActivation) &&

@@ -36,6 +36,11 @@ Coding codingFor(Range range, ElementType element, Target target) {
     return {element, scale, isSigned ? 0 : roundToEven(-low / scale)};
 }
 
+// Of a weight, so that the bias still fits in its codes.
+float leastScaleFor(float bias, float inputScale) {
+    return static_cast<float>(std::abs(bias) / kLargestBiasCode / inputScale);
+}
+
 TensorPtr encode(const Tensor& source, const Coding& coding) {
     const size_t width = traits(coding.element).bits / 8;
     const auto largest = static_cast<int64_t>(traits(coding.element).largest);
@@ -114,10 +119,8 @@ private:
     }
 
     Node conversion(const std::string& op, const std::string& input, ValueRef owner, const Coding& coding) {
-        const std::string form = toString(coding.element);
-        Node node{
-            op,
-            {input, scaleFor(owner, coding.scale, form), store_.zeroPoint(coding.element, coding.zeroPoint)}};
+        Node node{op,
+                  {input, scaleFor(owner, coding.scale), store_.zeroPoint(coding.element, coding.zeroPoint)}};
         if (traits(coding.element).bits == 16 && index_.standardOpset(kMainScope) < kFirstOpsetWith16Bits) {
             node.domain = kMicrosoftDomain;
             importOpset(draft_, kMainScope, {kMicrosoftDomain, 1});
@@ -125,8 +128,8 @@ private:
         return node;
     }
 
-    std::string scaleFor(ValueRef owner, float scale, const std::string& form) {
-        std::string& name = scales_[{owner, form}];
+    std::string scaleFor(ValueRef owner, float scale) {
+        std::string& name = scales_[{owner, scale}];
         if (name.empty())
             name = Builder(draft_, startOf(kMainScope), {nameOf(owner)})
                        .constant(makeFloats({}, {&scale, 1}), "scale");
@@ -236,7 +239,7 @@ private:
             const float inputScale = codingOf(entry.input(0)).scale;
             std::vector<float> products = readFloats(*index_.constant(valueAt(*bias)));
             for (size_t i = 0; i < scales.size(); ++i) {
-                const auto needed = static_cast<float>(std::abs(products[i]) / kLargestBiasCode / inputScale);
+                const float needed = leastScaleFor(products[i], inputScale);
                 if (needed > scales[i]) form = formatted("of {}", ref);
                 scales[i] = std::max(scales[i], needed);
                 products[i] = inputScale * scales[i];
@@ -254,13 +257,25 @@ private:
 
     void writeConstant(const Use& use) {
         const IndexedNode& entry = index_.node(use.reader);
-        const ValueRef value = entry.inputs[use.slot];
-        const TensorPtr stored = index_.constant(value);
-        if (use.slot == 2 && entry.node->op.ends_with("Normalization"))
-            return writeBias(use, {codingOf(entry.input(0)).scale * codingOf(entry.input(1)).scale}, false);
-        const Coding& coding = codingOf(value);
-        feed(use, conversion("DequantizeLinear", store_.storeFor(value, "quantized", encode(*stored, coding)),
-                             value, coding));
+        if (use.slot == 0 || !entry.node->op.ends_with("Normalization"))
+            return writeCodes(use, codingOf(valueAt(use)), {});
+        if (use.slot != 1) return;
+        // QNN takes the scale of a normalisation in 8 bits only, and its bias like that of a layer.
+        Coding gain = codingFor(rangeOf(entry.input(1)), ElementType::UInt8, job_.scheme.target);
+        if (entry.input(2) != kNone) {
+            const float inputScale = codingOf(entry.input(0)).scale;
+            const Range bias = rangeOf(entry.input(2));
+            gain.scale = std::max(gain.scale, leastScaleFor(std::max(-bias.low, bias.high), inputScale));
+            writeBias({use.reader, 2}, {inputScale * gain.scale}, false);
+        }
+        writeCodes(use, gain, formatted("of {}", use.reader));
+    }
+
+    void writeCodes(const Use& use, const Coding& coding, const std::string& form) {
+        const ValueRef value = valueAt(use);
+        const std::string codes =
+            store_.storeFor(value, "quantized", encode(*index_.constant(value), coding), form);
+        feed(use, conversion("DequantizeLinear", codes, value, coding));
     }
 
     Draft& draft_;
@@ -270,7 +285,7 @@ private:
     const Ranges& ranges_;
     ConstantStore store_;
     std::map<ValueRef, Coding> codings_;
-    std::map<std::pair<ValueRef, std::string>, std::string> scales_;
+    std::map<std::pair<ValueRef, float>, std::string> scales_;
 };
 
 }  // namespace
