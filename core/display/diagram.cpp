@@ -204,7 +204,7 @@ private:
     std::string constantText(ValueRef ref) const {
         if (const ValueRef source = hidden_.sourceOf(ref); source != ref) {
             const ValueRef codes = index_.node(index_.value(ref).producer).input(0);
-            return formatted("{} {}", toString(shapes_.fact(codes).element), edgeLabel(shapes_.type(source)));
+            return formatted("{} {}", edgeLabel(shapes_.type(source)), toString(shapes_.fact(codes).element));
         }
         const TensorPtr tensor = index_.storedValue(ref);
         return tensor ? summarise(*tensor) : edgeLabel(shapes_.type(ref));

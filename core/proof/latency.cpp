@@ -9,20 +9,15 @@
 
 namespace scalpel {
 
-std::vector<double> timeRuns(Recorder& recorder, const Data& feed) {
-    constexpr size_t kMostRuns = 15;
+double timeRuns(Recorder& recorder, const Data& feed) {
+    constexpr int kMostRuns = 15;
     constexpr std::chrono::milliseconds kLongest{500};
     recorder.requireRun(feed);
-    std::vector<double> times;
-    for (const auto end = std::chrono::steady_clock::now() + kLongest;
-         times.empty() || (times.size() < kMostRuns && std::chrono::steady_clock::now() < end);)
-        times.push_back(static_cast<double>(recorder.requireRun(feed).nanoseconds) / 1000);
-    return times;
-}
-
-double medianOf(std::vector<double> values) {
-    std::ranges::sort(values);
-    return values.empty() ? 0 : values[values.size() / 2];
+    const auto end = std::chrono::steady_clock::now() + kLongest;
+    int64_t fastest = INT64_MAX;
+    for (int run = 0; run == 0 || (run < kMostRuns && std::chrono::steady_clock::now() < end); ++run)
+        fastest = std::min(fastest, recorder.requireRun(feed).nanoseconds);
+    return static_cast<double>(fastest) / 1000;
 }
 
 ModelCost costOf(const SnapshotPtr& snapshot, std::span<const Data> feeds, const Provider& provider,
@@ -36,7 +31,7 @@ ModelCost costOf(const SnapshotPtr& snapshot, std::span<const Data> feeds, const
                       {.optimisation = SessionOptions::Optimisation::All,
                        .provider = provider,
                        .tuning = SessionOptions::Tuning::Fastest});
-    const Result<double> each = attempt([&] { return medianOf(timeRuns(recorder, feeds.front())); });
+    const Result<double> each = attempt([&] { return timeRuns(recorder, feeds.front()); });
     progress.throwIfCancelled();
     if (each) cost.microseconds = *each * static_cast<double>(feeds.size());
     return cost;

@@ -10,10 +10,9 @@ struct ModelCost {
     std::optional<double> microseconds;  // Nothing if it was not run.
 };
 
-// Runs the feed once to warm up, and then until half a second has passed. Returns the times, in microseconds.
-std::vector<double> timeRuns(Recorder& recorder, const Data& feed);
-
-double medianOf(std::vector<double> values);
+// Runs the feed once to warm up, and then for up to half a second. Returns the microseconds of the fastest
+// run, which other programs have disturbed least.
+double timeRuns(Recorder& recorder, const Data& feed);
 
 // The time is for all feeds together, with ONNX Runtime's default optimisations, on all cores.
 ModelCost costOf(const SnapshotPtr& snapshot, std::span<const Data> feeds, const Provider& provider,

@@ -149,6 +149,7 @@ Amounts readOwnValues(const Json& json) {
     for (const auto& [name, entry] :
          (graph.contains("results") && graph["results"].is_object() ? graph["results"] : graph).items()) {
         const Json& value = entry.is_object() && entry.contains("value") ? entry["value"] : entry;
+        if (value.is_null()) continue;
         if (!value.is_number()) failExpecting(value, name, "a number");
         amounts[name] = value.get<double>();
     }

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the sample models next to this script. Their weights are seeded random numbers."""
+"""Write the sample models and their pictures next to this script. Their weights are seeded random numbers."""
 
 from pathlib import Path
 
@@ -204,6 +204,18 @@ def build(text: str, weights: Weights) -> onnx.ModelProto:
     return model
 
 
+def write_pictures(folder: Path) -> None:
+    """Inputs for the classifier and the detector: waves of colour."""
+    folder.mkdir(exist_ok=True)
+    random = np.random.default_rng(0)
+    rows, columns = np.mgrid[:32, :32, :1][:2]
+    for number in range(8):
+        down, across, phase = random.uniform(-0.4, 0.4, (3, 3))
+        pixels = 127.5 + 127.5 * np.sin(down * rows + across * columns + 8 * phase)
+        (folder / f"{number}.ppm").write_bytes(b"P6 32 32 255\n" + pixels.astype(np.uint8).tobytes())
+
+
 if __name__ == "__main__":
     for sample, (source, shapes) in SAMPLES.items():
         onnx.save(build(source, shapes), Path(__file__).with_name(f"{sample}.onnx"))
+    write_pictures(Path(__file__).with_name("pictures"))

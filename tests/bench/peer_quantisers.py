@@ -34,7 +34,13 @@ def static(source: Path, target: Path, folder: Path) -> None:
             onnx.save(model, source := Path(scratch) / "newer.onnx")
         del model
         quantization.quant_pre_process(source, prepared, skip_symbolic_shape=True)
-        quantization.quantize_static(prepared, target, FolderReader(folder), per_channel=True, activation_type=quantization.QuantType.QUInt8)
+        quantization.quantize_static(
+            prepared,
+            target,
+            FolderReader(folder),
+            per_channel=True,
+            activation_type=quantization.QuantType.QUInt8,
+        )
 
 
 def int4(source: Path, target: Path) -> None:

@@ -26,7 +26,14 @@ from torch.utils.flop_counter import FlopCounterMode
 
 SETS = {"calibration": 64, "unseen": 24}
 PICTURES = {
-    "calibration": ("astronaut.png", "coffee.png", "rocket.jpg", "motorcycle_left.png", "ihc.png", "brick.png"),
+    "calibration": (
+        "astronaut.png",
+        "coffee.png",
+        "rocket.jpg",
+        "motorcycle_left.png",
+        "ihc.png",
+        "brick.png",
+    ),
     "unseen": ("chelsea.png", "camera.png", "coins.png", "hubble_deep_field.jpg"),
 }
 

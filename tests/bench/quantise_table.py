@@ -1,4 +1,4 @@
-"""Quantise trained models with Scalpel and with ONNX Runtime's tools, and print the tables of docs/quantising.md.
+"""Quantise trained models beside ONNX Runtime's tools, and print the tables of docs/quantising.md.
 
 The results are judged by ONNX's checker and ONNX Runtime alone, on inputs that neither tool has seen.
 """
@@ -28,11 +28,14 @@ SEARCHES = [
     ("mobilenet_v3", "int8", 20),
     ("yolov8n", "int8", 25),
     ("dinov2", "int8", 20),
+    ("bert_base", "int8", 15),
     ("minilm", "int8", 25),
     ("minilm", "int8-dynamic", 25),
     ("minilm", "int4", 18),
 ]
-INTEGER_LAYER = re.compile("QLinear(Conv|MatMul)|QGemm|.*Integer.*|DynamicQuantizeMatMul|MatMulNBits|QAttention")
+INTEGER_LAYER = re.compile(
+    "QLinear(Conv|MatMul)|QGemm|.*Integer.*|DynamicQuantizeMatMul|MatMulNBits|QAttention"
+)
 TIMED_ROUNDS = 8
 TIMED_FEEDS = 8
 LIMIT_SECONDS = 600
@@ -139,7 +142,11 @@ def compare_tools(args: argparse.Namespace) -> None:
                 "{0.making.seconds:.2f}",
                 "{0.making.megabytes:,.0f}",
             ]
-            row(name, mode, *(" / ".join(each.making.failure or form.format(each) for each in both) for form in forms))
+            row(
+                name,
+                mode,
+                *(" / ".join(each.making.failure or form.format(each) for each in both) for form in forms),
+            )
 
 
 def search(args: argparse.Namespace) -> None:
@@ -156,9 +163,20 @@ def count_macs(args: argparse.Namespace) -> None:
     heading("Model", "Scalpel's multiply-accumulates", "PyTorch's")
     for name in filter(args.models.__contains__, ["resnet50", "mobilenet_v3", "bert_base"]):
         model = args.folder / f"{name}.onnx"
-        command = [args.program, "profile", model, "--json", "--load-inputs", model.with_suffix(".inputs.npz")]
+        command = [
+            args.program,
+            "profile",
+            model,
+            "--json",
+            "--load-inputs",
+            model.with_suffix(".inputs.npz"),
+        ]
         counted = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
-        row(name, f"{counted['macs']:,}", f"{json.loads(model.with_suffix('.torch.json').read_text())['macs']:,}")
+        row(
+            name,
+            f"{counted['macs']:,}",
+            f"{json.loads(model.with_suffix('.torch.json').read_text())['macs']:,}",
+        )
 
 
 def main() -> None:

@@ -61,9 +61,17 @@ def test_the_example_of_an_edit_works_and_its_flags_do_the_same(name):
     shutil.copytree(SAMPLES, "resources/samples")
     Path("recipe.json").write_text(json.dumps({"steps": steps}))
     [sample] = re.findall(r"\w+\.onnx\b", EDITS[name]) or ["classifier.onnx"]
-    edit("--recipe", "recipe.json", source=SAMPLES / sample)
+    unloadable = ["--no-load-check"] * (name == "bf16")  # ONNX Runtime has no kernels for it.
+    edit("--recipe", "recipe.json", *unloadable, source=SAMPLES / sample)
     Path("earlier.json").write_text(json.dumps({"steps": steps[:-1]}))
-    edit("--recipe", "earlier.json", *as_flags(steps[-1]), source=SAMPLES / sample, target="flags.onnx")
+    edit(
+        "--recipe",
+        "earlier.json",
+        *as_flags(steps[-1]),
+        *unloadable,
+        source=SAMPLES / sample,
+        target="flags.onnx",
+    )
     assert Path("flags.onnx").read_bytes() == Path("out.onnx").read_bytes()
 
 
@@ -115,7 +123,7 @@ def test_every_flag_is_in_the_manual_page_the_completions_and_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     forms = [scalpel("--describe", form).stdout.replace("\\-", "-") for form in ["man", "bash", "zsh"]]
     names = re.findall(r"^  ([a-z-]+) ", scalpel("--help").stdout.partition("Commands,")[2], re.MULTILINE)
-    assert len(names) == 14
+    assert len(names) == 15
     for name in names:
         for flag in set(re.findall(r"--[a-z][\w-]+", scalpel(name, "--help").stdout)) - {
             "--help",

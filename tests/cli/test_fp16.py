@@ -1,6 +1,7 @@
 import numpy as np
 import onnx
 import pytest
+from networks import network, snr
 from onnx import TensorProto
 from program import ask, assert_same, edit, run, write
 
@@ -180,3 +181,22 @@ def test_bitcast_reads_the_bits_of_fp32():
     [bitcast] = [node for node in nodes if node["op"] == "BitCast"]
     [source] = [node for node in nodes if bitcast["inputs"][0] in node["outputs"]]
     assert source["output_types"][0]["dtype"] == "float32"
+
+
+def test_onnx_runtimes_own_operators_are_converted():
+    network(
+        """<ir_version: 8, opset_import: ["" : 17, "com.microsoft" : 1]>
+        g (float[1,4,8] x) => (float[1,4,8] y, float[1,4,8] total) {
+            a = com.microsoft.Attention<num_heads=2>(x, w, b)
+            n, "", "", total = com.microsoft.SkipLayerNormalization(a, x, gain, shift)
+            y = com.microsoft.BiasGelu(n, shift)
+        }""",
+        w=(8, 24),
+        b=(24,),
+        gain=(8,),
+        shift=(8,),
+    )
+    model, _ = edit("--fp-to-fp16", "--verify")
+    assert {tensor.data_type for tensor in model.graph.initializer} == {onnx.TensorProto.FLOAT16}
+    assert [node.op_type for node in model.graph.node].count("Cast") == 3
+    assert 45 < snr(optimised=True) < 90

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from networks import network, save_samples, snr, stack_of_products
-from program import edit, scalpel
+from program import SAMPLES, edit, scalpel
 
 
 def kept(*flags):
@@ -71,10 +71,27 @@ def test_16_bits_get_the_same_search(flag):
         offset=4000,
     )
     samples = save_samples()
-    scalpel("edit", "in.onnx", "-o", "out.onnx", flag, "--min-snr", "35", *samples, "--verify", "--save-recipe", "r.json")
+    scalpel(
+        "edit",
+        "in.onnx",
+        "-o",
+        "out.onnx",
+        flag,
+        "--min-snr",
+        "35",
+        *samples,
+        "--verify",
+        "--save-recipe",
+        "r.json",
+    )
     assert json.loads(Path("r.json").read_text())["steps"][0]["calibrated"] == ["high", "low"]
 
 
 def test_made_up_inputs_are_owned_up_to():
     stack_of_products(2)
     assert "were made up" in edit("--quantize", "int8-dynamic", "--min-snr", "10")[1]
+
+
+def test_what_predicts_a_length_stays_in_float():
+    Path("in.onnx").write_bytes((SAMPLES / "speech.onnx").read_bytes())
+    assert kept("--quantize", "int8-dynamic", "--min-snr", "10") == ["embedded", "projected"]

@@ -70,7 +70,8 @@ def test_a_loop_counts_each_round_and_a_call_its_body():
                 on = Identity(go) [inner] next = MatMul(h, w)
             }>
         }
-        <domain: "local", opset_import: ["" : 17]> Twice (p, q) => (r) { t = MatMul(p, q) r = MatMul(t, q) }""",
+        <domain: "local", opset_import: ["" : 17]>
+        Twice (p, q) => (r) { t = MatMul(p, q) r = MatMul(t, q) }""",
         w=(8, 8),
     )
     macs = by_name(key="macs")
@@ -78,12 +79,21 @@ def test_a_loop_counts_each_round_and_a_call_its_body():
 
 
 def test_layers_sum_their_nodes():
-    model = network("g (float[1,8] x) => (float[1,8] y) { a = MatMul(x, w) b = MatMul(a, v) y = Relu(b) }", w=(8, 8), v=(8, 8))
+    model = network(
+        "g (float[1,8] x) => (float[1,8] y) { a = MatMul(x, w) b = MatMul(a, v) y = Relu(b) }",
+        w=(8, 8),
+        v=(8, 8),
+    )
     for node, name in zip(model.graph.node, ["/block/a", "/block/b", "/end"], strict=True):
         node.name = name
     onnx.save(model, "in.onnx")
     (layer,) = ask("profile", "in.onnx")["layers"]
-    assert (layer["name"], layer["macs"], layer["parameters"], layer["activation_bytes"]) == ("block", 128, 128, 64)
+    assert (layer["name"], layer["macs"], layer["parameters"], layer["activation_bytes"]) == (
+        "block",
+        128,
+        128,
+        64,
+    )
 
 
 def test_a_model_that_does_not_run_is_still_counted():
@@ -112,27 +122,45 @@ def test_the_trace_of_onnx_runtime_is_read(level):
     for feed in feeds(3, seed=0):
         session.run(None, feed)
     trace = session.end_profiling()
-    events = [event for event in json.loads(Path(trace).read_text()) if "Conv" in event.get("args", {}).get("op_name", "")]
+    events = [
+        event
+        for event in json.loads(Path(trace).read_text())
+        if "Conv" in event.get("args", {}).get("op_name", "")
+    ]
     times = by_name("--load-profile", trace, key="microseconds")
-    assert [times["stem"], times["inner"]] == [(events[2 + i]["dur"] + events[4 + i]["dur"]) / 2 for i in (0, 1)]
+    assert [times["stem"], times["inner"]] == [
+        (events[2 + i]["dur"] + events[4 + i]["dur"]) / 2 for i in (0, 1)
+    ]
 
 
 def test_the_profile_of_trtexec_is_read():
     residual_network()
-    layers = {"stem + r": 0.5, "PWN(skip)": 0.25, "Reformatting CopyNode for Input Tensor 0 to stem": 1, "myl_3": 2}
-    Path("p.json").write_text(json.dumps([{"count": 9}, *({"name": n, "averageMs": t} for n, t in layers.items())]))
+    layers = {
+        "stem + r": 0.5,
+        "PWN(skip)": 0.25,
+        "Reformatting CopyNode for Input Tensor 0 to stem": 1,
+        "myl_3": 2,
+    }
+    Path("p.json").write_text(
+        json.dumps([{"count": 9}, *({"name": n, "averageMs": t} for n, t in layers.items())])
+    )
     done = scalpel("profile", "in.onnx", "--load-profile", "p.json")
     assert "3.0 ms belong to no one node" in done.stderr
     metadata = "[ONNX Layer: inner]\x1f[ONNX Layer: head]\x1e[ONNX Layer: skip]"
     Path("l.json").write_text(json.dumps({"Layers": [{"Name": "myl_3", "Metadata": metadata}]}))
     times = by_name("--load-profile", "p.json", "l.json", key="microseconds")
-    assert {name: time for name, time in times.items() if time} == {"stem": 500, "skip": 250, "inner": 1000, "head": 1000}
+    assert {name: time for name, time in times.items() if time} == {
+        "stem": 500,
+        "skip": 250,
+        "inner": 1000,
+        "head": 1000,
+    }
 
 
 @pytest.mark.parametrize(
     "values",
     [
-        {"stem": 1.5, "t": -2},
+        {"stem": 1.5, "t": -2, "skip": None},
         {"results": {"stem": {"value": 1.5}, "t": {"value": -2}}, "gradient": []},
         {"main_graph": {"results": {"a": {"value": 1.5}, "t": {"value": -2}}}},
     ],

@@ -47,7 +47,9 @@ def test_weights_are_by_channel_and_the_bias_has_the_scale_of_the_products():
 
 @pytest.mark.parametrize(("dims", "kernel"), [("4,8", "QGemm"), ("1,4,8", "MatMulIntegerToFloat")])
 def test_a_product_with_a_bias_keeps_its_integer_kernel(dims, kernel):
-    network(f"g (float[{dims}] x) => (float[{dims}] y) {{ a = MatMul(x, w) y = Add(b, a) }}", w=(8, 8), b=(8,))
+    network(
+        f"g (float[{dims}] x) => (float[{dims}] y) {{ a = MatMul(x, w) y = Add(b, a) }}", w=(8, 8), b=(8,)
+    )
     edit(*INT8, *save_samples())
     assert kernels()[kernel] == 1
     assert snr() > 30
@@ -65,7 +67,9 @@ def test_a_bias_that_would_overflow_widens_the_scale():
     assert snr(optimised=True) > 35
 
 
-@pytest.mark.parametrize(("method", "reaches_outlier"), [("minmax", True), ("percentile", False), ("mse", False)])
+@pytest.mark.parametrize(
+    ("method", "reaches_outlier"), [("minmax", True), ("percentile", False), ("mse", False)]
+)
 def test_calibration_can_pass_over_an_outlier(method, reaches_outlier):
     network("g (float[100000,2] x) => (float[100000,2] y) { y = MatMul(x, w) }", w=(2, 2))
     sets = feeds(8, seed=1)
@@ -90,7 +94,9 @@ def test_codes_are_not_spent_on_what_an_activation_ignores():
 def test_tensorrt_gets_symmetric_inputs_a_float_bias_and_the_skip():
     residual_network()
     model, _ = edit(*INT8, "--quantize-for", "tensorrt", *save_samples())
-    zero_points = [coding(model, node.output[0])[2] for node in model.graph.node if node.op_type == "DequantizeLinear"]
+    zero_points = [
+        coding(model, node.output[0])[2] for node in model.graph.node if node.op_type == "DequantizeLinear"
+    ]
     assert all(point.dtype == np.int8 and not point.any() for point in zero_points)
     assert [bool(coding(model, name)) for name in named(model, "inner").input] == [True, True, False]
     assert [bool(coding(model, name)) for name in named(model, "skip").input] == [False, True]
@@ -136,6 +142,30 @@ def test_scores_survive_beside_boxes(target):
     assert snr(np.s_[:, 4:]) > 35
 
 
+def test_qnn_gets_a_spelled_out_gelu_as_one_node():
+    network(
+        """g (float[4,8] x) => (float[4,8] y) {
+            a = MatMul(x, w) d = Div(a, root) e = Erf(d) p = Add(e, one) m = Mul(a, p) y = Mul(m, half)
+        }""",
+        w=(8, 8),
+        root=2**0.5,
+        one=1,
+        half=0.5,
+    )
+    assert "In integers: 1 Gelu, 1 MatMul" in edit(*INT8, "--quantize-for", "qnn", *save_samples())[1]
+    assert snr() > 30
+
+
+@pytest.mark.parametrize("classes", [2, 16, 200])
+def test_a_softmax_for_qnn_is_right_on_the_cpu_too(classes):
+    network(
+        f"g (float[4,8] x) => (float[4,{classes}] y) {{ a = MatMul(x, w) y = Softmax(a) }}",
+        w=np.full((8, classes), 0.01),
+    )
+    edit(*INT8, "--quantize-for", "qnn", *save_samples())
+    assert snr(optimised=True) > 25
+
+
 def test_a_mask_stays_in_float():
     network(
         """g (float[4,8] x) => (float[4,8] y) { a = MatMul(x, w) m = Add(a, mask) y = Softmax(m) }""",
@@ -164,9 +194,7 @@ def test_only_the_branch_that_the_samples_take_is_quantised():
 
 
 def test_an_old_opset_is_raised_and_a_computed_weight_is_folded():
-    network(
-        "g (float[4,8] x) => (float[4,6] y) { t = Transpose(w) y = MatMul(x, t) }", opset=11, w=(6, 8)
-    )
+    network("g (float[4,8] x) => (float[4,6] y) { t = Transpose(w) y = MatMul(x, t) }", opset=11, w=(6, 8))
     model, messages = edit(*INT8, *save_samples())
     assert model.opset_import[0].version == 13
     assert "In integers: 1 MatMul" in messages
@@ -175,7 +203,11 @@ def test_an_old_opset_is_raised_and_a_computed_weight_is_folded():
 
 @pytest.mark.parametrize(
     "flags",
-    [["--quantize-exclude-nodes", "inn*"], ["--quantize-exclude-tensors", "b"], ["--quantize-exclude-ops", "Conv"]],
+    [
+        ["--quantize-exclude-nodes", "inn*"],
+        ["--quantize-exclude-tensors", "b"],
+        ["--quantize-exclude-ops", "Conv"],
+    ],
 )
 def test_exclusions_keep_their_weights(flags):
     original = constants(residual_network())
@@ -258,16 +290,22 @@ def test_dynamic_int8_of_convolutions():
 
 
 @pytest.mark.parametrize(("mode", "least"), [("int8", 30), ("int8-dynamic", 30), ("int4", 17)])
-@pytest.mark.parametrize("form", ["transA=1", "transB=1", "alpha=0.5, beta=2.0", "transA=1, transB=1, beta=0.0"])
+@pytest.mark.parametrize(
+    "form", ["transA=1", "transB=1", "alpha=0.5, beta=2.0", "transA=1, transB=1, beta=0.0"]
+)
 def test_every_form_of_gemm(mode, least, form):
     network(f"g (float[40,40] x) => (float[40,40] y) {{ y = Gemm<{form}>(x, w, b) }}", w=(40, 40), b=(40,))
     edit("--quantize", mode, *save_samples())
     assert least < snr() < 60
 
 
-@pytest.mark.parametrize(("rows", "columns", "block"), [(64, 6, 32), (70, 5, 32), (300, 3, 16), (10, 40, 256)])
+@pytest.mark.parametrize(
+    ("rows", "columns", "block"), [(64, 6, 32), (70, 5, 32), (300, 3, 16), (10, 40, 256)]
+)
 def test_int4_is_the_nearest_code_of_each_block(rows, columns, block):
-    original = network(f"g (float[4,{rows}] x) => (float[4,{columns}] y) {{ y = MatMul(x, w) }}", w=(rows, columns))
+    original = network(
+        f"g (float[4,{rows}] x) => (float[4,{columns}] y) {{ y = MatMul(x, w) }}", w=(rows, columns)
+    )
     model, _ = edit("--quantize", "int4", "--quantize-block-size", block)
     (node,) = model.graph.node
     assert (node.op_type, node.domain) == ("MatMulNBits", "com.microsoft")
@@ -306,7 +344,9 @@ def test_compare_tells_the_snr_and_the_cost_before_and_after():
     sizes = [answer[key]["bytes"] for key in ("reference_cost", "cost")]
     assert sizes == [Path(name).stat().st_size for name in ("in.onnx", "out.onnx")]
     assert answer["cost"]["microseconds"] > 0
-    assert "Latency" in scalpel("compare", "in.onnx", "out.onnx", *samples, "--min-snr", "80", status=1).stdout
+    assert (
+        "Latency" in scalpel("compare", "in.onnx", "out.onnx", *samples, "--min-snr", "80", status=1).stdout
+    )
 
 
 def test_a_quantised_model_is_drawn_like_its_original():

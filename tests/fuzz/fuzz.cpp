@@ -110,7 +110,8 @@ void fuzzPipeline(const std::string& bytes) {
     problemsOnTarget(findStructuralProblems(snapshot->shapes()), *snapshot, kTarget, {});
 
     static const std::vector<Edit> kEdits = parseRecipe(R"({"steps": [
-        {"edit": "bound", "bounds": ["9"]}, {"edit": "fold"}, {"edit": "simplify"}, {"edit": "fp16"}, {"edit": "cleanup"},
+        {"edit": "bound", "bounds": ["9"]}, {"edit": "fold"}, {"edit": "simplify"}, {"edit": "fp16"}, {"edit": "quantize", "to": "int4"},
+        {"edit": "quantize", "to": "int8-dynamic"}, {"edit": "cleanup"},
         {"edit": "toposort"}, {"edit": "outputs", "replace": ["mark", "all"]}, {"edit": "store_shapes"}]})")
                                                 .steps;
     const auto edited = applyEdit(snapshot, kEdits[bytes.size() % kEdits.size()]);

@@ -10,7 +10,9 @@ from server import Finding
 from steps import draw_connected_nodes, draw_step
 
 # These rewrite nodes, so every model goes through three of them alone.
-REWRITING = ["fold", "simplify", "fp16", "opset", "fuse", "decompose"]
+REWRITING = ["fold", "simplify", "fp16", "opset", "fuse", "decompose", "quantize"]
+# How many times the error of FP16 these may cause.
+COARSENESS = {"fp16": 1, "quantize": 30}
 FAR_BOUND = 10_000
 
 
@@ -51,7 +53,11 @@ class Examination:
         self.steps = steps
         self.recipe.write_text(json.dumps({"format": 1, "steps": steps}))
         self.target.unlink(missing_ok=True)
-        reply = self.server.ask("edit", self.source, "-o", self.target, "--recipe", self.recipe)
+        calibration = []
+        if any(step.get("to") == "int8" for step in steps if step["edit"] == "quantize"):
+            np.savez(self.folder / "feed.npz", **self.sample.feeds[0])
+            calibration = ["--load-inputs", self.folder / "feed.npz", "--save-recipe", self.recipe]
+        reply = self.server.ask("edit", self.source, "-o", self.target, "--recipe", self.recipe, *calibration)
         if reply["status"] == 0:
             self.tally["edits saved"] += 1
             return True
@@ -73,8 +79,11 @@ class Examination:
         if not drawn or not self.edit([{"edit": name, **step.arguments} for name, step in drawn]):
             return False
         self.tally.update(f"saved by {name}" for name, _ in drawn)
-        if self.target.read_bytes() != self.source.read_bytes():
-            self.judge.require_same(self.target, min(step.feed_count for _, step in drawn), "fp16" in names)
+        if "bf16" in names:
+            self.judge.require_valid(self.target)  # ONNX Runtime has no kernels to run it.
+        elif self.target.read_bytes() != self.source.read_bytes():
+            coarseness = sum(COARSENESS.get(name, 0) for name in set(names))
+            self.judge.require_same(self.target, min(step.feed_count for _, step in drawn), coarseness)
         return True
 
     def tightest_bound(self, size):

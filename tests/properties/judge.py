@@ -156,12 +156,12 @@ class Judge:
             return False
         return True
 
-    def tolerance_in_half(self):
+    def coarse_tolerance(self, coarseness):
         largest = max((float(np.abs(value).max(initial=1)) for value in self.floats), default=1)
         is_finite = all(np.isfinite(value).all() for value in self.floats)
         if not is_finite or largest > LARGEST_IN_HALF or operators_of(self.sample.model) & DISCONTINUOUS:
             return None
-        return 1e-2 * largest
+        return 1e-2 * coarseness * largest
 
     def require_same_run(self, model, optimised, feed_numbers, tolerance):
         how = "optimised" if optimised else "unoptimised"
@@ -180,18 +180,21 @@ class Judge:
             if difference := describe_difference(self.results[number], got, tolerance):
                 raise Finding(f"other results {how}: on feed {number}, {difference}")
 
-    def require_same(self, path, feed_count=2, in_half=False):
-        """Only so many feeds, from the first, still fit the model."""
+    def require_valid(self, path):
         try:
             onnx.checker.check_model(path, full_check=True)
         except CHECKER_ERRORS as error:
             raise Finding(f"invalid: {error}") from None
-        if in_half and self.reduces_empty:
+
+    def require_same(self, path, feed_count=2, coarseness=0):
+        """Only so many feeds, from the first, still fit the model."""
+        self.require_valid(path)
+        if coarseness and self.reduces_empty:
             return
         # The values inside the model are known for the first feed alone.
-        fitting = min(feed_count, 1) if in_half else feed_count
+        fitting = min(feed_count, 1) if coarseness else feed_count
         feed_numbers = [number for number in self.tensors if number < fitting]
-        tolerance = self.tolerance_in_half() if in_half else self.tolerance
+        tolerance = self.coarse_tolerance(coarseness) if coarseness else self.tolerance
         self.require_same_run(str(path), False, feed_numbers, tolerance)
         if self.trusts_optimiser:
             self.require_same_run(str(path), True, feed_numbers, tolerance)

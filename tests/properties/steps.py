@@ -61,8 +61,20 @@ def decompose(choose, _sample):
     return Step({"operators": [choose.pick(["*", "*", "*", "*Normalization", "G*"])]})
 
 
+def quantize(choose, sample):
+    forms = [{"to": "int8-dynamic"}, {"to": "int4"}, {"to": "int4", "for": "tensorrt"}]
+    if len(fed_tensors(sample)) == len(sample.feeds[0]) and all(
+        array.dtype != object for _, array in fed_tensors(sample)
+    ):
+        forms += [{"to": "int8", "for": target} for target in ("onnxruntime", "tensorrt", "qnn", "qnn")]
+        forms.append({"to": "int8", "for": "qnn", "activation_bits": "16"})
+    return Step(choose.pick(forms))
+
+
 # Each returns None if the pass has nothing to work on.
-ARGUMENTS = {function.__name__: function for function in (opset, inputs, pin, batch, fold, fuse, decompose)}
+ARGUMENTS = {
+    function.__name__: function for function in (opset, inputs, pin, batch, fold, fuse, decompose, quantize)
+}
 
 
 def draw_step(choose, sample, entry):

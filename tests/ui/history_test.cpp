@@ -15,7 +15,8 @@ namespace {
 
 constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 1]>
     g (float[N,4] x, bool c, int64 n, float[4] gain = {1, 2, 3, 4}) => (float[N,4] y, int64[?] r)
-    <float[4] w = {4, 3, 2, 1}, int64 zero = {0}, int64 one = {1}, float[9] "a:0", float[9] idle>
+    <float[4] w = {4, 3, 2, 1}, int64 zero = {0}, int64 one = {1}, float[9] "a:0", float[9] idle,
+     float[4,4] mix = {1, 2, 3, 4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3, 2}>
     {
         [twice] "a:0" = Mul(x, gain)
         [twice] b = Add("a:0", m)
@@ -38,7 +39,8 @@ constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 
         idle = Exp(x)
         gate = HardSigmoid<alpha = 0.16666667>(f)
         gated = Mul(f, gate)
-        y = LeakyRelu(gated)
+        product = MatMul(gated, mix)
+        y = LeakyRelu(product)
     }
     <domain: "l", opset_import: ["" : 17]> F (in) => (out) { mid = Sigmoid(in) out = Identity(mid) })";
 
@@ -62,6 +64,7 @@ public:
             {"fuse", {{"operators", {"*"}}}},
             {"decompose", {{"operators", {pick(StringList{"Softmax", "HardS*", "*"})}}}},
             {"rewrite", {{"rules", {kRule}}}},
+            {"quantize", {{"to", {pick(StringList{"int4", "int8-dynamic"})}}}},
             {"unbound", {{"tensors", {"n"}}}},
             {"bound", {{"bounds", {"50"}}}},
             {"rename", {{"names", {formatted("{}=new {}\xFF", tensor(), random_() % 99)}}}},

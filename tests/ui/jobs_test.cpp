@@ -147,6 +147,29 @@ private slots:
         QVERIFY2(summary().startsWith("The results match."), qPrintable(summary()));
     }
 
+    void quantiseWithoutLosingAccuracy() {
+        openSample("classifier.onnx");
+        std::filesystem::copy(Path(SCALPEL_SAMPLES) / "pictures", at("pictures"));
+        const Path folder = std::filesystem::current_path();
+        std::filesystem::current_path(at(""));
+        const auto restore = qScopeGuard([&] { std::filesystem::current_path(folder); });
+        user_->onDialog([](QDialog& dialog) {
+            Driver::find<QPlainTextEdit>(&dialog, "Files")->setPlainText("pictures");
+            dialog.accept();
+        });
+        user_->command("Sample inputs");
+        user_->onDialog([](QDialog& dialog) {
+            Driver::find<QLineEdit>(&dialog, "Least SNR")->setText("40");
+            dialog.accept();
+        });
+        user_->command("Quantise");
+        QVERIFY2(summary().startsWith("The results match."), qPrintable(summary()));
+        QVERIFY(!user_->document().history().edits().front().arguments.words("calibrated").empty());
+        user_->press(Qt::Key_Escape);
+        user_->document().viewState().reveal({.value = user_->tensor("pooled")});
+        takePicture("quantise");
+    }
+
     void repeatTheEdits() {
         openSample("speech.onnx");
         user_->document().apply({{"outputs", {{"add", {"mel"}}}}, {"bound", {{"bounds", {"4000"}}}}},
@@ -172,7 +195,7 @@ private slots:
         for (const char* command :
              {"Sample inputs", "Compare results", "Import from", "Save with options", "Set outputs",
               "Convert to FP16…", "Edit attributes", "Edit metadata", "Insert an operator", "Keys and mouse",
-              "Shrink to the cause", "The compiler's Python", "Custom operators and provider"}) {
+              "Shrink to the cause", "The compiler's Python", "Custom operators and provider", "Quantise"}) {
             user_->onDialog([&](QDialog& dialog) {
                 unnamed << unnamedControls(dialog);
                 heights << dialog.height();
@@ -180,7 +203,7 @@ private slots:
             });
             user_->command(QString(command).remove(u'…'));
         }
-        QCOMPARE(heights.size(), 13);
+        QCOMPARE(heights.size(), 14);
         QCOMPARE_LE(std::ranges::max(heights), 660);
         QVERIFY2(unnamed.empty(), qPrintable(unnamed.join("; ")));
     }

@@ -59,7 +59,7 @@ void askAndQuantise(Document& document, ModelRunner& runner, const Edit& edit, Q
     QLineEdit* blockSize = addLine(*form, tr("Block size"), tr("32, or 64 for TensorRT"));
     addSampleInputsRow(*form, document, runner);
     QLineEdit* minSnr =
-        addLine(*form, tr("Least SNR"), tr("In dB, such as 30. The layers that do most harm then stay FP32"));
+        addLine(*form, tr("Least SNR"), tr("In dB, such as 30. Harmful layers then stay FP32"));
     QLineEdit* ops = addLine(*form, tr("Exclude operators"), tr("Such as Gemm, Add"));
     QLineEdit* nodes = addLine(*form, tr("Exclude nodes"), tr("Such as /head/*, /stem/Conv"));
     const StringList& selected = edit.arguments.words("exclude_tensors");

@@ -38,12 +38,14 @@ CostPanel::CostPanel(Document& document, Canvas& canvas, QWidget* parent)
     fused_->setToolTip(tr("Time the nodes after ONNX Runtime's fusions"));
     auto* again = new QPushButton(tr("Measure"));
     auto* close = new QPushButton(tr("Done"));
+    fused_->setMinimumHeight(again->sizeHint().height());
     list_->setAccessibleName(tr("Cost"));
     list_->setModel(table_);
     list_->setRootIsDecorated(false);
     list_->setUniformRowHeights(true);
     list_->setTextElideMode(Qt::ElideMiddle);
     list_->setSortingEnabled(true);
+    list_->header()->setSortIndicatorShown(false);
     list_->header()->setStretchLastSection(false);
     list_->header()->setDefaultSectionSize(170);
     list_->header()->setSectionResizeMode(0, QHeaderView::Stretch);

@@ -90,11 +90,17 @@ QVariant CostTable::data(const QModelIndex& index, int role) const {
 QVariant CostTable::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
     if (role == Qt::TextAlignmentRole) return alignmentOf(section);
     if (role != Qt::DisplayRole) return {};
-    return (QStringList{QObject::tr("Name"), QObject::tr("Kind")} + measureNames()).value(section);
+    const QString name =
+        (QStringList{QObject::tr("Name"), QObject::tr("Kind")} + measureNames()).value(section);
+    // The style's own arrow would lie on a name that is aligned to the right.
+    if (section != sortedColumn_) return name;
+    return (order_ == Qt::AscendingOrder ? "↑ " : "↓ ") + name;
 }
 
 void CostTable::sort(int column, Qt::SortOrder order) {
     beginResetModel();
+    sortedColumn_ = column;
+    order_ = order;
     const auto isLess = [column](const Entry& a, const Entry& b) {
         if (column < kFirstMeasure) return column == 0 ? a.name < b.name : a.kind < b.kind;
         return amountOf(a.cost, measureAt(column)) < amountOf(b.cost, measureAt(column));

@@ -39,6 +39,8 @@ public:
 private:
     std::vector<Entry> entries_;
     Cost total_;
+    int sortedColumn_ = -1;
+    Qt::SortOrder order_ = Qt::DescendingOrder;
 };
 
 }  // namespace scalpel

@@ -155,6 +155,11 @@ void fuse(Draft& draft, const Fusing& settings) {
 
 }  // namespace
 
+void fuseOperators(Draft& draft, const StringList& operators) {
+    if (!findAtAnyOpset(draft, *CertainShapes(draft).now(), chooseFusions(operators)).counts.empty())
+        fuse(draft, {operators});
+}
+
 std::vector<FusionCount> countFusions(const SnapshotPtr& snapshot, const Progress& progress) {
     const Draft draft(snapshot, progress);
     OperatorCounts counts = findAtAnyOpset(draft, *CertainShapes(draft).now(), kFusions).counts;

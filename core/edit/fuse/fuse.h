@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/snapshot.h"
+#include "core/rewrite/draft.h"
 
 namespace scalpel {
 
@@ -9,6 +9,9 @@ struct FusionCount {
     size_t count = 0;
     int64_t opset = 0;  // The first that has the operator.
 };
+
+// As the edit does with these names, but it says nothing if there is nothing to fuse.
+void fuseOperators(Draft& draft, const StringList& operators);
 
 // What the edit would find, for each operator that it knows.
 std::vector<FusionCount> countFusions(const SnapshotPtr& snapshot, const Progress& progress);

@@ -1,10 +1,12 @@
 #include "core/edit/precision/accuracy.h"
 
 #include <algorithm>
+#include <deque>
 #include <ranges>
 
 #include "core/base/text.h"
 #include "core/edit/node_address.h"
+#include "core/model/reach.h"
 #include "core/proof/noise.h"
 #include "core/proof/samples.h"
 
@@ -18,7 +20,7 @@ namespace {
 constexpr size_t kMostJudgedSets = 32;
 constexpr size_t kProbedSets = 4;
 constexpr size_t kMostProbes = 128;
-constexpr size_t kMostSecondChances = 16;
+constexpr size_t kMostSecondChances = 24;
 // Inputs that the search has not seen fare a little worse.
 constexpr double kMarginInDecibels = 0.3;
 
@@ -102,25 +104,35 @@ private:
 
     // Bisects the ranking. False if even all but its last node are too few.
     bool keepWorst() {
-        for (const Stretch& stretch : stretches_) ranked_.append_range(stretch.nodes);
+        std::vector<NodeRef> ranked;
+        for (const Stretch& stretch : stretches_) ranked.append_range(stretch.nodes);
         size_t tooFew = 0;
-        size_t enough = ranked_.size();
+        size_t enough = ranked.size();
         while (tooFew + 1 < enough) {
             const size_t middle = (tooFew + enough) / 2;
-            (tryKeeping({std::from_range, std::span(ranked_).first(middle)}) ? enough : tooFew) = middle;
+            (tryKeeping({std::from_range, std::span(ranked).first(middle)}) ? enough : tooFew) = middle;
         }
-        return enough < ranked_.size();
+        return enough < ranked.size();
     }
 
-    // The last node that was needed may have made room for some before it.
+    // Noise does not always add up. A node that ranked as harmless may have needed all before it kept for
+    // nothing.
     void giveSecondChances() {
-        const auto earlier = std::span(ranked_).first(kept_.size() - 1);
-        for (const NodeRef node : earlier | std::views::reverse | std::views::take(kMostSecondChances)) {
-            constexpr double kWorthTrying = 0.95;
-            if (noise_.share > allowed_ * kWorthTrying) return;
+        std::vector<NodeRef> hopeful;
+        for (const Stretch& stretch : stretches_ | std::views::reverse) {
+            if (stretch.noise + noise_.share > allowed_) continue;
+            std::ranges::copy_if(stretch.nodes, std::back_inserter(hopeful),
+                                 [&](NodeRef node) { return kept_.contains(node); });
+        }
+        std::deque<std::span<const NodeRef>> groups = {hopeful};
+        for (const size_t last = trials_ + kMostSecondChances; !groups.empty() && trials_ < last;
+             groups.pop_front()) {
+            const std::span<const NodeRef> group = groups.front();
             NodeSet fewer = kept_;
-            fewer.erase(node);
-            tryKeeping(fewer);
+            for (const NodeRef node : group) fewer.erase(node);
+            if (group.empty() || tryKeeping(fewer) || group.size() == 1) continue;
+            groups.push_back(group.first(group.size() / 2));
+            groups.push_back(group.subspan(group.size() / 2));
         }
     }
 
@@ -131,10 +143,36 @@ private:
     Progress quietly_;
     size_t trials_ = 0;
     std::vector<Stretch> stretches_;  // The worst first.
-    std::vector<NodeRef> ranked_;
     NodeSet kept_;
     Noise noise_;
 };
+
+// The least noise before a duration is rounded changes an output's length on some input, and nothing matches
+// then. A few samples may well not show it.
+NodeSet findNodesBeforeSizes(const Lowering& lowering, const Progress& progress) {
+    const Sizes& sizes = lowering.original->sizes(progress);
+    std::vector<ValueRef> tensors(std::from_range,
+                                  sizes.unbounded | std::views::transform(&UnboundedSize::tensor));
+    tensors.append_range(sizes.bounded | std::views::transform(&Clamp::tensor));
+    const ModelIndex& index = lowering.original->index();
+    std::erase_if(tensors, [&](ValueRef tensor) { return index.value(tensor).scope != kMainScope; });
+    const std::vector<bool> isBefore = findUpstream(index, kMainScope, tensors);
+    const NodeSet nodes(std::from_range, lowering.candidates | std::views::filter([&](NodeRef node) {
+                                             return isBefore[node];
+                                         }));
+    return nodes.size() < lowering.candidates.size() ? nodes : NodeSet();
+}
+
+// The same edit, with these nodes out of the question.
+Lowering without(const Lowering& whole, const NodeSet& spared) {
+    Lowering rest = whole;
+    std::erase_if(rest.candidates, [&](NodeRef node) { return spared.contains(node); });
+    rest.apply = [&](Draft& draft, NodeSet kept) {
+        kept.insert_range(spared);
+        whole.apply(draft, kept);
+    };
+    return rest;
+}
 
 }  // namespace
 
@@ -153,7 +191,9 @@ NodeSet findDamagingNodes(const Lowering& lowering, double minSnr, const Samples
         lowering.original->index(), samples.inputs, report, progress,
         [&](const Data& feed) { feeds.push_back(feed); }, kMostJudgedSets);
     const NoiseMeter meter(lowering.original, std::move(feeds), progress);
-    const auto [kept, noise] = Search(lowering, meter, minSnr, progress).run();
+    const NodeSet beforeSizes = findNodesBeforeSizes(lowering, progress);
+    auto [kept, noise] = Search(without(lowering, beforeSizes), meter, minSnr, progress).run();
+    kept.insert_range(beforeSizes);
     if (noise.snr() < minSnr) {
         throw Failure(
             formatted(
@@ -168,6 +208,9 @@ NodeSet findDamagingNodes(const Lowering& lowering, double minSnr, const Samples
                   "FP32. It was measured on {} of inputs.",
                   noise.snr(), noise.output, formatCount(kept.size()),
                   counted(lowering.candidates.size(), "node"), counted(meter.feedCount(), "set")));
+    if (!beforeSizes.empty())
+        report.notes.push_back(formatted("Of those, {} lead to a size, which any noise may change.",
+                                         formatCount(beforeSizes.size())));
     if (origin.isMadeUp())
         report.warnings.push_back(formatted("The values of {} were made up, so real ones may fare worse.",
                                             quoteSome(origin.madeUp)));

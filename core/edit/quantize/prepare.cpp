@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edit/fold/fold.h"
+#include "core/edit/fuse/fuse.h"
 #include "core/edit/opset/opset.h"
 #include "core/edit/quantize/int8_weights.h"
 #include "core/edit/quantize/job.h"
@@ -174,6 +175,8 @@ QuantisingJob prepareQuantising(Draft& draft, const Scheme& scheme, const NodeSe
         scheme.target == Target::Qnn || std::ranges::any_of(draft.index().nodes(), hasWeight);
     if (hasWork && draft.index().standardOpset(kMainScope) < opsetFor(scheme))
         convertOpset(draft, opsetFor(scheme));
+    // Spelled out, these have steps that codes cannot hold, or that QNN has no kernel for.
+    if (scheme.target == Target::Qnn) fuseOperators(draft, {"Gelu", "HardSwish", "LayerNormalization"});
     const auto isConv = [](const IndexedNode& entry) {
         return entry.node->isOneOf({"Conv", "ConvTranspose"});
     };

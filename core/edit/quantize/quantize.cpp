@@ -60,7 +60,11 @@ std::string_view nameOf(const Scheme& scheme) {
 Ranges findRanges(Draft& draft, const QuantisingJob& job, const Quantising& settings,
                   const Sampling& sampling) {
     if (job.scheme.mode != Mode::Static) return {};
-    if (settings.ranges) return parseRanges(job.index(), *settings.ranges);
+    if (settings.ranges) {
+        draft.report.notes.emplace_back(
+            "The ranges are those of the recipe. For other weights, take them out of it and give inputs.");
+        return parseRanges(job.index(), *settings.ranges);
+    }
     Calibration method = Calibration::MinMax;
     if (settings.calibration != "minmax")
         method = settings.calibration == "mse" ? Calibration::LeastSquares : Calibration::Percentile;
@@ -113,8 +117,11 @@ void report(Draft& draft, const QuantisingJob& job, const Outcome& outcome, cons
             "Nothing was quantised. That takes a convolution, a matrix product or an embedding with a "
             "float32 weight.");
     } else {
+        // The outcome comes first, since the window shows one line.
+        const StringList steps = std::exchange(draft.report.notes, {});
         reportChange(draft, formatted("Quantised to {}", nameOf(job.scheme)), before);
         draft.report.notes.push_back(formatted("In integers: {}.", listCounts(counts)));
+        draft.report.notes.append_range(steps);
     }
     LeftAlone left;
     for (const auto& [node, reason] : outcome.reasons)

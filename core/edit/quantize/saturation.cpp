@@ -25,6 +25,16 @@ Range rangeOfGate(const Node& node) {
 
 }  // namespace
 
+float leastSoftmaxRange(const QuantisingJob& job, NodeRef node) {
+    constexpr float kShortestAxis = 16;
+    const IndexedNode& entry = job.index().node(node);
+    if (!entry.node->is("Softmax") || job.scheme.activationBits != 8) return 0;
+    const Exprs dims = job.snapshot->shapes().fact(entry.input(0)).dims.value_or(Exprs());
+    const std::optional<size_t> axis = normaliseAxis(entry.node->integer("axis", -1), dims.size());
+    return kShortestAxis /
+           static_cast<float>(std::max<int64_t>(axis ? dims[*axis].number().value_or(1) : 1, 1));
+}
+
 Range rangeThatMatters(const ModelIndex& index, ValueRef value, const Use& use) {
     const IndexedNode& reader = index.node(use.reader);
     const Node& node = *reader.node;

@@ -126,12 +126,16 @@ private:
         };
         if (entry.node->op.ends_with("Normalization") && std::ranges::any_of(step.slots, isComputed))
             return "its scale or its bias is computed";
+        if (leastSoftmaxRange(job_, step.node) > 1)
+            return "ONNX Runtime's integer Softmax needs a fixed axis of 16 or more";
         float smallest = INFINITY;
         float largest = 0;
+        bool isReached = true;
         for (const ValueRef value : tensors) {
             if (!isFloat32(value)) return "the type of an operand is not known";
             const std::optional<Range> range = rangeOf(value);
-            if (!range) return "the sample inputs never reach it";
+            isReached = isReached && range;
+            if (!range) continue;
             const float size = std::max(-range->low, range->high);
             if (!std::isfinite(range->high - range->low)) return "it meets a NaN or an infinity";
             if (range->low < -kLeastMask && range->high < size / 256)
@@ -139,6 +143,7 @@ private:
             if (size > 0 && !index_.constant(value)) smallest = std::min(smallest, size);
             largest = std::max(largest, size);
         }
+        if (!isReached) return "the sample inputs never reach it";
         const auto room = static_cast<float>(1 << (job_.scheme.activationBits - 8));
         if (entry.node->is("Concat") && ranges_ && largest > smallest * kMostUnlikeParts * room)
             return "it joins values of very different sizes";

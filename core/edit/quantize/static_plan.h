@@ -22,6 +22,10 @@ StaticPlan planStatic(const QuantisingJob& job, const Ranges* ranges, const Node
 
 void writeStatic(Draft& draft, const QuantisingJob& job, const StaticPlan& plan, const Ranges& ranges);
 
+// ONNX Runtime's kernel for an 8-bit Softmax overflows, and returns 0, unless the range of the result reaches
+// this. It is 0 for any other node, and above 1 where the axis is short or open.
+float leastSoftmaxRange(const QuantisingJob& job, NodeRef node);
+
 // Beyond it, this reader gives the same result whatever the value.
 Range rangeThatMatters(const ModelIndex& index, ValueRef value, const Use& use);
 

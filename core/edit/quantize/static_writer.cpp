@@ -115,7 +115,10 @@ private:
             if (index_.node(producer).node->is("Tanh"))
                 return entry->second = {ElementType::UInt16, 0x1p-15F, 1 << 15};
         }
-        return entry->second = codingFor(rangeOf(value), activationType(), job_.scheme.target);
+        Range range = rangeOf(value);
+        if (plan_.nodes.contains(producer))
+            range.high = std::max(range.high, leastSoftmaxRange(job_, producer));
+        return entry->second = codingFor(range, activationType(), job_.scheme.target);
     }
 
     Node conversion(const std::string& op, const std::string& input, ValueRef owner, const Coding& coding) {
