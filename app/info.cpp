@@ -3,6 +3,8 @@
 #include "app/command.h"
 #include "app/json.h"
 #include "core/analysis/labels.h"
+#include "core/analysis/overview.h"
+#include "core/analysis/shapes/size_names.h"
 #include "core/base/text.h"
 #include "core/io/data_folder.h"
 #include "core/model/address.h"
@@ -10,14 +12,6 @@
 
 namespace scalpel {
 namespace {
-
-std::vector<std::pair<std::string, size_t>> countOperators(const ModelIndex& index) {
-    std::map<std::string, size_t> counts;
-    for (const IndexedNode& entry : index.nodes()) ++counts[qualifiedOp(*entry.node)];
-    std::vector<std::pair<std::string, size_t>> sorted(counts.begin(), counts.end());
-    std::ranges::stable_sort(sorted, std::greater(), &std::pair<std::string, size_t>::second);
-    return sorted;
-}
 
 std::vector<ValueInfo> requiredInputs(const ModelIndex& index) {
     std::vector<ValueInfo> inputs;
@@ -43,6 +37,7 @@ Json toJson(const std::vector<ValueInfo>& infos) {
 
 Json graphsAsJson(const Snapshot& snapshot) {
     const ModelIndex& index = snapshot.index();
+    const SizeNames names(snapshot.shapes());
     Json graphs = Json::array();
     for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
         Json nodes = Json::array();
@@ -50,9 +45,8 @@ Json graphsAsJson(const Snapshot& snapshot) {
             const Node& node = *index.node(ref).node;
             Json types = Json::array();
             for (const ValueRef output : index.node(ref).outputs) {
-                types.push_back(output == kNone
-                                    ? Json()
-                                    : toJson(index.value(output).name, snapshot.shapes().type(output)));
+                types.push_back(output == kNone ? Json()
+                                                : toJson(index.value(output).name, names.type(output)));
             }
             nodes.push_back({{"name", node.name},
                              {"op", node.op},
@@ -103,6 +97,7 @@ void printInterface(std::string_view heading, const std::vector<ValueInfo>& info
 }
 
 void printNodes(const Snapshot& snapshot) {
+    const SizeNames names(snapshot.shapes());
     const ModelIndex& index = snapshot.index();
     for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
         std::cout << formatted("\nGraph {} ({})\n", printable(index.scope(scope).address),
@@ -113,7 +108,7 @@ void printNodes(const Snapshot& snapshot) {
             for (const ValueRef output : index.node(ref).outputs) {
                 outputs.push_back(output == kNone ? ""
                                                   : printable(index.value(output).name) + ": " +
-                                                        toString(snapshot.shapes().type(output)));
+                                                        toString(names.type(output)));
             }
             std::cout << formatted(
                 "  {}{}({}) -> {}\n", node.name.empty() ? "" : "[" + printable(node.name) + "] ",

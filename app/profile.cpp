@@ -29,7 +29,7 @@ std::vector<Line> layerLines(const Profile& profile) {
     const Layers layers = findLayers(profile.snapshot->index(), kMainScope);
     std::vector<Line> lines;
     for (int layer = 0; layer < std::ssize(layers.all); ++layer)
-        lines.push_back({pathOf(layers, layer), "", profile.sumOf(layers.all[layer].nodes)});
+        lines.push_back({layers.all[layer].path, "", profile.sumOf(layers.all[layer].nodes)});
     return lines;
 }
 

@@ -64,7 +64,8 @@ std::pair<std::string, std::vector<int64_t>> parseInputShape(const std::string& 
 std::vector<Option> inputFlags() {
     return {
         {"--load-inputs", List, "[INPUT=]F",
-         "Feed .npy, .npz, .pb, Polygraphy's .json, an image, a test case, or a folder of such files",
+         "Feed .npy, .npz, .pb, Polygraphy's .json, an image, a test case, a folder of such files, or "
+         "INPUT=[1,2]",
          "Inputs"},
         {"--seed", Word, "N", "Of the random values for the other inputs (default 0)", "Inputs"},
         {"--distribution", Word, "uniform|normal", "Of random floats (default uniform)", "Inputs"},

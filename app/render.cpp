@@ -12,6 +12,10 @@ Json withRect(Json json, const layout::Rect& rect) {
     return json;
 }
 
+std::string nameOfPill(const Picture& picture, const Item& pill) {
+    return pill.gathered.empty() ? std::string(picture.index().value(pill.value).name) : pill.title;
+}
+
 Json nodeAsJson(const Picture& picture, int index) {
     constexpr std::array kKinds = {"operator", "input",  "output",   "output",
                                    "captured", "weight", "undefined"};
@@ -22,7 +26,7 @@ Json nodeAsJson(const Picture& picture, int index) {
             picture.itemRect(index));
     const char* kind = kKinds.at(static_cast<size_t>(item.kind));
     const Node* node = item.node == kNone ? nullptr : picture.index().node(item.node).node;
-    return withRect({{"name", node ? node->name : picture.index().value(item.value).name},
+    return withRect({{"name", node ? node->name : nameOfPill(picture, item)},
                      {"op", node ? node->op : kind},
                      {"kind", kind}},
                     picture.itemRect(index));

@@ -43,14 +43,14 @@ int run(const Invocation& invocation) {
         return comparison.matches() ? 0 : 1;
     }
     Report report;
-    const std::vector<Data> feeds = makeInputs(snapshot->index(), spec, report);
+    const auto [feeds, origin] = loadInputs(snapshot->index(), spec, report);
     printReport(report);
     std::vector<TensorPtr> results;
     const Progress progress;
     Recorder recorder(snapshot, {}, progress, {}, {.provider = chosenExtensions().provider});
     for (size_t i = 0; i < feeds.size(); ++i) {
         const RunRecord observed = recorder.run(feeds[i]);
-        if (!observed.failure.empty()) throw Failure(observed.failure);
+        if (!observed.failure.empty()) throw Failure(observed.failure + blameMadeUp(origin));
         if (i == 0 && !observed.providerNote.empty()) printReport({{observed.providerNote}});
         results.append_range(flatten(observed.outputs, feeds.size() > 1 ? formatted("{}/", i) : ""));
     }

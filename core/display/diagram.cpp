@@ -5,9 +5,11 @@
 
 #include "core/analysis/catalogue.h"
 #include "core/analysis/labels.h"
+#include "core/analysis/shapes/size_names.h"
 #include "core/base/text.h"
 #include "core/display/badges.h"
-#include "core/display/quantisers.h"
+#include "core/display/gathered_pills.h"
+#include "core/display/hidden_nodes.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
 
@@ -46,7 +48,8 @@ public:
           options_(options),
           measure_(measure),
           badges_(findBadges(shapes_, sizes_)),
-          hidden_(options.quantisers ? HiddenQuantisers() : HiddenQuantisers(index_, scope)) {
+          hidden_(index_, scope, options.quantisers),
+          sizeNames_(shapes_) {
         for (const Clamp& clamp : sizes_.bounded) limits_.insert(clamp.limit);
         diagram_.scope = scope;
         diagram_.itemOfNode.assign(index_.nodes().size(), -1);
@@ -60,9 +63,13 @@ public:
         diagram_.layers = std::move(layers);
         findClosedLayers();
         findFocus();
+        gatherPills();
         for (const ValueRef input : scope_.inputs) {
-            if (!isStored(input) && diagram_.wireOfValue[input] < 0 && isInFocus(input))
-                addPill(Item::Kind::Input, input);
+            if (isStored(input) || diagram_.wireOfValue[input] >= 0 || !isInFocus(input)) continue;
+            const GatheredPills::Group* group = inputGroups_.groupOf(input);
+            addPill(Item::Kind::Input, input, group);
+            for (const ValueRef other : group ? std::span(group->values) : std::span<const ValueRef>())
+                diagram_.wireOfValue[other] = diagram_.wireOfValue[input];
         }
         for (const NodeRef node : scope_.order) {
             if (diagram_.itemOfNode[node] >= 0 || !isShown_[node] || isShownAsRow(node)) continue;
@@ -75,18 +82,51 @@ public:
         for (const NodeRef node : scope_.order) {
             if (diagram_.itemOfNode[node] >= 0) connectOperator(node);
         }
-        for (const ValueRef output : scope_.outputs) {
-            const bool isNew = diagram_.scope == kMainScope && options_.originalOutputs &&
-                               !options_.originalOutputs->contains(index_.value(output).name);
-            if (isInFocus(output))
-                connect(output, addPill(isNew ? Item::Kind::NewOutput : Item::Kind::Output, output));
-        }
+        addOutputs();
         for (const auto& [value, source] : hidden_.sources())
             diagram_.wireOfValue[value] = diagram_.wireOfValue[source];
         return std::move(diagram_);
     }
 
 private:
+    bool isNewOutput(ValueRef output) const {
+        return diagram_.scope == kMainScope && options_.originalOutputs &&
+               !options_.originalOutputs->contains(index_.value(output).name);
+    }
+
+    // Only those that end in closed layers. Beside a node, the reader wants to see which one it is.
+    void gatherPills() {
+        std::vector<ValueRef> inputs = scope_.inputs;
+        std::erase_if(inputs, [&](ValueRef input) {
+            const auto isShownAlone = [&](const Use& use) {
+                return closedLayerOf(readerInScope(index_, input, use)) < 0;
+            };
+            return isStored(input) || index_.value(input).isOutput || index_.value(input).uses.empty() ||
+                   !isInFocus(input) || std::ranges::any_of(index_.value(input).uses, isShownAlone);
+        });
+        inputGroups_ = GatheredPills(index_, inputs);
+        std::vector<ValueRef> outputs = scope_.outputs;
+        std::erase_if(outputs, [&](ValueRef output) {
+            const NodeRef producer = index_.value(output).producer;
+            return producer == kNone || closedLayerOf(producer) < 0 || isShownAsRow(producer) ||
+                   !isInFocus(output) || isNewOutput(output) ||
+                   isReadOutside(output, closedLayerOf(producer));
+        });
+        outputGroups_ = GatheredPills(index_, outputs);
+    }
+
+    void addOutputs() {
+        std::map<const GatheredPills::Group*, int> pills;
+        for (const ValueRef output : scope_.outputs) {
+            if (!isInFocus(output)) continue;
+            const GatheredPills::Group* group = outputGroups_.groupOf(output);
+            if (!group || !pills.contains(group))
+                pills[group] =
+                    addPill(isNewOutput(output) ? Item::Kind::NewOutput : Item::Kind::Output, output, group);
+            connect(output, pills[group]);
+        }
+    }
+
     void findClosedLayers() {
         for (const Layer& layer : diagram_.layers->all) {
             const auto own = static_cast<int>(outermostClosed_.size());
@@ -149,6 +189,13 @@ private:
                     leaving.push_back(output);
             }
         }
+        // The outputs of one pill share a wire.
+        std::map<const GatheredPills::Group*, ValueRef> firsts;
+        std::map<ValueRef, ValueRef> companions;
+        std::erase_if(leaving, [&](ValueRef value) {
+            const GatheredPills::Group* group = outputGroups_.groupOf(value);
+            return group && (companions[value] = firsts.try_emplace(group, value).first->second) != value;
+        });
         // What goes on to the next layer leaves in the middle, between what only goes to an output.
         const auto goingOn = std::ranges::stable_partition(
             leaving, [&](ValueRef value) { return !isReadOutside(value, index); });
@@ -160,7 +207,12 @@ private:
                   .rows = summariseBadges(badges_, layer.nodes)};
         item.rows.insert(item.rows.begin(),
                          {Row::Kind::Subgraph, "", counted(layer.operatorCount, "node") + " ›"});
+        if (!layer.oddity.empty())
+            item.rows.insert(item.rows.begin() + 1, {Row::Kind::Oddity, "", layer.oddity});
+        if (!layer.type.empty()) item.rows.insert(item.rows.begin(), {Row::Kind::Caption, "", layer.type});
         addItem(std::move(item), leaving);
+        for (const auto& [value, first] : companions)
+            diagram_.wireOfValue[value] = diagram_.wireOfValue[first];
     }
 
     bool isStored(ValueRef ref) const {
@@ -194,25 +246,31 @@ private:
     }
 
     std::string labelOf(ValueRef value) const {
-        Type type = shapes_.type(value);
-        const bool hasGaps = !type.shape || std::ranges::contains(*type.shape, Dim());
+        Type type = sizeNames_.type(value);
+        const std::optional<Exprs>& dims = shapes_.fact(value).dims;
+        const bool hasGaps = !dims || std::ranges::any_of(*dims, &Expr::hasUnknowns);
         if (!hasGaps || !options_.seenShapes || !options_.seenShapes->contains(value)) return edgeLabel(type);
         type.shape = toShape(options_.seenShapes->at(value));
         return edgeLabel(type) + " (run)";
     }
 
     std::string constantText(ValueRef ref) const {
-        if (const ValueRef source = hidden_.sourceOf(ref); source != ref) {
-            const ValueRef codes = index_.node(index_.value(ref).producer).input(0);
-            return formatted("{} {}", edgeLabel(shapes_.type(source)), toString(shapes_.fact(codes).element));
-        }
-        const TensorPtr tensor = index_.storedValue(ref);
-        return tensor ? summarise(*tensor) : edgeLabel(shapes_.type(ref));
+        const ValueRef source = hidden_.sourceOf(ref);
+        const TensorPtr tensor = index_.storedValue(source);
+        const ElementType element =
+            shapes_.fact(source == ref ? ref : index_.node(index_.value(ref).producer).input(0)).element;
+        const bool isCodes = element != shapes_.fact(ref).element;
+        const std::string text = tensor && !isCodes ? summarise(*tensor) : edgeLabel(shapes_.type(source));
+        const bool isPlain = element == ElementType::Float || text.starts_with('=');
+        return isPlain ? text : formatted("{} {}", text, toString(element));
     }
 
     std::vector<Row> rowsOf(NodeRef ref) {
         const IndexedNode& entry = index_.node(ref);
         std::vector<Row> rows;
+        if (const auto role = diagram_.layers->roles.find(ref);
+            role != diagram_.layers->roles.end() && !options_.expandsAll)
+            rows.push_back({Row::Kind::Caption, "", role->second});
         std::shared_ptr<const OperatorInfo> info;
         for (size_t slot = 0; slot < entry.inputs.size() && options_.weights; ++slot) {
             const ValueRef input = entry.inputs[slot];
@@ -222,7 +280,9 @@ private:
             rows.push_back({Row::Kind::Constant, info->inputName(slot), constantText(input), input});
         }
         for (const Attribute& attribute : entry.node->attributes) {
-            if ((options_.attributes || entry.node->is("Constant")) && !attribute.graph) {
+            if ((options_.attributes || entry.node->is("Constant") ||
+                 (entry.node->is("Cast") && attribute.name == "to")) &&
+                !attribute.graph) {
                 rows.push_back(
                     {Row::Kind::Attribute, printable(attribute.name), "= " + summarise(attribute, 6)});
             }
@@ -277,7 +337,15 @@ private:
             if (outputs.size() <= kMostLabelledOutputs &&
                 (item.layer < 0 || isReadOutside(value, item.layer)))
                 wire.label = fittedLabel(value);
-            if (!wire.label.empty()) wire.labelWidth = measure_(wire.label, TextRole::Label) + 6;
+            const Fact& fact = shapes_.fact(value);
+            if (!wire.label.empty() && fact.dims && fact.wrappers.empty() &&
+                fact.element != ElementType::Float && fact.element != ElementType::Undefined)
+                wire.element = toString(fact.element);
+            if (!wire.label.empty())
+                wire.labelWidth =
+                    measure_(wire.element.empty() ? wire.label : wire.label + ' ' + wire.element,
+                             TextRole::Label) +
+                    6;
             wire.tagText = tagText(index_.value(value).name);
             diagram_.wireOfValue[value] = static_cast<int>(diagram_.wires.size()) - 1;
             column = std::max(column, wire.labelWidth + 4);
@@ -301,8 +369,9 @@ private:
         return box;
     }
 
-    int addPill(Item::Kind kind, ValueRef value) {
+    int addPill(Item::Kind kind, ValueRef value, const GatheredPills::Group* group = nullptr) {
         Item item{.kind = kind, .value = value, .title = printable(index_.value(value).name)};
+        if (group) std::tie(item.title, item.gathered) = std::tie(group->title, group->values);
         const bool isOutput = item.isOutput();
         return addItem(std::move(item), isOutput ? std::vector<ValueRef>() : std::vector{value});
     }
@@ -320,15 +389,15 @@ private:
     void connect(ValueRef read, int item) {
         const ValueRef ref = hidden_.sourceOf(read);
         const NodeRef producer = index_.value(ref).producer;
-        if (diagram_.items[item].kind == Item::Kind::Layer &&
-            ((producer != kNone && diagram_.itemOfNode[producer] == item) ||
-             !linksIntoLayers_.emplace(ref, item).second))
-            return;
+        const bool isLayer = diagram_.items[item].kind == Item::Kind::Layer;
+        if (isLayer && producer != kNone && diagram_.itemOfNode[producer] == item) return;
         if (diagram_.wireOfValue[ref] < 0) {
             const Value& value = index_.value(ref);
             const Item::Kind defined = isStored(ref) ? Item::Kind::Weight : Item::Kind::Captured;
             addPill(value.isDefined() ? defined : Item::Kind::Undefined, ref);
         }
+        const bool takesEachOnce = isLayer || !diagram_.items[item].gathered.empty();
+        if (takesEachOnce && !linksIntoLayers_.emplace(diagram_.wireOfValue[ref], item).second) return;
         if (ref != read) diagram_.quantisedLinks.insert(static_cast<int>(diagram_.problem.links.size()));
         diagram_.problem.links.push_back({diagram_.wireOfValue[ref], item});
     }
@@ -351,10 +420,13 @@ private:
     const DisplayOptions& options_;
     const MeasureText& measure_;
     Badges badges_;
-    HiddenQuantisers hidden_;
-    std::vector<int> outermostClosed_;  // By layer: itself, one around it, or -1.
-    std::vector<bool> isShown_;         // By NodeRef.
-    std::set<std::pair<ValueRef, int>> linksIntoLayers_;
+    HiddenNodes hidden_;
+    SizeNames sizeNames_;
+    GatheredPills inputGroups_;
+    GatheredPills outputGroups_;
+    std::vector<int> outermostClosed_;               // By layer: itself, one around it, or -1.
+    std::vector<bool> isShown_;                      // By NodeRef.
+    std::set<std::pair<int, int>> linksIntoLayers_;  // And into gathered pills.
     std::set<ValueRef> limits_;
     std::vector<std::pair<const Fact*, std::string>> recentLabels_;
     Diagram diagram_;

@@ -4,7 +4,7 @@
 
 #include "core/analysis/snapshot.h"
 #include "core/display/family.h"
-#include "core/display/layers.h"
+#include "core/display/layers/layers.h"
 #include "core/layout/layout.h"
 
 // What is shown of one graph, with sizes but without positions. All text is printable.
@@ -47,7 +47,17 @@ inline constexpr double kIcon = 16;
 }  // namespace metrics
 
 struct Row {
-    enum class Kind : uint8_t { Constant, Attribute, Subgraph, Float32, Unbounded, Bound, Problem };
+    enum class Kind : uint8_t {
+        Constant,
+        Attribute,
+        Subgraph,
+        Caption,
+        Oddity,
+        Float32,
+        Unbounded,
+        Bound,
+        Problem
+    };
 
     Kind kind = Kind::Constant;
     std::string label;
@@ -68,6 +78,7 @@ struct Item {
     std::vector<Row> rows;
     double width = 0;
     double height = 0;
+    std::vector<ValueRef> gathered;  // All that a pill stands for, if they are several.
 
     bool isOutput() const { return kind == Kind::Output || kind == Kind::NewOutput; }
 };
@@ -78,6 +89,7 @@ struct Wire {
     std::string label;
     double labelWidth = 0;
     std::string tagText;
+    std::string element;  // After the label, unless it is float32.
 };
 
 struct Diagram {

@@ -65,8 +65,8 @@ Picture::Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometr
         wiresIn_[item].push_back(wire);
     }
     for (int wire = 0; wire < std::ssize(diagram_.wires); ++wire) wiresOut_[sourceOf(wire)].push_back(wire);
-    for (const int layer : diagram_.framedLayers | std::views::reverse) addFrame(layer);
     items_.assign(geometry_.boxes);
+    for (const int layer : diagram_.framedLayers | std::views::reverse) addFrame(layer);
     tags_.assign(geometry_.tags | std::views::transform(&layout::Tag::rect) | std::ranges::to<std::vector>());
     segments_.assign(geometry_.segments | std::views::transform(&layout::Segment::bounds) |
                      std::ranges::to<std::vector>());
@@ -76,10 +76,11 @@ Picture::Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometr
 void Picture::addFrame(int layer) {
     constexpr double kMargin = 6;
     constexpr double kLetterWidth = 7;
-    std::vector<Rect> inside;
-    for (const NodeRef node : diagram_.layers->all[layer].nodes) {
-        if (diagram_.itemOfNode[node] >= 0) inside.push_back(geometry_.boxes[diagram_.itemOfNode[node]]);
-    }
+    std::set<int> own;
+    for (const NodeRef node : diagram_.layers->all[layer].nodes) own.insert(diagram_.itemOfNode[node]);
+    own.erase(-1);
+    std::vector<Rect> inside(std::from_range,
+                             own | std::views::transform([&](int item) { return geometry_.boxes[item]; }));
     for (const Frame& frame : frames_) {
         if (diagram_.layers->all[frame.layer].parent == layer) inside.push_back(frame.rect);
     }
@@ -99,6 +100,11 @@ void Picture::addFrame(int layer) {
         {layer,
          {left, title.y, std::max(most(&Rect::right), title.right()) - left, most(&Rect::bottom) - title.y},
          title});
+    if (std::ranges::any_of(items_.within(frames_.back().rect), [&](int item) {
+            return !own.contains(item) && itemRect(item).touches(frames_.back().rect);
+        }))
+        frames_.back().parts.assign_range(
+            own | std::views::transform([&](int item) { return itemRect(item).grown(kMargin - 1); }));
 }
 
 Rect Picture::itemRect(int item) const {

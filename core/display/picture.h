@@ -42,6 +42,8 @@ public:
         int layer = -1;
         layout::Rect rect;
         layout::Rect title;
+        // If other boxes stand in that rectangle, the layer is outlined by these in its place.
+        std::vector<layout::Rect> parts;
     };
     const std::vector<Frame>& frames() const { return frames_; }
 

@@ -242,8 +242,8 @@ private:
     }
 
     [[noreturn]] void failAtReference(const RunRecord& observed) const {
-        fail("{} {}\nInputs: {}.{}", kReferenceFails, observed.failure, describe(result_.inputs),
-             guessAdvice_.empty() ? "" : " " + guessAdvice_);
+        fail("{} {}\nInputs: {}.{}{}", kReferenceFails, observed.failure, describe(result_.inputs),
+             blameMadeUp(result_.inputs), guessAdvice_.empty() ? "" : " " + guessAdvice_);
     }
 
     // From here on, runs keep these tensors of the later model, and their counterparts.

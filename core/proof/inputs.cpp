@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/io/npy.h"
 #include "core/io/npz.h"
+#include "core/io/tensor_literal.h"
 #include "core/proof/polygraphy_inputs.h"
 #include "core/proof/test_case.h"
 
@@ -59,7 +60,9 @@ public:
             const std::string prefix = inputPrefixOf(word);
             const Path path = word.substr(prefix.size());
             StringList& words = lists.emplace_back();
-            if (!std::filesystem::is_directory(path) || !dataSetsOf(path).empty()) continue;
+            if (isTypedValue(path.string()) || !std::filesystem::is_directory(path) ||
+                !dataSetsOf(path).empty())
+                continue;
             const std::vector<Path> files = filesOf(path);
             if (prefix.empty() && areOneSet(files)) continue;
             for (const Path& file : files) words.push_back(prefix + file.string());
@@ -154,6 +157,10 @@ private:
         const std::string prefix = inputPrefixOf(word);
         const bool isNamed = !prefix.empty();
         const Path path = word.substr(prefix.size());
+        if (isNamed && isTypedValue(path.string())) {
+            const ValueInfo& input = *findInput(prefix.substr(0, prefix.size() - 1));
+            return {{{input.name, {parseValuesOf(input, path.string())}}}};
+        }
         const std::string ending = lowercase(path.extension().string());
         if (ending == ".json") return readPolygraphyInputs(path);
         if (std::filesystem::is_directory(path)) {
@@ -266,6 +273,21 @@ private:
 
 }  // namespace
 
+bool isTypedValue(std::string_view text) {
+    text = trim(text);
+    const bool isLiteral = text.starts_with('[') || text.ends_with('}') || parseNumber(text) ||
+                           text == "true" || text == "false";
+    return isLiteral && !stampOf(text);
+}
+
+std::string blameMadeUp(const InputOrigin& origin) {
+    if (!origin.isMadeUp()) return {};
+    return formatted(
+        " The values of {} were made up, which may be the cause. Give real ones as a file, or like {}=[1, "
+        "2].",
+        quoteSome(origin.madeUp), printable(origin.madeUp.back()));
+}
+
 std::string describe(const InputOrigin& origin) {
     const std::string invention = formatted("made up with seed {}", origin.seed);
     if (origin.files.empty()) return origin.isMadeUp() ? invention : "none";
@@ -318,9 +340,9 @@ InputOrigin streamInputs(const ModelIndex& index, const InputSpec& spec, Report&
     return origin;
 }
 
-Data firstInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
-    Data first;
-    streamInputs(index, spec, report, {}, [&](const Data& set) { first = set; }, 1);
+Inputs firstInputs(const ModelIndex& index, const InputSpec& spec, Report& report) {
+    Inputs first;
+    first.origin = streamInputs(index, spec, report, {}, [&](const Data& set) { first.sets = {set}; }, 1);
     return first;
 }
 

@@ -10,7 +10,7 @@ namespace scalpel {
 struct InputSpec {
     SampleOptions sample;
     // Each is FILE or INPUT=FILE: .npy, .npz, .pb, Polygraphy's .json, a test case's folder, an image, or a
-    // folder with a set of inputs in each file.
+    // folder with a set of inputs in each file. Or it is INPUT=VALUES.
     std::vector<std::string> files;
     // Null if the file is no image.
     std::function<TensorPtr(const Path&, const Type& wanted)> readImage;
@@ -31,6 +31,12 @@ struct InputOrigin {
 // "made up with seed 0", "'a.npz' (3 sets), and 'mask' made up with seed 0"
 std::string describe(const InputOrigin& origin);
 
+// For the end of a failed run's message. Empty if nothing was made up.
+std::string blameMadeUp(const InputOrigin& origin);
+
+// Whether what follows INPUT= is values, such as [0.667, 1, 0.8], and no file.
+bool isTypedValue(std::string_view text);
+
 struct Inputs {
     // One or more. Each has the inputs that a caller must feed, in the model's order, and then any that
     // override a default.
@@ -47,7 +53,7 @@ InputOrigin streamInputs(const ModelIndex& index, const InputSpec& spec, Report&
                          const Progress& progress, const std::function<void(const Data&)>& visit,
                          size_t most = SIZE_MAX);
 
-Data firstInputs(const ModelIndex& index, const InputSpec& spec, Report& report);
+Inputs firstInputs(const ModelIndex& index, const InputSpec& spec, Report& report);
 
 // Only the sets.
 std::vector<Data> makeInputs(const ModelIndex& index, const InputSpec& spec, Report& report);

@@ -30,7 +30,7 @@ public:
           request_(request),
           report_(report),
           progress_(progress),
-          feed_(firstInputs(index_, request.inputs, report)),
+          feed_(firstInputs(index_, request.inputs, report).sets.front()),
           fixed_(withShapesOfFeed()) {}
 
     Profile run() {
@@ -268,12 +268,6 @@ std::string formatAmount(uint64_t count) {
         unit = larger;
     }
     return formatted("{:.3g}{}", amount, unit);
-}
-
-std::string pathOf(const Layers& layers, int layer) {
-    std::string path = layers.all[layer].name;
-    while ((layer = layers.all[layer].parent) >= 0) path.insert(0, layers.all[layer].name + "/");
-    return path;
 }
 
 }  // namespace scalpel

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/display/layers.h"
+#include "core/display/layers/layers.h"
 #include "core/proof/inputs.h"
 #include "core/workflow/profile_files.h"
 
@@ -40,8 +40,5 @@ Profile profileModel(const SnapshotPtr& snapshot, const ProfileRequest& request,
 std::string summarise(const Profile& profile);
 
 std::string formatAmount(uint64_t count);  // 940, 25.5 k, 4.09 G
-
-// "encoder/layer.0/attention"
-std::string pathOf(const Layers& layers, int layer);
 
 }  // namespace scalpel

@@ -153,3 +153,19 @@ def test_a_string_that_is_no_unicode_is_named():
     np.save("x.npy", np.array(["a"]))
     Path("x.npy").write_bytes(Path("x.npy").read_bytes()[:-4] + b"\xff" * 4)
     assert "is not Unicode text" in refusal("run", "in.onnx", "--load-inputs", "x.npy")
+
+
+def test_values_can_be_typed():
+    write("g (float[3] scales, int64[2] rate) => (float[3] y, int64[2] z) { y = Neg(scales) z = Neg(rate) }")
+    printed = scalpel("run", "in.onnx", "--load-inputs", "scales=[0.667, 1, 0.8]", "rate=16000").stdout
+    assert "[-0.667, -1, -0.8]" in printed
+    assert "[-16000, -16000]" in printed
+    assert "which is float32[3]" in refusal("run", "in.onnx", "--load-inputs", "scales=[1, 2]")
+    assert "'1.5' does not fit int64" in refusal("run", "in.onnx", "--load-inputs", "rate=1.5")
+
+
+def test_a_failure_on_made_up_inputs_says_so():
+    write("g (float[4] x, int64[1] dims) => (float[?] y) { y = Reshape(x, dims) }")
+    flags = ["run", "in.onnx", "--val-range", "dims:[3,3]"]
+    assert "'x' and 'dims' were made up, which may be the cause" in refusal(*flags)
+    assert "made up" not in refusal("run", "in.onnx", "--load-inputs", "x=0", "dims=3")

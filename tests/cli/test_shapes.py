@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import onnx
 from onnx import numpy_helper
-from program import ask, backend_sweep
+from program import ask, backend_sweep, edit, write
 
 
 def stored_tensor(model_path, name):
@@ -63,3 +63,19 @@ def test_no_inferred_type_contradicts_a_real_result():
         verdicts = [verdict for verdicts in pool.map(judge, cases) for verdict in verdicts]
     assert [verdict for verdict in verdicts if verdict.startswith("wrong")] == []
     assert verdicts.count("complete") > 0.8 * len(verdicts) > 0.85 * len(cases) > 0
+
+
+def test_sizes_that_the_data_decides_get_symbols():
+    write(
+        """g (float[n] x, float[?] open) => (float[?] y) <int64 zero = {0}, int64 one = {1}, int64 most = {99}> {
+            found = NonZero(x) twice = Concat<axis=1>(found, found)
+            total = ReduceSum<keepdims=0>(x) count = Cast<to=7>(total) bounded = Min(count, most)
+            steps = Range(zero, bounded, one) y = Neg(open)
+        }"""
+    )
+    nodes = ask("info", "in.onnx", "--nodes")["graphs"][0]["nodes"]
+    shapes = {node["outputs"][0]: node["output_types"][0]["shape"] for node in nodes}
+    assert (shapes["found"], shapes["twice"]) == ([1, "nonzero1"], [1, "2*nonzero1"])
+    assert (shapes["steps"], shapes["y"]) == (["max(min(count,99),0)"], [None])
+    model, _ = edit("--add-outputs", "twice", "--shape-inference")
+    assert "nonzero" not in str(model.graph.output) + str(model.graph.value_info)

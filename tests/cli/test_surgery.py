@@ -240,3 +240,9 @@ def test_values_of_every_width_are_set(name):
 def test_refusals(step, message):
     write(CHAIN)
     assert message in refused(step)
+
+
+def test_concatenating_names_the_axis_that_fits():
+    write("g (float[1,4] a, float[1,2] b) => (float[1,4] y) { y = Neg(a) }")
+    message = refusal("edit", "in.onnx", "-o", "out.onnx", "--concat", "a", "b")
+    assert "they are float32[1,4], float32[1,2]. They fit along axis 1." in message

@@ -27,16 +27,7 @@ void Canvas::showEmphasis() {
     if (!picture()) return;  // A run can end before the first layout does.
     Emphasis emphasis = emphasise(*picture(), document_.viewState().selection());
     if (cut_) showCut(*picture(), *cut_, emphasis);
-    for (const auto& [node, mark] : marks_) {
-        int item = picture()->diagram().itemOfNode[node];
-        // A hidden Q or DQ passes its mark to the node before it.
-        const ValueRef result = picture()->index().node(node).output(0);
-        if (item < 0 && result != kNone && picture()->diagram().wireOfValue[result] >= 0)
-            item = picture()->itemShowing(result);
-        if (item < 0) continue;
-        Mark& shown = emphasis.marks.try_emplace(item, mark).first->second;
-        if (mark.heat > shown.heat || shown.text.empty()) shown = mark;
-    }
+    showMarks(*picture(), marks_, emphasis);
     setEmphasis(std::move(emphasis));
 }
 
@@ -68,18 +59,13 @@ void Canvas::showPicture() {
 
 // The selected item stays where it was on the screen, or else the one nearest to the middle.
 void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
-    constexpr size_t kMostTries = 16;
-    std::vector<int> anchors = before.within(fromQt(visible)).items;
-    std::ranges::sort(anchors, {}, [&](int item) {
-        return QLineF(toQt(before.itemRect(item).centre()), visible.center()).length();
-    });
+    std::vector<int> anchors = itemsNearMiddle(before, visible);
     const int selected = document_.viewState().selection().empty()
                              ? -1
                              : itemOf(*picture(), document_.viewState().selection().back());
     const int selectedBefore = selected < 0 ? -1 : counterpart(*picture(), selected, before);
     if (std::ranges::contains(anchors, selectedBefore)) anchors.insert(anchors.begin(), selectedBefore);
 
-    const auto top = [](const layout::Rect& rect) { return QPointF(rect.centre().x, rect.y); };
     // A layer that was just opened starts where its box was.
     for (const Picture::Frame& frame : picture()->frames()) {
         const std::string& key = picture()->diagram().layers->all[frame.layer].key;
@@ -91,15 +77,15 @@ void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
             return place({frame.title.x, frame.title.y}, toScreen(toQt(before.itemRect(*box)).topLeft()),
                          scale());
     }
-    for (const int anchor : anchors | std::views::take(kMostTries)) {
+    for (const int anchor : anchors | std::views::take(kMostAnchors)) {
         const int now = counterpart(before, anchor, *picture());
         if (now >= 0)
-            return place(top(picture()->itemRect(now)), toScreen(top(before.itemRect(anchor))), scale());
+            return place(topOf(picture()->itemRect(now)), toScreen(topOf(before.itemRect(anchor))), scale());
     }
     place(visible.topLeft(), {}, scale());
     if (anchors.empty()) return;
     // All that was in view is gone, so the old place means nothing.
-    if (selected >= 0) return centreOn(top(picture()->itemRect(selected)));
+    if (selected >= 0) return centreOn(topOf(picture()->itemRect(selected)));
     if (picture()->within(fromQt(visibleArea())).items.empty()) showStart();
 }
 

@@ -40,6 +40,9 @@ std::vector<bool> segmentsOnPath(const Picture& picture, const Emphasis& emphasi
 
 Selection selectionOf(const Picture& picture, int item) {
     const Item& shown = picture.diagram().items[item];
+    if (!shown.gathered.empty())
+        return {std::from_range,
+                shown.gathered | std::views::transform([](ValueRef value) { return Match{.value = value}; })};
     return shown.layer >= 0 ? nodesOf(picture, shown.layer) : Selection{{shown.node, shown.value}};
 }
 
@@ -85,6 +88,31 @@ int itemOf(const Picture& picture, const Match& match) {
     return item >= 0 || output == kNone ? item : picture.itemShowing(output);
 }
 
+std::vector<int> itemsNearMiddle(const Picture& picture, const QRectF& visible) {
+    std::vector<int> items = picture.within(fromQt(visible)).items;
+    std::ranges::sort(items, {}, [&](int item) {
+        return QLineF(toQt(picture.itemRect(item).centre()), visible.center()).length();
+    });
+    return items;
+}
+
+QPointF topOf(const layout::Rect& rect) {
+    return {rect.centre().x, rect.y};
+}
+
+void showMarks(const Picture& picture, const std::map<NodeRef, Mark>& marks, Emphasis& emphasis) {
+    for (const auto& [node, mark] : marks) {
+        int item = picture.diagram().itemOfNode[node];
+        // A hidden Q or DQ passes its mark to the node before it.
+        const ValueRef result = picture.index().node(node).output(0);
+        if (item < 0 && result != kNone && picture.diagram().wireOfValue[result] >= 0)
+            item = picture.itemShowing(result);
+        if (item < 0) continue;
+        Mark& shown = emphasis.marks.try_emplace(item, mark).first->second;
+        if (mark.heat > shown.heat || shown.text.empty()) shown = mark;
+    }
+}
+
 int counterpart(const Picture& from, int item, const Picture& to) {
     const Item& wanted = from.diagram().items[item];
     const auto& items = to.diagram().items;
@@ -96,7 +124,9 @@ int counterpart(const Picture& from, int item, const Picture& to) {
             return to.index().value(other.value).name == from.index().value(wanted.value).name;
         const Node& before = *from.index().node(wanted.node).node;
         const Node& after = *to.index().node(other.node).node;
-        return before.id == after.id || before.outputs == after.outputs;  // A reload gives new ids.
+        // Another file has other ids.
+        return before.id == after.id || before.outputs == after.outputs ||
+               (!before.name.empty() && before.name == after.name);
     });
     return found == items.end() ? -1 : static_cast<int>(found - items.begin());
 }
@@ -150,6 +180,10 @@ Emphasis emphasise(const Picture& picture, const Selection& selection) {
         raise(emphasis.wires, wire, Level::Selected);
         raise(emphasis.items, item,
               item >= 0 && diagram.items[item].value == match.value ? Level::Selected : Level::Related);
+        for (const int reader : wire < 0 ? std::span<const int>() : picture.readersOf(wire)) {
+            if (!diagram.items[reader].gathered.empty() && selection.size() > 1)
+                raise(emphasis.items, reader, Level::Selected);
+        }
         for (const Use& use : picture.index().value(match.value).uses)
             raise(emphasis.items, diagram.itemOfNode[use.reader], Level::Related);
         for (const int reader : wire < 0 ? std::span<const int>() : picture.readersOf(wire))
@@ -169,6 +203,7 @@ Emphasis emphasise(const Picture& picture, const Selection& selection) {
 QString toolTipAt(const Picture& picture, const Hit& hit) {
     const Selection selection = selectionAt(picture, hit);
     if (selection.empty()) return {};
+    if (selection.size() > 1 && selection.front().node == kNone) return QObject::tr("Click to list them");
     if (selection.size() > 1)
         return hit.kind == Hit::Kind::Frame ? QObject::tr("Double-click to close this layer")
                                             : QObject::tr("Double-click to open this layer");

@@ -22,6 +22,14 @@ void showCut(const Picture& picture, const CutPreview& cut, Emphasis& emphasis);
 // The item that stands for a node or tensor, or -1.
 int itemOf(const Picture& picture, const Match& match);
 
+// The boxes in view by their distance from its middle. The first few are tried as a fixed point for a new
+// view.
+std::vector<int> itemsNearMiddle(const Picture& picture, const QRectF& visible);
+inline constexpr size_t kMostAnchors = 16;
+QPointF topOf(const layout::Rect& rect);
+
+void showMarks(const Picture& picture, const std::map<NodeRef, Mark>& marks, Emphasis& emphasis);
+
 // The same item in a picture of a later or earlier state, or -1.
 int counterpart(const Picture& from, int item, const Picture& to);
 

@@ -67,7 +67,11 @@ private:
         if (rect.isEmpty()) return;
         p_.setPen(QPen(theme_.wash(theme_.accent, 0.45F), 1));
         p_.setBrush(Qt::NoBrush);
-        p_.drawRoundedRect(rect, kCorner, kCorner);
+        if (frame.parts.empty()) p_.drawRoundedRect(rect, kCorner, kCorner);
+        p_.setBrush(theme_.wash(theme_.accent, 0.08F));
+        for (const layout::Rect& part : frame.parts) {
+            if (toQt(part).intersects(area)) p_.drawRoundedRect(toQt(part), kCorner, kCorner);
+        }
         p_.setBrush(theme_.wash(theme_.accent, 0.2F));
         p_.drawRoundedRect(toQt(frame.title), kCorner, kCorner);
         text(toQt(frame.title), Qt::AlignHCenter, "‹ " + diagram_.layers->all[frame.layer].name,
@@ -125,7 +129,7 @@ private:
 
     void text(const QRectF& rect, Qt::Alignment alignment, const std::string& content, TextRole role,
               const QColor& colour) {
-        if (scale_ < kSmallestScaleWithText) return;
+        if (scale_ < kSmallestScaleWithText || content.empty()) return;
         p_.setFont(fonts_.at(static_cast<size_t>(role)));
         p_.setPen(colour);
         p_.drawText(rect,
@@ -212,7 +216,12 @@ private:
         if (label.empty() || scale_ < kSmallestScaleWithText) return;
         const QRectF rect = toQt(picture_.labelRect(wire));
         p_.fillRect(rect, theme_.canvas);
-        text(rect, Qt::AlignHCenter, label, TextRole::Label, colourOf(wireLevel(wire), theme_.faintText));
+        const std::string& element = diagram_.wires[wire].element;
+        const QRectF inner = rect.adjusted(3, 0, -3, 0);
+        text(inner, element.empty() ? Qt::AlignHCenter : Qt::AlignLeft, label, TextRole::Label,
+             colourOf(wireLevel(wire), theme_.faintText));
+        text(inner, Qt::AlignRight, element, TextRole::Label,
+             colourOf(wireLevel(wire), theme_.hueOf(Family::Quantisation)));
     }
 
     // A tag points away from its source, and towards its reader.
@@ -244,9 +253,11 @@ private:
         const QColor header = isNew ? hue : theme_.wash(hue, theme_.isDark ? 0.36F : 0.2F);
 
         if (item.kind == Item::Kind::Layer) {
-            // A second card behind it says that there is more inside.
+            // A second card behind it says that there is more inside, and a third that it repeats.
             p_.setPen(theme_.wash(hue, 0.62F));
             p_.setBrush(theme_.card);
+            if (diagram_.layers->all[item.layer].isStack)
+                p_.drawRoundedRect(rect.translated(6, 6), corner, corner);
             p_.drawRoundedRect(rect.translated(3, 3), corner, corner);
         }
         p_.setPen(Qt::NoPen);
@@ -289,6 +300,9 @@ private:
             p_.fillRect(rect, theme_.wash(theme_.accent));
             return text(inner, Qt::AlignHCenter, row.text, TextRole::Row, theme_.accent);
         }
+        if (row.kind == Row::Kind::Caption || row.kind == Row::Kind::Oddity)
+            return text(inner, Qt::AlignHCenter, row.text, TextRole::Row,
+                        row.kind == Row::Kind::Caption ? theme_.faintText : theme_.warning);
         if (row.kind < Row::Kind::Unbounded) {
             text(inner, Qt::AlignLeft, row.label, TextRole::Row, theme_.faintText);
             text(inner, row.label.empty() ? Qt::AlignHCenter : Qt::AlignRight, row.text, TextRole::Row,

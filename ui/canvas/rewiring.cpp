@@ -13,7 +13,7 @@ namespace scalpel {
 int dropTarget(const Picture& picture, const Hit& hit) {
     if (hit.kind != Hit::Kind::Item) return -1;
     const Item& item = picture.diagram().items[hit.index];
-    return item.isOutput() || item.node != kNone ? hit.index : -1;
+    return (item.isOutput() && item.gathered.empty()) || item.node != kNone ? hit.index : -1;
 }
 
 void dropTensor(Document& document, ValueRef tensor, const Hit& hit, const QPoint& globalPosition,

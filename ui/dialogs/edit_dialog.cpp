@@ -26,8 +26,22 @@ struct Field {
     std::function<QString()> text;
 };
 
+// Enter applies the form here as in its other fields. With Shift it starts a line.
+class Lines final : public QPlainTextEdit {
+public:
+    using QPlainTextEdit::QPlainTextEdit;
+
+protected:
+    void keyPressEvent(QKeyEvent* event) override {
+        if (event->key() != Qt::Key_Return && event->key() != Qt::Key_Enter)
+            return QPlainTextEdit::keyPressEvent(event);
+        if (event->modifiers().testFlag(Qt::ShiftModifier)) return insertPlainText("\n");
+        event->ignore();
+    }
+};
+
 Field listField(const QString& label, const QString& initial) {
-    auto* lines = new QPlainTextEdit(initial);
+    auto* lines = new Lines(initial);
     lines->setAccessibleName(label);
     lines->setTabChangesFocus(true);
     lines->setLineWrapMode(QPlainTextEdit::NoWrap);
@@ -63,7 +77,7 @@ ReadField addField(QFormLayout& form, const Parameter& parameter, const Argument
     const Field field = makeField(parameter, label, join(given.words(parameter.key), "\n"));
     form.addRow(label, field.widget);
     QString help = toQt(parameter.help) + '.';
-    if (parameter.kind == Parameter::Kind::List) help += QObject::tr(" One on each line.");
+    if (parameter.kind == Parameter::Kind::List) help += QObject::tr(" One on each line (Shift+Enter).");
     QLabel* hint = wrappingLabel(help, "faint");
     hint->setAlignment(Qt::AlignTop);
     form.addRow("", hint);

@@ -187,7 +187,7 @@ void saveRecipe(Document& document, QWidget* parent) {
                      Path(document.file().path()).replace_extension("recipe.json"), {tr("Recipe (*.json)")});
     if (!path) return;
     document.runTask(tr("Saving the recipe"),
-                     [recipe = Recipe{document.history().edits(), document.file().path().filename()},
+                     [recipe = Recipe{document.history().edits(), document.file().openedPath().filename()},
                       path = *path](const Progress&) {
                          writeRecipe(recipe, path);
                          return Report{{formatted("Saved {} as {}.", counted(recipe.steps.size(), "step"),

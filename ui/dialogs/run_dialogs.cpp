@@ -25,13 +25,15 @@ QString tr(const char* text) {
     return ModelRunner::tr(text);
 }
 
-// A row for each symbolic dimension, and then for each input's range. Only the last column is typed in.
+// A row for each symbolic dimension, and then for each input. Only the last two columns are typed in.
 class SampleTable : public QTableWidget {
 public:
-    SampleTable(const ModelIndex& index, const SampleOptions& options) : QTableWidget(0, 3) {
+    SampleTable(const ModelIndex& index, const InputSpec& spec) : QTableWidget(0, 4) {
+        const SampleOptions& options = spec.sample;
         setAccessibleName(ModelRunner::tr("Sizes and ranges"));
         setHorizontalHeaderLabels({ModelRunner::tr("Dimension or input"), ModelRunner::tr("Type"),
-                                   ModelRunner::tr("Size, or range such as 0, 255")});
+                                   ModelRunner::tr("Size, or range such as 0, 255"),
+                                   ModelRunner::tr("Or values, such as [1, 0.8]")});
         horizontalHeader()->setSectionResizeMode(QHeaderView::Stretch);
         verticalHeader()->hide();
         verticalHeader()->setDefaultSectionSize(26);
@@ -47,11 +49,26 @@ public:
                 range == options.ranges.end()
                     ? ""
                     : toQt(formatted("{}, {}", range->second.low, range->second.high)));
+            item(rowCount() - 1, 3)->setFlags(item(rowCount() - 1, 2)->flags());
+            for (const std::string& word : spec.files) {
+                if (word.starts_with(info.name + '=') && isTypedValue(word.substr(info.name.size() + 1))) {
+                    item(rowCount() - 1, 3)->setText(toQt(word.substr(info.name.size() + 1)));
+                    shownWords_.push_back(word);
+                }
+            }
         }
     }
 
-    void readInto(SampleOptions& options) const {
+    // The others are files.
+    bool shows(const std::string& word) const { return std::ranges::contains(shownWords_, word); }
+
+    void readInto(InputSpec& spec) const {
+        SampleOptions& options = spec.sample;
         for (int row = 0; row < rowCount(); ++row) {
+            const std::string values = item(row, 3)->text().trimmed().toStdString();
+            if (!values.empty())
+                spec.files.push_back(names_[row] + '=' +
+                                     (isTypedValue(values) ? values : '[' + values + ']'));
             const std::string text = item(row, 2)->text().trimmed().toStdString();
             if (text.empty()) continue;
             if (row < dimensionCount_ && parseInteger(text).value_or(-1) < 0)
@@ -69,10 +86,12 @@ private:
         setItem(row, 0, new QTableWidgetItem(displayName(name)));
         setItem(row, 1, new QTableWidgetItem(type));
         setItem(row, 2, new QTableWidgetItem(value));
-        for (const int column : {0, 1}) item(row, column)->setFlags(Qt::ItemIsEnabled);
+        setItem(row, 3, new QTableWidgetItem);
+        for (const int column : {0, 1, 3}) item(row, column)->setFlags(Qt::ItemIsEnabled);
     }
 
     StringList names_;
+    StringList shownWords_;
     int dimensionCount_ = 0;
 };
 
@@ -105,8 +124,11 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
     QFormLayout* form = layOutDialog(
         dialog, tr("Sample inputs"),
         tr("Runs and comparisons use these inputs. What no file gives is random."), tr("Use these"));
-    dialog.setMinimumWidth(760);
-    auto* files = new QPlainTextEdit(toQt(join(document.samples.inputs.files, "\n")));
+    dialog.setMinimumWidth(860);
+    auto* table = new SampleTable(picture->index(), document.samples.inputs);
+    StringList fileWords = document.samples.inputs.files;
+    std::erase_if(fileWords, [&](const std::string& word) { return table->shows(word); });
+    auto* files = new QPlainTextEdit(toQt(join(fileWords, "\n")));
     files->setAccessibleName(tr("Files"));
     files->setPlaceholderText(
         tr(".npy, .npz, .pb, Polygraphy's .json, an image, or a folder of those. One on each line, as FILE "
@@ -150,7 +172,6 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
                                        document.samples.inputs.sample.isNormal ? "normal" : "uniform");
     QSpinBox* seed = countOf(tr("Seed"), static_cast<int64_t>(document.samples.inputs.sample.seed));
     form->addRow(tr("Random"), sideBySide({distribution, seed}));
-    auto* table = new SampleTable(picture->index(), document.samples.inputs.sample);
     form->addRow("", table);
 
     runUntilValid(dialog, *form, [&] {
@@ -162,7 +183,7 @@ void chooseInputs(Document& document, ModelRunner& runner, QWidget* parent) {
             nonEmptyLines(files->toPlainText()),
             imageReader(image),
             records};
-        table->readInto(spec.sample);
+        table->readInto(spec);
         const Result<Report> report = waitFor<Report>(document, [&](const auto& finish) {
             document.study(
                 tr("Reading the inputs"),
@@ -227,13 +248,15 @@ void askAndCompare(Document& document, ModelRunner& runner, QWidget* parent) {
 
 void askAndDiff(Document& document, ModelRunner& runner, QWidget* parent) {
     QDialog dialog(parent);
-    QFormLayout* form =
-        layOutDialog(dialog, tr("Show differences"),
-                     tr("List what was added, removed and changed, and mark it on the graph."), tr("Show"));
+    QFormLayout* form = layOutDialog(
+        dialog, tr("Show differences"),
+        tr("Draw both models side by side, and list what was added, removed and changed."), tr("Show"));
     QComboBox* choice = addReferences(*form, document);
     if (const auto reference =
             runUntilValid(dialog, *form, [] {}) ? chosenReference(*choice, parent) : std::nullopt)
-        runner.diff(*reference);
+        runner.diff(*reference, std::holds_alternative<Path>(*reference)
+                                    ? fromPath(std::get<Path>(*reference).filename())
+                                    : choice->currentText());
 }
 
 }  // namespace scalpel

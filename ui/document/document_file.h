@@ -35,6 +35,7 @@ public:
     std::optional<Unsaved> unsaved() const;
 
     const Path& path() const { return path_; }
+    const Path& openedPath() const { return openedPath_; }            // Where the history starts.
     const std::optional<FileStamp>& stamp() const { return stamp_; }  // When it was last read or written.
     const ExternalDataOptions& externalData() const { return externalData_; }
     bool isSaving() const { return isSaving_; }

@@ -5,8 +5,10 @@
 
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
+#include "core/display/layers/layers.h"
 #include "core/model/address.h"
 #include "core/model/half.h"
+#include "core/proof/ranking.h"
 #include "ui/kit/qt_text.h"
 
 namespace scalpel {
@@ -80,6 +82,73 @@ void markErrors(Findings& findings, const Comparison& comparison) {
                                          toQt(formatted("{:g} relative", rtol * kFactorToEnd)));
 }
 
+// The layers and the nodes that add most noise. A layer that only holds a worse one would say nothing new.
+void addRanking(Findings& findings, const Comparison& comparison) {
+    constexpr size_t kMostLayers = 10;
+    constexpr size_t kMostNodes = 200;
+    constexpr double kMostOfLayer = 0.9;
+    const ModelIndex& index = findings.snapshot->index();
+    const std::vector<RankedNode> ranked = rankByError(index, comparison);
+    if (ranked.empty() || ranked.front().loss == 0) return;
+    const Layers layers = findLayers(index, kMainScope);
+    std::vector<double> losses(layers.all.size());
+    double total = 0;
+    for (const RankedNode& each : ranked) {
+        total += each.loss;
+        for (int at = layers.innermost[each.node]; at >= 0; at = layers.all[at].parent)
+            losses[at] += each.loss;
+    }
+    const auto share = [&](double loss) {
+        return formatted("adds {:.1f}% of the noise", 100 * loss / total);
+    };
+    std::vector<int> worst(std::from_range, std::views::iota(0, static_cast<int>(losses.size())));
+    for (int layer = 0; layer < std::ssize(losses); ++layer) {
+        const int parent = layers.all[layer].parent;
+        if (parent >= 0 && losses[layer] > losses[parent] * kMostOfLayer) std::erase(worst, parent);
+    }
+    std::erase_if(worst, [&](int layer) { return losses[layer] == 0; });
+    std::ranges::stable_sort(worst, std::greater(), [&](int layer) { return losses[layer]; });
+    for (const int layer : worst | std::views::take(kMostLayers))
+        findings.rows.push_back({.verdict = QObject::tr("layer"),
+                                 .name = toQt(layers.all[layer].path),
+                                 .detail = toQt(share(losses[layer])),
+                                 .layer = layer});
+    for (const auto& [node, snr, loss] : ranked | std::views::take(kMostNodes)) {
+        if (loss == 0) break;
+        findings.rows.push_back(
+            {displayName(index.node(node).node->op),
+             displayName(nodeLabel(*index.node(node).node)),
+             toQt(std::isfinite(snr) ? formatted("{}; SNR {:.1f} dB", share(loss), snr) : share(loss)),
+             {.node = node}});
+    }
+}
+
+// "180 differences: 120 added (QuantizeLinear 60, DequantizeLinear 60); 60 changed (Conv 53, …)."
+std::string summariseChanges(const ModelIndex& later, std::span<const Change> changes) {
+    constexpr size_t kMostKinds = 3;
+    if (changes.empty()) return "No differences.";
+    std::map<Change::Kind, std::map<std::string, size_t>> counts;
+    for (const Change& change : changes) {
+        const bool isOfNode =
+            change.subject == "node" && change.kind != Change::Kind::Removed && change.node != kNone;
+        ++counts[change.kind]
+                [isOfNode ? printable(later.node(change.node).node->op) : formatted("{}s", change.subject)];
+    }
+    StringList parts;
+    for (const auto& [kind, bySubject] : counts) {
+        std::vector<std::pair<size_t, std::string>> sorted;
+        size_t total = 0;
+        for (const auto& [subject, count] : bySubject) total += sorted.emplace_back(count, subject).first;
+        std::ranges::sort(sorted, std::greater());
+        StringList subjects;
+        for (const auto& [count, subject] : sorted | std::views::take(kMostKinds))
+            subjects.push_back(formatted("{} {}", subject, formatCount(count)));
+        if (sorted.size() > kMostKinds) subjects.emplace_back("…");
+        parts.push_back(formatted("{} {} ({})", formatCount(total), toString(kind), join(subjects, ", ")));
+    }
+    return formatted("{}: {}.", counted(changes.size(), "difference"), join(parts, "; "));
+}
+
 void leadToFailure(Findings& findings, NodeRef failed) {
     if (failed == kNone) return;
     raise(findings, failed, {3, "fails"});
@@ -133,6 +202,7 @@ Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison) {
         }
     }
     markErrors(findings, comparison);
+    addRanking(findings, comparison);
     leadToFailure(findings, comparison.failedNode);
     if (comparison.firstDivergence == kNone) return findings;
     findings.leadCaption = QObject::tr("Go to the first divergence");
@@ -141,8 +211,7 @@ Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison) {
 }
 
 Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes) {
-    Findings findings{later, changes.empty() ? QObject::tr("No differences.")
-                                             : toQt(counted(changes.size(), "difference") + ".")};
+    Findings findings{later, toQt(summariseChanges(later->index(), changes))};
     for (const Change& change : changes) {
         findings.rows.push_back(
             {toQt(toString(change.kind)), displayName(change.name), toQt(change.message),
@@ -153,6 +222,16 @@ Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes) {
                                                      : Mark{1, "lost a feeder"});
     }
     return findings;
+}
+
+std::map<NodeRef, Mark> marksOfRemoved(const SnapshotPtr& earlier, std::span<const Change> reversed) {
+    Findings findings{earlier};
+    for (const Change& change : reversed) {
+        if (change.kind != Change::Kind::Removed)
+            raise(findings, change.node,
+                  change.kind == Change::Kind::Added ? Mark{1, "removed"} : Mark{0.5, "changed"});
+    }
+    return findings.marks;
 }
 
 }  // namespace scalpel

@@ -17,6 +17,14 @@ struct Findings {
         Match place;
         TensorPtr values;  // That a double click shows.
         bool isBad = false;
+        int layer = -1;  // Of the main graph, in the place of `place`.
+    };
+
+    // The other side of a list of differences.
+    struct Reference {
+        QString title;
+        SnapshotPtr snapshot;
+        std::map<NodeRef, Mark> marks;
     };
 
     SnapshotPtr snapshot;  // Whose numbers these are.
@@ -25,7 +33,8 @@ struct Findings {
     std::vector<Row> rows;
     std::map<NodeRef, Mark> marks;
     std::pair<QString, QString>
-        legend;           // What the coolest and the hottest mark stand for, if they are a scale.
+        legend;  // What the coolest and the hottest mark stand for, if they are a scale.
+    std::optional<Reference> reference;
     QString leadCaption;  // Of a button that goes to `lead`.
     Match lead;
     bool offersCalibration = false;
@@ -36,5 +45,8 @@ struct Findings {
 Findings findingsOf(const RunRecord& observed, std::span<const ValueRef> listed);
 Findings findingsOf(const SnapshotPtr& later, const Comparison& comparison);
 Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes);
+
+// For the earlier model, from the changes that would lead back to it.
+std::map<NodeRef, Mark> marksOfRemoved(const SnapshotPtr& earlier, std::span<const Change> reversed);
 
 }  // namespace scalpel

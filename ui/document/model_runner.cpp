@@ -16,7 +16,10 @@ namespace {
 
 RunRecord runOnFirstInputs(const SnapshotPtr& snapshot, const InputSpec& inputs, const Watch& watch,
                            Report& report, const Progress& progress) {
-    return recordRun(snapshot, firstInputs(snapshot->index(), inputs, report), watch, progress);
+    const Inputs first = firstInputs(snapshot->index(), inputs, report);
+    RunRecord record = recordRun(snapshot, first.sets.front(), watch, progress);
+    if (!record.failure.empty()) record.failure += blameMadeUp(first.origin);
+    return record;
 }
 
 SnapshotPtr snapshotOf(const ModelRunner::Reference& reference, const Snapshot& current) {
@@ -130,7 +133,7 @@ void ModelRunner::startComparing(const Reference& reference, const std::optional
                                      .tolerance = chosen,
                                      .history = history,
                                      .measuresCost = true,
-                                     .measuresInner = chosen.minSnr.has_value()};
+                                     .measuresInner = true};
         const Comparison comparison = compareModels(earlier, snapshot, options, progress);
         Findings findings = findingsOf(snapshot, comparison);
         findings.offersCalibration = wasConverted && comparison.differs() && !chosen.minSnr;
@@ -146,10 +149,14 @@ void ModelRunner::startComparing(const Reference& reference, const std::optional
     });
 }
 
-void ModelRunner::diff(const Reference& reference) {
+void ModelRunner::diff(const Reference& reference, const QString& title) {
     start(tr("Finding differences"),
-          [reference](const SnapshotPtr& snapshot, RunRecord&, Report&, const Progress& progress) {
-              return findingsOf(snapshot, diffModels(*snapshotOf(reference, *snapshot), *snapshot, progress));
+          [reference, title](const SnapshotPtr& snapshot, RunRecord&, Report&, const Progress& progress) {
+              const SnapshotPtr earlier = snapshotOf(reference, *snapshot);
+              Findings findings = findingsOf(snapshot, diffModels(*earlier, *snapshot, progress));
+              findings.reference = {title, earlier,
+                                    marksOfRemoved(earlier, diffModels(*snapshot, *earlier, progress))};
+              return findings;
           });
 }
 

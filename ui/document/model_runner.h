@@ -24,7 +24,7 @@ public:
     void measureSizes();
     void compare(const Reference& reference, const std::optional<Tolerance>& tolerance);
     void compareAfterCures(const ModelPtr& uncured);
-    void diff(const Reference& reference);
+    void diff(const Reference& reference, const QString& title = {});
     void checkTestCase(const Path& folder);
     void exportTestCase(const Path& folder, bool withGradients = false);
 

@@ -2,7 +2,7 @@
 #include <ranges>
 #include <utility>
 
-#include "core/display/quantisers.h"
+#include "core/display/hidden_nodes.h"
 #include "core/model/address.h"
 #include "ui/document/view_state.h"
 
@@ -34,11 +34,15 @@ void ViewState::select(Selection selection) {
     emit selectionChanged();
 }
 
-void ViewState::reveal(Match match) {
-    select({match});
-    // A Q or a DQ may have no box, and is then where its result is.
-    if (match.node != kNone && !options_.quantisers && picture_->diagram().itemOfNode[match.node] < 0 &&
-        isQuantiserNode(*index().node(match.node).node) && index().node(match.node).output(0) != kNone)
+void ViewState::reveal(Match match, bool addsToSelection) {
+    Selection selection = addsToSelection ? selection_ : Selection();
+    std::erase(selection, match);
+    selection.push_back(match);
+    select(std::move(selection));
+    // A Q, a DQ or an Identity may have no box, and is then where its result is.
+    if (match.node != kNone && picture_->diagram().itemOfNode[match.node] < 0 &&
+        HiddenNodes(index(), index().node(match.node).scope, options_.quantisers).hides(match.node) &&
+        index().node(match.node).output(0) != kNone)
         match = {.value = index().node(match.node).output(0)};
     const ScopeRef scope =
         match.node != kNone ? index().node(match.node).scope : index().value(match.value).scope;
@@ -129,7 +133,11 @@ void ViewState::resetLayers(bool expandsAll) {
 }
 
 bool ViewState::openLayersAround(NodeRef node) {
-    const Layers layers = findLayers(index(), index().node(node).scope);
+    const ScopeRef scope = index().node(node).scope;
+    const auto found = scope == picture_->diagram().scope
+                           ? picture_->diagram().layers
+                           : std::make_shared<Layers>(findLayers(index(), scope));
+    const Layers& layers = *found;
     bool changed = false;
     for (int at = layers.innermost[node]; at >= 0; at = layers.all[at].parent) {
         if (options_.isOpen(layers.all[at])) continue;

@@ -89,6 +89,47 @@ void ViewState::draw() {
     });
 }
 
+std::function<PicturePtr(const Progress&)> ViewState::drawingOf(const SnapshotPtr& other) const {
+    DisplayOptions options = options_;
+    options.seenShapes.reset();
+    options.originalOutputs.reset();
+    return [other, options, trail = trail_, engine = engine_](const Progress& progress) {
+        return makePicture(other, innermostThatExists(other->index(), trail), options, graphTextMeasure(),
+                           *engine, progress);
+    };
+}
+
+// For a selection that an edit has taken away: the new node that makes the same result, or the renamed
+// tensor.
+Selection ViewState::heirsIn(const ModelIndex& later) const {
+    const auto withId = [](const ModelIndex& where, NodeId id) {
+        const auto found =
+            std::ranges::find(where.nodes(), id, [](const IndexedNode& entry) { return entry.node->id; });
+        return found == where.nodes().end() ? nullptr : &*found;
+    };
+    const auto [node, tensor] = selection_.back();
+    if (node != kNone) {
+        const ValueRef result = index().node(node).output(0);
+        const std::vector<ValueRef> same =
+            result == kNone ? std::vector<ValueRef>() : findValues(later, addressOf(index(), result));
+        const NodeRef heir = same.size() == 1 ? later.value(same.front()).producer : kNone;
+        return heir != kNone && !withId(index(), later.node(heir).node->id) ? Selection{{.node = heir}}
+                                                                            : Selection();
+    }
+    const Value& value = index().value(tensor);
+    if (value.producer == kNone && value.uses.empty()) return {};
+    const IndexedNode& before =
+        index().node(value.producer != kNone ? value.producer : value.uses.front().reader);
+    const IndexedNode* after = withId(later, before.node->id);
+    if (!after) return {};
+    const ValueRef heir =
+        value.producer == kNone
+            ? after->input(value.uses.front().slot)
+            : after->output(std::ranges::find(before.outputs, tensor) - before.outputs.begin());
+    return heir != kNone && findValues(index(), addressOf(later, heir)).empty() ? Selection{{.value = heir}}
+                                                                                : Selection();
+}
+
 Bookmark ViewState::bookmark() const {
     Bookmark bookmark{trail_};
     for (const Match& match : selection_) {
@@ -111,6 +152,7 @@ void ViewState::restoreSelection(const Bookmark& bookmark) {
 
 void ViewState::show(const PicturePtr& picture) {
     const Bookmark restored = std::exchange(bookmarkToRestore_, std::nullopt).value_or(bookmark());
+    const Selection heirs = selection_.empty() ? Selection() : heirsIn(picture->index());
     picture_ = picture;
     recentPictures_.push_front(picture);
     if (recentPictures_.size() > kMostRecentPictures) {
@@ -122,6 +164,7 @@ void ViewState::show(const PicturePtr& picture) {
     const std::string& shown = index().scope(picture->diagram().scope).address;
     while (trail_.size() > 1 && trail_.back() != shown) trail_.pop_back();
     restoreSelection(restored);
+    if (selection_.empty() && (!restored.nodes.empty() || !restored.tensors.empty())) selection_ = heirs;
     emit pictureChanged(std::exchange(revealsNextPicture_, false));
     if (!picture->geometry().warning.empty()) emit warned(toQt(picture->geometry().warning));
 }

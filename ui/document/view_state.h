@@ -28,7 +28,7 @@ public:
     StringList selectedAddresses() const;           // Of those.
     std::vector<NodeRef> selectedNodes() const;
     void select(Selection selection);
-    void reveal(Match match);
+    void reveal(Match match, bool addsToSelection = false);
     Bookmark bookmark() const;
 
     // A layer is one of the picture's, and is selected when all its nodes are.
@@ -53,6 +53,9 @@ public:
     void showSeenShapes(const ModelPtr& model, std::shared_ptr<const SeenShapes> shapes);
     void redraw();
 
+    // Work for a job: the picture of another model, at the same graph and with the same options.
+    std::function<PicturePtr(const Progress&)> drawingOf(const SnapshotPtr& other) const;
+
     Job& drawing() { return drawing_; }
     const Job& drawing() const { return drawing_; }
 
@@ -69,6 +72,7 @@ private:
     void draw();
     void show(const PicturePtr& picture);
     void restoreSelection(const Bookmark& bookmark);
+    Selection heirsIn(const ModelIndex& later) const;
     bool openLayersAround(NodeRef node);
     void setTrailTo(ScopeRef scope);
 

@@ -52,8 +52,8 @@ void CostTable::show(const Profile* profile, bool byLayer) {
         const Layers layers = byLayer ? findLayers(index, kMainScope) : Layers();
         for (int layer = 0; layer < std::ssize(layers.all); ++layer) {
             const Layer& each = layers.all[layer];
-            entries_.push_back({toQt(pathOf(layers, layer)), toQt(counted(each.operatorCount, "node")),
-                                each.nodes, profile->sumOf(each.nodes)});
+            entries_.push_back({toQt(each.path), toQt(counted(each.operatorCount, "node")), each.nodes,
+                                profile->sumOf(each.nodes)});
         }
         for (NodeRef ref = 0; !byLayer && ref < std::ssize(index.nodes()); ++ref) {
             const Node& node = *index.node(ref).node;

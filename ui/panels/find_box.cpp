@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <QGuiApplication>
 #include <QKeyEvent>
 #include <QListWidget>
 
@@ -18,6 +19,10 @@ namespace {
 constexpr size_t kMostShown = 500;
 constexpr int kVisibleRows = 9;
 constexpr int kListWidth = 400;
+
+bool addsToSelection() {
+    return QGuiApplication::keyboardModifiers().testFlag(Qt::ControlModifier);
+}
 
 void describeMatch(const Snapshot& snapshot, const Match& match, QListWidgetItem& item) {
     const ModelIndex& index = snapshot.index();
@@ -102,12 +107,13 @@ void FindBox::showCurrent() {
     const auto row = static_cast<size_t>(std::max(list_->currentRow(), 0));
     if (!document_ || !document_->picture() || row >= matches_.size()) return;
     if (document_->picture()->snapshot() != searched_) return search();
-    document_->viewState().reveal(matches_[row]);
+    document_->viewState().reveal(matches_[row], addsToSelection());
 }
 
 void FindBox::accept() {
     if (matches_.empty()) return;
     showCurrent();
+    if (addsToSelection()) return;
     list_->hide();
     emit finished();
 }

@@ -7,11 +7,13 @@
 #include "core/analysis/catalogue.h"
 #include "core/analysis/foldability.h"
 #include "core/analysis/labels.h"
+#include "core/analysis/shapes/size_names.h"
 #include "core/base/text.h"
-#include "core/display/quantisers.h"
+#include "core/display/hidden_nodes.h"
 #include "core/edit/surgery/new_node.h"
 #include "core/edit/surgery/outputs.h"
 #include "core/model/address.h"
+#include "ui/dialogs/edit_dialog.h"
 #include "ui/dialogs/marking.h"
 #include "ui/dialogs/metadata_dialog.h"
 #include "ui/dialogs/node_dialogs.h"
@@ -34,11 +36,13 @@ public:
           index_(document.index()),
           shapes_(document.picture()->snapshot()->shapes()),
           sizes_(document.picture()->snapshot()->sizes()),
+          names_(shapes_),
           sheet_(sheet) {}
 
-    void fill() {
+    // The overview is null until it has been worked out.
+    void fill(const OverviewSheet* overview, const std::pair<QString, bool>& verdict) {
         const Selection& selection = document_.viewState().selection();
-        if (selection.empty()) return fillModel();
+        if (selection.empty()) return fillModel(overview, verdict);
         if (selection.size() == 1)
             return selection[0].node != kNone ? fillNode(selection[0].node) : fillTensor(selection[0].value);
         if (document_.viewState().selectedLayer() >= 0)
@@ -64,7 +68,7 @@ private:
 
     void addTensorLink(const std::string& name, ValueRef tensor) {
         if (tensor == kNone) return;
-        std::string detail = toString(shapes_.type(tensor));
+        std::string detail = toString(names_.type(tensor));
         const TensorPtr constant = index_.constant(tensor);
         if (constant && summarise(*constant).starts_with('=')) detail += " " + summarise(*constant);
         sheet_.addLink(toQt(name), displayName(index_.value(tensor).name), toQt(detail),
@@ -115,7 +119,13 @@ private:
         const Diagram& diagram = document_.picture()->diagram();
         const Layer& layer = diagram.layers->all[index];
         sheet_.addTitle(toQt(layer.name), tr("Layer"));
+        sheet_.addProperty(tr("Class"), toQt(layer.type));
+        if (layer.path != layer.name) sheet_.addProperty(tr("Path"), toQt(layer.path));
         sheet_.addProperty(tr("Nodes"), toQt(formatCount(layer.operatorCount)));
+        if (!layer.oddity.empty())
+            sheet_.addWarning(layer.isStack
+                                  ? tr("Of its layers, %1 in operators or weights.").arg(toQt(layer.oddity))
+                                  : tr("Its operators or weights differ from the rest of its stack."));
         const bool isOpen = diagram.isLayerOpen[index];
         addButton(isOpen ? tr("Close the layer") : tr("Open the layer"),
                   [=](Document& document, QWidget*) { document.viewState().setLayerOpen(index, !isOpen); });
@@ -128,7 +138,28 @@ private:
                 [this](size_t i, ValueRef output) { addTensorLink(std::to_string(i), output); });
     }
 
-    void fillModel() {
+    // The outline has them all.
+    void addInterface(const QString& heading, std::span<const ValueRef> tensors) {
+        constexpr size_t kMostShown = 3;
+        if (!tensors.empty()) sheet_.addHeading(heading);
+        for (const ValueRef tensor : tensors | std::views::take(kMostShown))
+            sheet_.addWideLink(displayName(index_.value(tensor).name), toQt(toString(names_.type(tensor))),
+                               revealing({.value = tensor}));
+        if (tensors.size() > kMostShown)
+            sheet_.addParagraph(tr("and %1 more").arg(toQt(formatCount(tensors.size() - kMostShown))));
+    }
+
+    void addInputButtons(const ValueInfo& input) {
+        const auto addForm = [this](const QString& caption, const Edit& edit) {
+            addButton(caption,
+                      [edit](Document& document, QWidget* parent) { askAndApply(document, edit, parent); });
+        };
+        if (!input.type.isTensor()) return;
+        addForm(tr("Set its shape or type…"), {"inputs", {{"inputs", {typedName(input.name, input.type)}}}});
+        addForm(tr("Freeze it at a value…"), {"freeze_inputs", {{"values", {input.name + '='}}}});
+    }
+
+    void fillModel(const OverviewSheet* overview, const std::pair<QString, bool>& verdict) {
         const Model& model = *index_.model();
         const ScopeRef scope = document_.picture()->diagram().scope;
         if (scope != kMainScope) {
@@ -144,6 +175,16 @@ private:
             return;
         }
         sheet_.addTitle(displayName(document_.file().path().filename().string()), tr("Model"));
+        if (overview) overview->addNumbers(sheet_);
+        if (verdict.second) {
+            sheet_.addWarning(verdict.first);
+        } else {
+            sheet_.addProperty(tr("Target"), verdict.first);
+        }
+        addInterface(tr("Inputs"), index_.requiredInputs());
+        addInterface(tr("Outputs"), index_.scope(kMainScope).outputs);
+        if (overview) overview->addOperators(sheet_, document_);
+        sheet_.addHeading(tr("File"));
         sheet_.addProperty(tr("Graph"), displayName(model.graph->name));
         sheet_.addProperty(tr("Producer"), displayName(trim(model.producer + " " + model.producerVersion)));
         sheet_.addProperty(tr("IR version"), QString::number(model.irVersion));
@@ -162,10 +203,6 @@ private:
         addSome(functions, [this](size_t, ScopeRef ref) {
             addScopeLink(displayName(index_.scope(ref).function->name), ref);
         });
-        sheet_.addHeading(tr("Getting started"));
-        sheet_.addParagraph(
-            tr("Click a node or an edge to inspect it. Point at an edge and click its pin to make that "
-               "tensor an output."));
     }
 
     void fillNode(NodeRef ref) {
@@ -245,7 +282,7 @@ private:
 
     void fillTensor(ValueRef ref) {
         const Value& value = index_.value(ref);
-        const Type type = shapes_.type(ref);
+        const Type type = names_.type(ref);
         const TensorPtr stored = index_.storedValue(ref);
         QString kind = value.input ? tr("Input") : tr("Tensor");
         if (stored) kind = index_.isOverridable(ref) ? tr("Input with a default") : tr("Constant");
@@ -255,6 +292,7 @@ private:
                                            ? toQt(toString(Type{type.element, std::nullopt, type.wrappers}))
                                            : tr("unknown"));
         sheet_.addProperty(tr("Shape"), type.shape ? toQt(toString(*type.shape)) : tr("unknown"));
+        for (const std::string& line : names_.explain(ref)) sheet_.addParagraph(toQt(line));
         const std::optional<Exprs>& values = shapes_.fact(ref).values;
         if (!stored && values && std::ranges::none_of(*values, &Expr::hasUnknowns)) {
             sheet_.addProperty(tr("Value"), displayName(join(*values | std::views::transform(&Expr::text) |
@@ -264,6 +302,7 @@ private:
         addBounds(ref);
         addQuantisation(findQuantiserOf(index_, ref));
         addOutputCheckBox();
+        if (value.input && value.scope == kMainScope && !stored) addInputButtons(*value.input);
         if (isModelOutput(index_, ref)) addDeclaration(ref);
         if (stored) addStoredValues(*stored);
         if (stored)
@@ -281,6 +320,7 @@ private:
     const ModelIndex& index_;
     const Shapes& shapes_;
     const Sizes& sizes_;
+    SizeNames names_;
     PropertySheet& sheet_;
 };
 
@@ -293,6 +333,7 @@ Inspector::Inspector(Document& document, QWidget* parent) : QScrollArea(parent),
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setMinimumWidth(220);
     setWidget(new PropertySheet);
+    connect(&document.history(), &History::modelChanged, this, [this] { verdict_ = {}; });
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
         const bool showsFileName = document_.picture() && document_.viewState().selection().empty();
         if (changes.testFlag(Document::Change::Selection) ||
@@ -301,9 +342,32 @@ Inspector::Inspector(Document& document, QWidget* parent) : QScrollArea(parent),
     });
 }
 
+void Inspector::showVerdict(const QString& text, bool isBad) {
+    verdict_ = {text, isBad};
+    if (document_.picture() && document_.viewState().selection().empty()) rebuild();
+}
+
+void Inspector::countInBackground() {
+    const auto work = [snapshot = document_.picture()->snapshot(),
+                       options = document_.samples.inputs.sample](const Progress& progress) {
+        const auto sizes = attempt([&] { return sampleDimensions(snapshot->index(), options); });
+        return OverviewSheet{
+            snapshot,
+            makeOverview(snapshot->shapes(progress), sizes.value_or(std::map<std::string, int64_t>())),
+            countOperators(snapshot->index())};
+    };
+    job_.start({}, work, [this](const Result<OverviewSheet>& overview) {
+        if (!overview) return;
+        overview_ = *overview;
+        if (document_.viewState().selection().empty()) rebuild();
+    });
+}
+
 void Inspector::rebuild() {
+    const bool isCounted = overview_ && overview_->snapshot == document_.picture()->snapshot();
+    if (!isCounted && document_.viewState().selection().empty()) countInBackground();
     auto* sheet = new PropertySheet;
-    Page(document_, *sheet).fill();
+    Page(document_, *sheet).fill(isCounted ? &*overview_ : nullptr, verdict_);
     // The click that led here may still be running in the old sheet.
     takeWidget()->deleteLater();
     setWidget(sheet);

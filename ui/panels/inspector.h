@@ -2,7 +2,7 @@
 
 #include <QScrollArea>
 
-#include "ui/document/document.h"
+#include "ui/panels/overview_sheet.h"
 
 namespace scalpel {
 
@@ -13,10 +13,16 @@ class Inspector : public QScrollArea {
 public:
     explicit Inspector(Document& document, QWidget* parent = nullptr);
 
+    void showVerdict(const QString& text, bool isBad);  // Of the chosen target.
+
 private:
     void rebuild();
+    void countInBackground();
 
     Document& document_;
+    std::optional<OverviewSheet> overview_;
+    std::pair<QString, bool> verdict_;
+    Job job_;
 };
 
 }  // namespace scalpel

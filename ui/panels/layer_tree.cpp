@@ -47,7 +47,7 @@ void LayerTree::refresh() {
             item->setData(0, Qt::UserRole, static_cast<int>(items_.size()));
             item->setChildIndicatorPolicy(QTreeWidgetItem::ShowIndicator);
             item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
-            item->setToolTip(0, plainToolTip(item->text(0)));
+            item->setToolTip(0, plainToolTip(toQt(layer.path + '\n' + layer.type).trimmed()));
             items_.push_back(item);
             keys_.push_back(layer.key);
         }
@@ -55,7 +55,11 @@ void LayerTree::refresh() {
     for (size_t i = 0; i < layers.size(); ++i) {
         items_[i]->setText(1, toQt(formatCount(layers[i].operatorCount)));
         items_[i]->setForeground(1, currentTheme().faintText);
-        if (items_[i]->isExpanded() != diagram.isLayerOpen[i]) items_[i]->setExpanded(diagram.isLayerOpen[i]);
+        // Below the first level, a layer that is only open by default would make the tree very long.
+        const bool isExpanded =
+            diagram.isLayerOpen[i] &&
+            (layers[i].parent < 0 || std::ranges::contains(diagram.framedLayers, static_cast<int>(i)));
+        if (items_[i]->isExpanded() != isExpanded) items_[i]->setExpanded(isExpanded);
     }
     parentWidget()->setVisible(!layers.empty());
 }

@@ -2,9 +2,11 @@
 
 #include <limits>
 #include <map>
+#include <set>
 
 #include <QAction>
 #include <QBoxLayout>
+#include <QGuiApplication>
 #include <QListWidget>
 
 #include "core/base/text.h"
@@ -64,16 +66,29 @@ Outline::Section Outline::addSection(const QString& name, QWidget* button) {
     section.list->setUniformItemSizes(true);
     section.list->setMinimumHeight(40);
     section.list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    const auto reveal = [this](const QListWidgetItem* item) {
-        document_.viewState().reveal({.value = tensorOf(item)});
-    };
-    connect(section.list, &QListWidget::itemClicked, this, reveal);
-    connect(section.list, &QListWidget::itemSelectionChanged, this, [reveal, list = section.list] {
-        if (!list->selectedItems().empty()) reveal(list->selectedItems().front());
-    });
+    section.list->setSelectionMode(QAbstractItemView::ExtendedSelection);
+    connect(section.list, &QListWidget::itemClicked, this,
+            [this, list = section.list] { passOnSelection(*list); });
+    connect(section.list, &QListWidget::itemSelectionChanged, this,
+            [this, list = section.list] { passOnSelection(*list); });
 
     addPanel(section.heading, button, section.list);
     return section;
+}
+
+// With Ctrl, what is selected elsewhere stays so.
+void Outline::passOnSelection(const QListWidget& list) {
+    const bool adds = QGuiApplication::keyboardModifiers().testFlag(Qt::ControlModifier);
+    Selection selection = adds ? document_.viewState().selection() : Selection();
+    for (int row = 0; row < list.count(); ++row) {
+        const Match match{.value = tensorOf(list.item(row))};
+        std::erase(selection, match);
+        if (list.item(row)->isSelected()) selection.push_back(match);
+    }
+    const QListWidgetItem* current = list.currentItem();
+    if (selection.empty() && !adds) return;
+    document_.viewState().select(std::move(selection));
+    if (current && current->isSelected()) document_.viewState().reveal({.value = tensorOf(current)}, true);
 }
 
 void Outline::addPanel(QLabel* heading, QWidget* button, QWidget* content) {
@@ -122,16 +137,20 @@ void Outline::rebuild() {
     shareHeight();
 }
 
-// Each list gets what its rows need, up to its share. The last one gets the rest.
+// Each list gets what its rows need, if that leaves the others theirs or a fair share. The last gets the
+// rest.
 void Outline::shareHeight() {
+    constexpr int kHeightForLayers = 200;
     if (isArrangedByUser_) return;
     const auto needed = [](const Section& section) {
-        return section.list->y() + section.list->count() * section.list->sizeHintForRow(0) + 4;
+        const int header = section.list->parentWidget()->layout()->itemAt(0)->sizeHint().height();
+        return header + section.list->count() * section.list->sizeHintForRow(0) +
+               2 * section.list->frameWidth() + 8;
     };
-    const int inputs = std::min(needed(inputs_), height() * 9 / 20);
-    const int rest = height() - inputs;
-    const int outputs = widget(2)->isHidden() ? rest : std::min(needed(outputs_), rest * 3 / 5);
-    setSizes({inputs, outputs, rest - outputs});
+    const int room = height() - (widget(2)->isHidden() ? 0 : std::min(kHeightForLayers, height() / 3));
+    const int inputs = std::min(needed(inputs_), std::max(room / 2, room - needed(outputs_)));
+    const int outputs = widget(2)->isHidden() ? room - inputs : std::min(needed(outputs_), room - inputs);
+    setSizes({inputs, outputs, height() - inputs - outputs});
 }
 
 void Outline::resizeEvent(QResizeEvent* event) {
@@ -140,15 +159,16 @@ void Outline::resizeEvent(QResizeEvent* event) {
 }
 
 void Outline::showSelection() {
-    const ValueRef selected = document_.viewState().selection().size() == 1
-                                  ? document_.viewState().selection().front().value
-                                  : kNone;
+    std::set<ValueRef> selected;
+    for (const Match& match : document_.viewState().selection()) selected.insert(match.value);
     for (QListWidget* list : {inputs_.list, outputs_.list}) {
         const QSignalBlocker blocker(list);
-        int row = list->count() - 1;
-        while (row >= 0 && tensorOf(list->item(row)) != selected) --row;
-        if (row >= 0) list->setCurrentRow(row);
-        if (row < 0) list->clearSelection();
+        for (int row = 0; row < list->count(); ++row) {
+            QListWidgetItem* item = list->item(row);
+            const bool isSelected = selected.contains(tensorOf(item));
+            if (isSelected && selected.size() == 1) list->setCurrentRow(row, QItemSelectionModel::NoUpdate);
+            if (item->isSelected() != isSelected) item->setSelected(isSelected);
+        }
     }
 }
 

@@ -28,6 +28,7 @@ private:
     Section addSection(const QString& name, QWidget* button);
     void addPanel(QLabel* heading, QWidget* button, QWidget* content);
     void fill(const Section& section, std::span<const ValueRef> tensors);
+    void passOnSelection(const QListWidget& list);
     void rebuild();
     void shareHeight();
     void showSelection();

@@ -163,6 +163,20 @@ void ProblemsPanel::fill(const SnapshotPtr& snapshot, Verdict verdict) {
                       !unsupportedNodes(problems, checked_->index(), kMainScope).empty());
     pages_->setCurrentIndex(problems.empty() ? 0 : 1);
     tint();
+    const size_t errors = countErrors(problems);
+    const std::string judge = verdict_.judge.name.empty() ? "The target" : printable(verdict_.judge.name);
+    const std::string_view basis = verdict_.judge.kind == Judge::Kind::Table ? ", by its table" : "";
+    if (errors > 0) {
+        emit judged(toQt(formatted("{} refuses it{}: {}. F8 lists them.", judge, basis,
+                                   scalpel::counted(errors, "error"))),
+                    true);
+    } else if (problems.empty()) {
+        emit judged(toQt(formatted("{} takes it{}", judge, basis)), false);
+    } else {
+        emit judged(
+            toQt(formatted("{}: no errors, and {}", judge, scalpel::counted(problems.size(), "warning"))),
+            false);
+    }
     emit counted(countErrors(problems), problems.size() - countErrors(problems));
 }
 

@@ -31,6 +31,7 @@ public:
 
 signals:
     void counted(size_t errors, size_t warnings);
+    void judged(const QString& verdict, bool isBad);
 
 protected:
     void showEvent(QShowEvent* event) override;

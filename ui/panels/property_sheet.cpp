@@ -65,9 +65,11 @@ private:
         font.setPixelSize(pixelSize_);
         font.setWeight(pixelSize_ > 13 ? QFont::DemiBold : QFont::Normal);
         QString text = QString(text_).replace('\n', QChar::LineSeparator);
-        // A space without width lets the narrow column break between the words of an identifier.
-        static const QRegularExpression kWordEnd("(_|[a-z](?=[A-Z]))");
-        if (width <= kNameWidth) text.replace(kWordEnd, "\\1\u200B");
+        // A space without width lets a line break between the words of an identifier.
+        static const QRegularExpression kPartEnd(R"(([_×]|\.(?=\D)|\](?=\S)|,(?=[^\s\d])))");
+        static const QRegularExpression kWordEnd("([a-z](?=[A-Z]))");
+        text.replace(kPartEnd, "\\1\u200B");
+        if (width <= kNameWidth || pixelSize_ > 13) text.replace(kWordEnd, "\\1\u200B");
         auto layout = std::make_unique<QTextLayout>(text, font);
         QTextOption option;
         option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
@@ -135,6 +137,15 @@ void PropertySheet::addLink(const QString& name, const QString& text, const QStr
     QList<QWidget*> lines = {new Text(text, &Theme::accent, 12, follow)};
     if (!detail.isEmpty()) lines << new Text(detail, &Theme::faintText, 11);
     addRow(name, lines);
+}
+
+void PropertySheet::addWideLink(const QString& text, const QString& detail,
+                                const std::function<void()>& follow) {
+    auto* lines = new QVBoxLayout;
+    lines->setSpacing(1);
+    lines->addWidget(new Text(text, &Theme::accent, 12, follow));
+    lines->addWidget(new Text(detail, &Theme::faintText, 11));
+    column_->addLayout(lines);
 }
 
 void PropertySheet::addParagraph(const QString& text) {

@@ -18,6 +18,7 @@ public:
     void addProperty(const QString& name, const QString& value);  // Nothing if the value is empty.
     void addLink(const QString& name, const QString& text, const QString& detail,
                  const std::function<void()>& follow);
+    void addWideLink(const QString& text, const QString& detail, const std::function<void()>& follow);
     void addParagraph(const QString& text);
     void addWarning(const QString& text);
     void addControl(QWidget* control);

@@ -5,6 +5,7 @@
 #include "ui/document/model_runner.h"
 
 class QLabel;
+class QLineEdit;
 class QPushButton;
 class QTreeWidget;
 
@@ -28,7 +29,8 @@ private:
     void take(const Findings& findings);
     void refresh();
     bool isCurrent() const;
-    void follow(const Match& place);
+    void fillList();
+    void follow(const Findings::Row& row);
     void open(int row);
     void exportAll();
 
@@ -37,6 +39,7 @@ private:
     Findings findings_;
     QLabel* summary_;
     Legend* legend_;
+    QLineEdit* filter_;
     QPushButton* lead_;
     QPushButton* calibrate_;
     QPushButton* export_;

@@ -20,6 +20,7 @@
 #include "ui/panels/outline.h"
 #include "ui/panels/problems_panel.h"
 #include "ui/panels/results_panel.h"
+#include "ui/panels/side_panel.h"
 
 namespace scalpel {
 namespace {
@@ -48,7 +49,9 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     auto* columns = new QSplitter(this);
     columns->addWidget(new Outline(document_));
     columns->addWidget(makeCentre());
-    columns->addWidget(new Inspector(document_));
+    auto* inspector = new Inspector(document_);
+    connect(problems_, &ProblemsPanel::judged, inspector, &Inspector::showVerdict);
+    columns->addWidget(inspector);
     columns->setHandleWidth(1);
     columns->setStretchFactor(1, 1);
     columns->setCollapsible(1, false);
@@ -135,8 +138,15 @@ QWidget* DocumentView::makeCentre() {
     auto* layout = new QVBoxLayout(centre);
     layout->setContentsMargins({});
     layout->setSpacing(0);
-    layout->addWidget(new Breadcrumb(document_));
-    layout->addWidget(canvas_, 1);
+    auto* own = new QVBoxLayout;
+    own->addWidget(new Breadcrumb(document_));
+    own->addWidget(canvas_, 1);
+    auto* graphs = new QHBoxLayout;
+    graphs->setSpacing(1);
+    own->setSpacing(0);
+    graphs->addWidget(new SidePanel(document_, runner_, *canvas_), 1);
+    graphs->addLayout(own, 1);
+    layout->addLayout(graphs, 1);
     layout->addWidget(banner_);
     layout->addWidget(cutBar_);
     connect(canvas_, &Canvas::escaped, cutBar_, &CutBar::cancel);

@@ -271,6 +271,40 @@ Expr Expr::unknownValue(const std::string& id) {
     return Algebra::from(Atom{.text = "!" + id, .hasUnknowns = true});
 }
 
+Expr Expr::dataSymbol(const std::string& name, bool isSize) {
+    return Algebra::from(
+        Atom{.text = name, .lowest = isSize ? std::optional<int64_t>(0) : std::nullopt, .name = name});
+}
+
+std::vector<std::string> Expr::unknowns() const {
+    std::vector<std::string> texts;
+    for (const Term& term : hasUnknowns() ? std::span(formula_->terms) : std::span<const Term>()) {
+        for (const AtomPtr& atom : term.factors) {
+            if (atom->kind == Atom::Kind::Symbol && atom->hasUnknowns) texts.push_back(atom->text);
+            for (const Expr& operand : atom->operands) texts.append_range(operand.unknowns());
+        }
+    }
+    return texts;
+}
+
+Expr Expr::substituted(const std::function<std::optional<Expr>(const std::string&)>& replacementOf) const {
+    if (!formula_) return *this;
+    const auto replaced = [&](const AtomPtr& atom) {
+        if (atom->kind == Atom::Kind::Symbol) {
+            const std::optional<Expr> given = replacementOf(atom->hasUnknowns ? atom->text : atom->name);
+            return given ? *given : Algebra::from(Terms{{1, {atom}}});
+        }
+        const Expr a = atom->operands[0].substituted(replacementOf);
+        const Expr b = atom->operands[1].substituted(replacementOf);
+        return atom->kind == Atom::Kind::Quotient ? floorDivide(a, b) : Algebra::extreme(atom->kind, a, b);
+    };
+    Expr sum;
+    for (const Term& term : formula_->terms)
+        sum = sum + std::ranges::fold_left(term.factors | std::views::transform(replaced),
+                                           Expr(term.coefficient), std::multiplies());
+    return sum;
+}
+
 bool Expr::hasUnknowns() const {
     return formula_ && formula_->hasUnknowns;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,11 +20,17 @@ public:
     // Known only at run time, but equal to every other unknown with the same id.
     static Expr unknownSize(const std::string& id);
     static Expr unknownValue(const std::string& id);
+    // The name that an unknown is shown by. A size may be 0, and a value anything.
+    static Expr dataSymbol(const std::string& name, bool isSize);
 
     std::optional<int64_t> number() const { return formula_ ? std::nullopt : std::optional(constant_); }
     bool hasUnknowns() const;
+    std::vector<std::string> unknowns() const;  // Their texts.
     std::string text() const;
     Dim toDim() const;
+
+    // The function is asked for each symbol by its name, and for each unknown by its text.
+    Expr substituted(const std::function<std::optional<Expr>(const std::string&)>& replacementOf) const;
 
     // The same number, which the caller knows not to be negative.
     Expr asSize() const;

@@ -4,13 +4,10 @@
 #include "core/edit/declaration.h"
 #include "core/edit/surgery/literals.h"
 #include "core/edit/surgery/make_weight.h"
-#include "core/io/npy.h"
 #include "core/model/address.h"
 
 namespace scalpel {
 namespace {
-
-constexpr uint64_t kMostFilledElements = 1 << 26;
 
 struct Freezing {
     StringList values;
@@ -23,22 +20,6 @@ Arguments suggestSelectedInputs(const Snapshot& snapshot, std::span<const ValueR
     return {{"values", values}};
 }
 
-TensorPtr filledWith(const Tensor& number, const ValueInfo& input) {
-    Integers dims;
-    for (const Dim& dim : input.type.shape.value_or(Shape())) {
-        if (!dim.value)
-            fail("{} is {}, so one number cannot fill it. Fix its shape first, or give all its values.",
-                 quote(input.name), toString(input.type));
-        dims.push_back(*dim.value);
-    }
-    const uint64_t count = elementCount(dims).value_or(UINT64_MAX);
-    if (count > kMostFilledElements) fail("{} is too large to fill.", quote(input.name));
-    const std::string one = rawData(number)->bytes();
-    std::string all;
-    for (uint64_t i = 0; i < count; ++i) all += one;
-    return withData(number, number.element, dims, ownedBlob(std::move(all)));
-}
-
 void freezeInputs(Draft& draft, const Freezing& settings) {
     for (const std::string& word : settings.values) {
         const size_t equals = word.rfind('=');
@@ -46,11 +27,8 @@ void freezeInputs(Draft& draft, const Freezing& settings) {
             fail("{} gives no value. Write it like speed=1.0.", quote(word));
         const ValueRef ref = requireValue(draft.index(), trim(word.substr(0, equals)));
         const ValueInfo input = requireTensorInput(draft.index(), ref);
-        const ElementType element = input.type.element;
         const std::string_view text = trim(std::string_view(word).substr(equals + 1));
-        const TensorPtr given = convertElements(parseTensor(text, element), element);
-        const bool fills = given->dims.empty() && element != ElementType::String;
-        turnInputIntoWeight(draft, ref, fills ? filledWith(*given, input) : given);
+        turnInputIntoWeight(draft, ref, parseValuesOf(input, text));
         draft.report.notes.push_back(
             formatted("The input {} is frozen at {}.", quote(input.name), printable(text)));
         if (settings.values.size() == 1) draft.title = formatted("Freeze {}", quote(input.name));

@@ -70,9 +70,9 @@ Range rangeOf(const Spread& spread, Calibration method, const Scheme& scheme) {
 }
 
 // Masks and lengths can be made up well enough, but not what has a range of its own.
-void requireRealInputs(const ModelIndex& index, const InputSpec& inputs, const Progress& progress) {
+void requireRealInputs(const ModelIndex& index, const InputSpec& inputs) {
     Report ignored;
-    const InputOrigin origin = streamInputs(index, inputs, ignored, progress, [](const Data&) {}, 1);
+    const InputOrigin origin = firstInputs(index, inputs, ignored).origin;
     StringList lacking = origin.madeUp;
     if (lacking.size() < index.requiredInputs().size())
         std::erase_if(lacking, [&](const std::string& name) {
@@ -92,7 +92,7 @@ void requireRealInputs(const ModelIndex& index, const InputSpec& inputs, const P
 Ranges calibrateRanges(const QuantisingJob& job, const std::vector<ValueRef>& tensors, Calibration method,
                        const Samples& samples, Report& report, const Progress& progress) {
     const ModelIndex& index = job.index();
-    requireRealInputs(index, samples.inputs, progress);
+    requireRealInputs(index, samples.inputs);
     if (tensors.empty()) return {};
     const bool wantsBins = method != Calibration::MinMax;
     Recorder recorder(

@@ -7,7 +7,6 @@
 #include "core/base/text.h"
 #include "core/edit/node_address.h"
 #include "core/model/address.h"
-#include "core/model/tensor_coding.h"
 #include "core/rewrite/builder.h"
 
 namespace scalpel {
@@ -16,20 +15,6 @@ namespace {
 using Kind = Attribute::Kind;
 
 constexpr uint64_t kMostTypedValues = 256;
-
-StringList listItems(std::string_view text) {
-    text = trim(text);
-    if (text.size() >= 2 && std::string_view("[({").contains(text.front()) &&
-        std::string_view("])}").contains(text.back()))
-        text = trim(text.substr(1, text.size() - 2));
-    StringList items = text.empty() ? StringList() : split(text, ',');
-    for (std::string& item : items) item = std::string(trim(item));
-    return items;
-}
-
-bool areWhole(const StringList& items) {
-    return std::ranges::all_of(items, [](const std::string& item) { return parseInteger(item).has_value(); });
-}
 
 Kind guessKind(std::string_view text) {
     const StringList items = listItems(text);
@@ -59,41 +44,6 @@ std::string listLiteral(const Values& values) {
 bool namesElementType(std::string_view attribute) {
     return attribute == "to" || attribute == "dtype" || attribute == "output_datatype" ||
            attribute == "output_dtype";
-}
-
-Number parseElement(std::string_view text, ElementType element) {
-    const std::string word = lowercase(trim(text));
-    if (isFloat(element) && (word == "inf" || word == "-inf" || word == "nan"))
-        return word == "nan" ? NAN : word == "inf" ? INFINITY : -INFINITY;
-    const auto number = word == "true" ? 1 : word == "false" ? 0 : parseNumber(word);
-    if (!number) fail("{} is not a number.", quote(text));
-    // The shortest text for the largest float32 is a little above it.
-    const Number slack = isFloat(element) ? 1 + 1e-7L : 1;
-    if (*number > traits(element).largest * slack || *number < lowestValue(element) * slack ||
-        (!isFloat(element) && *number != std::trunc(*number)))
-        fail("{} does not fit {}.", quote(text), toString(element));
-    return *number;
-}
-
-TensorPtr parseTensor(std::string_view text, ElementType element) {
-    text = trim(text);
-    const size_t brace = text.find('{');
-    const StringList items = listItems(brace == std::string_view::npos ? text : text.substr(brace));
-    Integers dims = text.starts_with('[') || items.size() != 1 ? Integers{std::ssize(items)} : Integers();
-    if (brace != std::string_view::npos && brace > 0) {
-        const size_t bracket = std::min(text.find('['), brace);
-        if (bracket > 0) element = parseElementType(trim(text.substr(0, bracket)));
-        if (bracket < brace) dims.clear();
-        for (const std::string& dim : listItems(text.substr(bracket, brace - bracket)))
-            dims.push_back(parseInteger(dim).value_or(-1));
-        if (elementCount(dims) != items.size())
-            fail("The shape of {} does not fit its {}.", quote(text), counted(items.size(), "value"));
-    }
-    if (element == ElementType::Undefined)
-        element = areWhole(items) ? ElementType::Int64 : ElementType::Float;
-    std::vector<Number> values;
-    for (const std::string& item : items) values.push_back(parseElement(item, element));
-    return withData({}, element, dims, ownedBlob(encodeNumbers(element, values)));
 }
 
 std::string tensorLiteral(const Tensor& tensor) {

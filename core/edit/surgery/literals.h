@@ -1,17 +1,11 @@
 #pragma once
 
+#include "core/io/tensor_literal.h"
 #include "core/rewrite/draft.h"
 
-// Values as a user types them. A tensor is 2.5, [1, 2], or with its type int32[2,2] {1, 2, 3, 4}.
+// Attributes and operands as a user types them.
 
 namespace scalpel {
-
-// `element` is for a tensor that names no type. If it is undefined too, whole numbers are int64 and others
-// float32.
-TensorPtr parseTensor(std::string_view text, ElementType element);
-
-// Fails unless the type can hold the number.
-Number parseElement(std::string_view text, ElementType element);
 
 // As parseTensor() reads it. Empty if it has too many values to type.
 std::string tensorLiteral(const Tensor& tensor);

@@ -75,6 +75,9 @@ void replaceNodes(Draft& draft, const NodeReplacement& settings) {
             !index.scope(scope).function)
             draft.graph(scope).valueInfos.push_back({name, type});
     }
+    // PyTorch's newer exporter tells a node's layer in its metadata.
+    if (const Node& last = *index.node(nodes.back()).node; last.other.contains("pkg.torch.onnx.name_scopes"))
+        node.other = last.other;
     addRequiredOutputs(draft, scope, node);
     draft.title = formatted("Replace {} by {}", describeNodes(index, nodes), printable(node.op));
     draft.report.notes.push_back(

@@ -61,14 +61,20 @@ void Actions::addEditMenu(QMenu& menu) const {
             toggleOutputs(view.document(), view.document().viewState().selectedTensors(), view.window());
         },
         hasSelection);
-    QObject::connect(&window, &MainWindow::currentChanged, mark, [&main = window, mark] {
+    addTool(mark, "output", tr("Mark output"));
+    const auto relabel = [&main = window, mark, &bar = tools] {
         const Document* document = mark->isEnabled() ? &main.currentView()->document() : nullptr;
         const bool unmarks =
             document && areModelOutputs(document->index(), document->viewState().selectedTensors());
         mark->setText(unmarks ? tr("Unmark &output") : tr("Mark as &output"));
-        mark->setIconText(unmarks ? tr("Unmark output") : tr("Mark output"));
-    });
-    addTool(mark, "output", tr("Mark output"));
+        // The button keeps the width of its longer text, so that the tools after it stay where they are.
+        QWidget* button = bar.widgetForAction(mark);
+        mark->setIconText(tr("Unmark output"));
+        button->setMinimumWidth(button->sizeHint().width());
+        if (!unmarks) mark->setIconText(tr("Mark output"));
+    };
+    QObject::connect(&window, &MainWindow::currentChanged, mark, relabel);
+    QObject::connect(&tools, &QToolBar::toolButtonStyleChanged, mark, relabel, Qt::QueuedConnection);
     addEdits(menu, MenuEntry::Section::Outputs);
     menu.addSeparator();
     QAction* copy = add(

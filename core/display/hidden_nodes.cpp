@@ -1,4 +1,4 @@
-#include "core/display/quantisers.h"
+#include "core/display/hidden_nodes.h"
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ bool isQuantiserNode(const Node& node) {
            (node.op == "QuantizeLinear" || node.op == "DequantizeLinear");
 }
 
-HiddenQuantisers::HiddenQuantisers(const ModelIndex& index, ScopeRef scope) {
+HiddenNodes::HiddenNodes(const ModelIndex& index, ScopeRef scope, bool showsQuantisers) {
     const auto isPlain = [&](NodeRef ref, std::string_view op) {
         const IndexedNode& entry = index.node(ref);
         const auto isStored = [&](ValueRef value) { return value == kNone || index.storedValue(value); };
@@ -26,12 +26,16 @@ HiddenQuantisers::HiddenQuantisers(const ModelIndex& index, ScopeRef scope) {
     };
     for (const NodeRef ref : index.scope(scope).nodes) {
         const IndexedNode& entry = index.node(ref);
-        if (!isPlain(ref, "QuantizeLinear") && !isPlain(ref, "DequantizeLinear")) continue;
+        const bool isCopy = entry.node->is("Identity") && entry.input(0) != kNone && entry.output(0) != kNone;
+        if (!isCopy &&
+            (showsQuantisers || (!isPlain(ref, "QuantizeLinear") && !isPlain(ref, "DequantizeLinear"))))
+            continue;
         const ValueRef source = entry.input(0);
         const Value& result = index.value(entry.output(0));
         if (result.isOutput || result.uses.empty()) continue;
-        if (entry.node->op == "DequantizeLinear") {
-            if (index.storedValue(source)) hide(ref, source);
+        if (entry.node->op != "QuantizeLinear") {
+            if (isCopy ? index.value(source).initializer != nullptr : index.storedValue(source) != nullptr)
+                hide(ref, source);
             continue;
         }
         // One edge has room for one mark.
@@ -49,7 +53,7 @@ HiddenQuantisers::HiddenQuantisers(const ModelIndex& index, ScopeRef scope) {
     }
 }
 
-ValueRef HiddenQuantisers::sourceOf(ValueRef value) const {
+ValueRef HiddenNodes::sourceOf(ValueRef value) const {
     const auto found = sources_.find(value);
     return found == sources_.end() ? value : found->second;
 }

@@ -5,14 +5,13 @@
 #include "core/analysis/shapes/shapes.h"
 
 // A quantised model is drawn like its original: a Q/DQ pair is a mark on an edge, and the DQ of a weight is a
-// row of its reader.
+// row of its reader. So is an Identity of a weight.
 
 namespace scalpel {
 
-class HiddenQuantisers {
+class HiddenNodes {
 public:
-    HiddenQuantisers() = default;
-    HiddenQuantisers(const ModelIndex& index, ScopeRef scope);
+    HiddenNodes(const ModelIndex& index, ScopeRef scope, bool showsQuantisers);
 
     bool hides(NodeRef node) const { return nodes_.contains(node); }
 

@@ -1,0 +1,127 @@
+#include "core/display/layers/layers.h"
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/display/layers/modules.h"
+
+namespace scalpel {
+namespace {
+
+using Kind = Module::Kind;
+
+constexpr size_t kLargestFlatGraph = 1000;
+constexpr size_t kLargestFlatGraphOfStacks = 400;
+
+bool isLarge(const ModuleTree& tree) {
+    size_t total = 0;
+    size_t stacked = 0;
+    for (const NodeRef node : tree.scope.order) {
+        if (tree.parts[node] == Part::Hidden) continue;
+        int at = tree.homes[node];
+        while (at != kRoot && tree.modules[at].kind != Kind::Stack) at = tree.modules[at].parent;
+        ++total;
+        stacked += at == kRoot ? 0 : 1;
+    }
+    return total > (stacked * 2 > total ? kLargestFlatGraphOfStacks : kLargestFlatGraph);
+}
+
+class Collector {
+public:
+    Collector(const ModuleTree& tree, bool isLarge)
+        : tree_(tree),
+          contents_(tree.contents()),
+          children_(tree.modules.size()),
+          layerOf_(tree.modules.size(), -1),
+          isLarge_(isLarge) {
+        for (int module = kRoot + 1; module < std::ssize(tree.modules); ++module)
+            children_[tree.modules[module].parent].push_back(module);
+        for (std::vector<int>& siblings : children_) {
+            std::ranges::stable_sort(siblings, {}, [&](int module) {
+                return contents_[module].empty() ? -1 : tree.positions[contents_[module].front()];
+            });
+        }
+    }
+
+    Layers collect() {
+        layers_.innermost.assign(tree_.index.nodes().size(), -1);
+        addChildren(kRoot, "", tree_.scope.address + '\n');
+        for (const NodeRef node : tree_.scope.order) {
+            layers_.innermost[node] = layerOf_[tree_.homes[node]];
+            for (int at = layers_.innermost[node]; at >= 0; at = layers_.all[at].parent)
+                layers_.all[at].nodes.push_back(node);
+        }
+        return std::move(layers_);
+    }
+
+private:
+    void addChildren(int parent, const std::string& path, const std::string& key) {
+        size_t groups = 0;
+        for (const int child : children_[parent]) {
+            const Module& module = tree_.modules[child];
+            const std::string ownPath = path + printable(module.name);
+            const std::string ownKey =
+                key + module.name + (module.kind == Kind::Bookkeeping ? std::to_string(groups++) : "");
+            addLayer(child, ownPath, ownKey);
+            // A member of a stack keeps its path and its key, whether or not an edit breaks the stack.
+            if (module.kind == Kind::Stack) {
+                addChildren(child, path, key);
+            } else {
+                addChildren(child, ownPath + '/', ownKey + '/');
+            }
+        }
+    }
+
+    // A module of one operator is no layer, and neither is one that adds nothing to the one around it.
+    void addLayer(int index, const std::string& path, const std::string& key) {
+        const Module& module = tree_.modules[index];
+        const size_t count = contents_[index].size();
+        const size_t total = contents_[kRoot].size();
+        const int outer = layerOf_[index] = layerOf_[module.parent];
+        if (count == 1 && isLarge_ && (outer < 0 || layers_.all[outer].opensByDefault))
+            layers_.roles.emplace(contents_[index].front(), printable(module.name));
+        const bool isStack = module.kind == Kind::Stack;
+        const bool fillsOuter = count == (outer < 0 ? total : layers_.all[outer].operatorCount);
+        if (count < 2 || (fillsOuter && !isStack)) return;
+        Layer layer{.key = key,
+                    .name = printable(module.name),
+                    .path = path,
+                    .type = printable(module.type),
+                    .oddity = module.isOdd ? "differs" : "",
+                    .parent = outer,
+                    .operatorCount = count,
+                    .opensByDefault = !isLarge_ || (module.kind == Kind::Named && count > total * 2 / 5),
+                    .isStack = isStack};
+        if (module.oddMembers > 0)
+            layer.oddity =
+                formatted("{} {}", module.oddMembers, module.oddMembers == 1 ? "differs" : "differ");
+        if (fillsOuter && outer >= 0 && layers_.all[outer].oddity.empty()) {
+            layer.parent = layers_.all[outer].parent;
+            layers_.all[outer] = std::move(layer);
+        } else if (!fillsOuter || outer < 0) {
+            layerOf_[index] = static_cast<int>(layers_.all.size());
+            layers_.all.push_back(std::move(layer));
+        }
+    }
+
+    const ModuleTree& tree_;
+    std::vector<std::vector<NodeRef>> contents_;
+    std::vector<std::vector<int>> children_;
+    std::vector<int> layerOf_;
+    bool isLarge_;
+    Layers layers_;
+};
+
+}  // namespace
+
+Layers findLayers(const ModelIndex& index, ScopeRef scope) {
+    ModuleTree tree(index, scope);
+    addNamedModules(tree);
+    addRepeatedBlocks(tree);
+    addStacks(tree);
+    const bool opensClosed = isLarge(tree);
+    if (opensClosed) gatherBookkeeping(tree);
+    return Collector(tree, opensClosed).collect();
+}
+
+}  // namespace scalpel

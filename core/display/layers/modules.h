@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/model/index.h"
+
+// The tree that layers are made from, and the steps that grow it. Private to this folder.
+
+namespace scalpel {
+
+inline constexpr int kRoot = 0;
+
+struct Module {
+    enum class Kind : uint8_t { Named, Stack, Bookkeeping };
+
+    std::string name;
+    std::string type;
+    int parent = -1;
+    Kind kind = Kind::Named;
+    size_t oddMembers = 0;  // Of a stack.
+    bool isOdd = false;     // In its stack.
+};
+
+// What a node does for the reader of a figure.
+enum class Part : uint8_t {
+    Hidden,       // A Constant, a Q or a DQ, or an Identity of a weight. It has no box.
+    Bookkeeping,  // It computes shapes, masks or positions.
+    Data,         // It computes with the activations.
+};
+
+struct ModuleTree {
+    ModuleTree(const ModelIndex& modelIndex, ScopeRef ref);
+
+    const ModelIndex& index;
+    const Scope& scope;
+    std::vector<Module> modules = {Module()};
+    std::vector<int> homes;      // These three are by NodeRef.
+    std::vector<int> positions;  // In the scope's order.
+    std::vector<Part> parts;
+
+    int add(Module module);
+    int commonParent(int a, int b) const;
+
+    // The child of `module` that holds the node. That is `module` itself for a node of its own, and -1
+    // outside it.
+    int childHolding(int module, NodeRef node) const;
+
+    // The innermost module that has all readers of the node, or nothing if it has none.
+    std::optional<int> moduleOfReaders(NodeRef node) const;
+
+    // By module: the nodes that have a box, at any depth, in order.
+    std::vector<std::vector<NodeRef>> contents() const;
+
+    template <class Visit>
+    void forEachProducer(NodeRef node, const Visit& visit) const {
+        for (const auto* values : {&index.node(node).inputs, &index.node(node).captures}) {
+            for (const ValueRef value : *values) {
+                const NodeRef producer = value == kNone ? kNone : index.value(value).producer;
+                if (producer != kNone && positions[producer] >= 0) visit(producer);
+            }
+        }
+    }
+};
+
+void addNamedModules(ModuleTree& tree);
+void addRepeatedBlocks(ModuleTree& tree);
+void addStacks(ModuleTree& tree);
+void gatherBookkeeping(ModuleTree& tree);
+
+// The weight that reaches the node as this input, also by way of a DQ or an Identity. Null if it is none.
+TensorPtr weightAt(const ModelIndex& index, ValueRef input);
+
+}  // namespace scalpel
