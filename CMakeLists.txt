@@ -45,6 +45,9 @@ if(SCALPEL_SANITIZE_THREADS)
     add_compile_definitions(NDEBUG_SANITIZER)
 endif()
 
+# For the code that only calls Qt and core, where more costs minutes of building and gains nothing.
+set(light_optimisation $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-O1>)
+
 add_subdirectory(core)
 add_subdirectory(ui)
 add_subdirectory(app)

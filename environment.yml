@@ -25,8 +25,11 @@ dependencies:
   - onnx=1.22
   - onnxruntime=1.24.2=*cpu
   - numpy=2
+  - pillow=12
   - pytest=9
   - hypothesis=6
+  # Packaging
+  - wheel=0.48
   # Linters
   - clang-tools=22.1
   - clang-22=22.1  # the headers that clang-tidy needs

@@ -5,6 +5,7 @@ add_library(scalpel_commands STATIC ${sources})
 target_link_libraries(scalpel_commands PUBLIC scalpel_ui scalpel_runtime
                       PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json absl::strings)
 target_precompile_headers(scalpel_commands PRIVATE <iostream> <nlohmann/json.hpp> command.h ../core/proof/compare.h)
+target_compile_options(scalpel_commands PRIVATE ${light_optimisation})
 target_compile_definitions(scalpel_commands PRIVATE SCALPEL_VERSION="${PROJECT_VERSION}")
 
 add_executable(onnx-scalpel main.cpp)

@@ -37,7 +37,7 @@ Json toJson(const std::vector<ValueInfo>& infos) {
 
 Json graphsAsJson(const Snapshot& snapshot) {
     const ModelIndex& index = snapshot.index();
-    const SizeNames names(snapshot.shapes());
+    const SizeNames& names = snapshot.sizeNames();
     Json graphs = Json::array();
     for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
         Json nodes = Json::array();
@@ -97,7 +97,7 @@ void printInterface(std::string_view heading, const std::vector<ValueInfo>& info
 }
 
 void printNodes(const Snapshot& snapshot) {
-    const SizeNames names(snapshot.shapes());
+    const SizeNames& names = snapshot.sizeNames();
     const ModelIndex& index = snapshot.index();
     for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
         std::cout << formatted("\nGraph {} ({})\n", printable(index.scope(scope).address),

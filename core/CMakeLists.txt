@@ -20,7 +20,7 @@ set(json nlohmann_json::nlohmann_json)
 scalpel_core_part(base PRECOMPILE base/error.h <filesystem> <functional> <mutex> <stop_token> <unordered_map>)
 scalpel_core_part(os LIKE base PUBLIC scalpel_base PRIVATE Threads::Threads)
 scalpel_core_part(worker LIKE base PUBLIC scalpel_os)
-scalpel_core_part(model PRECOMPILE model/index.h PUBLIC scalpel_os)
+scalpel_core_part(model PRECOMPILE model/index.h PUBLIC scalpel_os PRIVATE absl::flat_hash_map)
 scalpel_core_part(io LIKE model PUBLIC scalpel_model PRIVATE ${onnx} ${json} PkgConfig::Zip)
 scalpel_core_part(foreign LIKE model PUBLIC scalpel_io PRIVATE protobuf::libprotobuf ${json})
 scalpel_core_part(runtime LIKE model PUBLIC scalpel_worker scalpel_io PRIVATE ${ONNXRUNTIME_LIBRARY})
@@ -33,7 +33,8 @@ scalpel_core_part(gradient LIKE rewrite PUBLIC scalpel_proof)
 scalpel_core_part(edit PRECOMPILE edit/declaration.h PUBLIC scalpel_proof PRIVATE ${json} absl::strings)
 scalpel_core_part(workflow LIKE edit PUBLIC scalpel_edit scalpel_gradient scalpel_target scalpel_display
                   PRIVATE ${json} absl::strings)
-scalpel_core_part(layout LIKE base PUBLIC scalpel_worker PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN})
+scalpel_core_part(layout LIKE base PUBLIC scalpel_worker
+                  PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN} absl::flat_hash_map absl::inlined_vector)
 scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)
 
 target_include_directories(scalpel_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})

@@ -1,6 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp *.h)
 add_library(scalpel_ui STATIC ${sources})
 set_target_properties(scalpel_ui PROPERTIES AUTOMOC ON)
+target_compile_options(scalpel_ui PRIVATE ${light_optimisation})
 target_link_libraries(scalpel_ui PUBLIC scalpel_display scalpel_workflow PRIVATE Qt6::Widgets Qt6::Svg)
 target_compile_definitions(scalpel_ui PRIVATE SCALPEL_VERSION="${PROJECT_VERSION}")
 string(JOIN ", " libraries "ONNX ${ONNX_VERSION}" "Protocol Buffers ${Protobuf_VERSION}"

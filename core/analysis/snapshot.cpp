@@ -1,5 +1,7 @@
 #include "core/analysis/snapshot.h"
 
+#include "core/analysis/shapes/size_names.h"
+
 namespace scalpel {
 
 Snapshot::Snapshot(ModelPtr model, Workers& workers)
@@ -43,6 +45,12 @@ const Sizes& Snapshot::sizes(const Progress& progress) const {
     const std::scoped_lock lock(mutex_);
     if (!sizes_) sizes_ = std::make_shared<Sizes>(findSizes(shapes(progress), progress));
     return *sizes_;
+}
+
+const SizeNames& Snapshot::sizeNames(const Progress& progress) const {
+    const std::scoped_lock lock(mutex_);
+    if (!sizeNames_) sizeNames_ = std::make_shared<SizeNames>(shapes(progress));
+    return *sizeNames_;
 }
 
 }  // namespace scalpel

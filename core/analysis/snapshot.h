@@ -4,6 +4,7 @@
 
 namespace scalpel {
 
+class SizeNames;
 class Snapshot;
 using SnapshotPtr = std::shared_ptr<const Snapshot>;
 
@@ -21,6 +22,7 @@ public:
     Workers& workers() const { return workers_; }
     const Shapes& shapes(const Progress& progress = {}) const;
     const Sizes& sizes(const Progress& progress = {}) const;
+    const SizeNames& sizeNames(const Progress& progress = {}) const;
 
 private:
     void adoptAnalyses(const Snapshot& relative);
@@ -31,6 +33,7 @@ private:
     mutable std::recursive_mutex mutex_;
     mutable std::shared_ptr<const Shapes> shapes_;
     mutable std::shared_ptr<const Sizes> sizes_;
+    mutable std::shared_ptr<const SizeNames> sizeNames_;
 };
 
 }  // namespace scalpel

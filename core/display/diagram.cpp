@@ -49,7 +49,7 @@ public:
           measure_(measure),
           badges_(findBadges(shapes_, sizes_)),
           hidden_(index_, scope, options.quantisers),
-          sizeNames_(shapes_) {
+          sizeNames_(snapshot.sizeNames(progress)) {
         for (const Clamp& clamp : sizes_.bounded) limits_.insert(clamp.limit);
         diagram_.scope = scope;
         diagram_.itemOfNode.assign(index_.nodes().size(), -1);
@@ -335,7 +335,7 @@ private:
         for (const ValueRef value : outputs) {
             Wire& wire = diagram_.wires.emplace_back(value);
             if (outputs.size() <= kMostLabelledOutputs &&
-                (item.layer < 0 || isReadOutside(value, item.layer)))
+                (item.layer < 0 || (!diagram_.layers->all[item.layer].isBookkeeping && isReadOutside(value, item.layer))))
                 wire.label = fittedLabel(value);
             const Fact& fact = shapes_.fact(value);
             if (!wire.label.empty() && fact.dims && fact.wrappers.empty() &&
@@ -421,7 +421,7 @@ private:
     const MeasureText& measure_;
     Badges badges_;
     HiddenNodes hidden_;
-    SizeNames sizeNames_;
+    const SizeNames& sizeNames_;
     GatheredPills inputGroups_;
     GatheredPills outputGroups_;
     std::vector<int> outermostClosed_;               // By layer: itself, one around it, or -1.

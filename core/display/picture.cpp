@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <ranges>
 
 #include "core/model/tensor_walk.h"
@@ -183,12 +184,17 @@ PicturePtr makePicture(const SnapshotPtr& snapshot, ScopeRef scope, const Displa
                        const PicturePtr& previous) {
     const bool isAlike = previous && previous->diagram().scope == scope &&
                          differOnlyInOutputs(*previous->snapshot()->model(), *snapshot->model());
-    const auto layers =
-        isAlike ? previous->diagram().layers : std::make_shared<Layers>(findLayers(snapshot->index(), scope));
+    // The layers need only the index, so they are found while the shapes are.
+    auto outline = std::async(isAlike ? std::launch::deferred : std::launch::async, [&] {
+        if (isAlike) return std::pair(previous->diagram().layers, previous->weightBytes());
+        return std::pair(std::make_shared<const Layers>(findLayers(snapshot->index(), scope)), weightBytes(*snapshot->model()));
+    });
+    snapshot->sizes(progress);
+    snapshot->sizeNames(progress);
+    const auto [layers, bytes] = outline.get();
     Diagram diagram = buildDiagram(*snapshot, scope, layers, options, measure, progress);
     layout::Geometry geometry = engine.arrange(diagram.problem, progress);
-    return std::make_shared<Picture>(snapshot, std::move(diagram), std::move(geometry),
-                                     isAlike ? previous->weightBytes() : weightBytes(*snapshot->model()));
+    return std::make_shared<Picture>(snapshot, std::move(diagram), std::move(geometry), bytes);
 }
 
 }  // namespace scalpel

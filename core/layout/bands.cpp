@@ -6,6 +6,8 @@
 #include <ranges>
 #include <utility>
 
+#include <absl/container/flat_hash_map.h>
+
 namespace scalpel::layout {
 namespace {
 
@@ -67,7 +69,8 @@ Piece makePiece(const Grid& grid, int firstRow, std::vector<int> cells, std::vec
                 std::span<const int> exits) {
     Piece piece{std::move(cells), std::move(entries)};
     auto& [nodes, edges] = piece.request;
-    std::unordered_map<int, int32_t> local;
+    absl::flat_hash_map<int, int32_t> local;
+    local.reserve(piece.cells.size() + piece.entries.size());
     const auto addNode = [&](const Cell& cell, int row) {
         nodes.push_back(
             {row - firstRow, static_cast<int32_t>(std::ceil(cell.size.width + 2 * marginOf(cell)))});

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include "core/layout/layout.h"
 
 // The problem in rows, where every connection joins one row to the next. A line that passes a row has a thin
@@ -16,8 +18,8 @@ struct Cell {
     Box size;
     int originRow = 0;  // Where a passing net started.
     double x = 0;       // The middle.
-    std::vector<int> edgesIn;
-    std::vector<int> edgesOut;
+    absl::InlinedVector<int, 4> edgesIn;
+    absl::InlinedVector<int, 4> edgesOut;
 };
 
 struct Edge {

@@ -17,14 +17,13 @@ std::vector<ValueRef> findValues(const ModelIndex& index, std::string_view word)
     const ValueRef inMain = index.lookUp(kMainScope, word);
     if (inMain != kNone) return {inMain};
     std::vector<ValueRef> found;
-    for (const Scope& scope : index.scopes()) {
-        auto named = scope.names.find(word);
-        const size_t suffix = scope.address.size() + 1;
-        if (named == scope.names.end() && word.size() > suffix && word.ends_with(scope.address) &&
-            word[word.size() - suffix] == '@') {
-            named = scope.names.find(word.substr(0, word.size() - suffix));
-        }
-        if (named != scope.names.end()) found.push_back(named->second);
+    for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
+        const std::string& address = index.scope(scope).address;
+        const size_t suffix = address.size() + 1;
+        ValueRef named = index.lookUpOwn(scope, word);
+        if (named == kNone && word.size() > suffix && word.ends_with(address) && word[word.size() - suffix] == '@')
+            named = index.lookUpOwn(scope, word.substr(0, word.size() - suffix));
+        if (named != kNone) found.push_back(named);
     }
     return found;
 }
@@ -49,16 +48,14 @@ ValueRef requireValue(const ModelIndex& index, std::string_view word) {
 }
 
 std::vector<ValueRef> matchValues(const ModelIndex& now, const ModelIndex& then) {
-    std::unordered_map<std::string_view, const Scope*> scopes;
-    for (const Scope& scope : then.scopes()) scopes.emplace(scope.address, &scope);
+    std::unordered_map<std::string_view, ScopeRef> scopes;
+    for (ScopeRef scope = 0; scope < std::ssize(then.scopes()); ++scope)
+        scopes.emplace(then.scope(scope).address, scope);
     std::vector<ValueRef> earlier(now.values().size(), kNone);
     for (const Scope& scope : now.scopes()) {
         const auto same = scopes.find(scope.address);
         if (same == scopes.end()) continue;
-        for (const auto& [name, value] : scope.names) {
-            const auto found = same->second->names.find(name);
-            if (found != same->second->names.end()) earlier[value] = found->second;
-        }
+        for (const ValueRef value : scope.values) earlier[value] = then.lookUpOwn(same->second, now.value(value).name);
     }
     return earlier;
 }

@@ -68,6 +68,11 @@ bool isFloat(ElementType type) {
     return traits(type).kind == Float;
 }
 
+bool holdsAll(ElementType wide, ElementType narrow) {
+    if (isFloat(wide)) return traits(wide).bits > traits(narrow).bits;
+    return traits(wide).largest >= traits(narrow).largest && lowestValue(wide) <= lowestValue(narrow);
+}
+
 long double lowestValue(ElementType type) {
     const ElementTraits& element = traits(type);
     if (element.kind == Signed) return -element.largest - 1;

@@ -55,6 +55,9 @@ bool isInteger(ElementType type);
 bool isFloat(ElementType type);
 long double lowestValue(ElementType type);
 
+// For two floats, or two types of whole numbers: whether the first has every value of the second.
+bool holdsAll(ElementType wide, ElementType narrow);
+
 // Takes NumPy's and ONNX's spellings, in any case.
 ElementType parseElementType(std::string_view name);
 

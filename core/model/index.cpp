@@ -3,9 +3,13 @@
 #include <algorithm>
 #include <map>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "core/base/format.h"
 
 namespace scalpel {
+
+struct ModelIndex::NameTable : absl::flat_hash_map<std::string_view, ValueRef> {};
 
 std::string_view nodeAddress(const Node& node) {
     const auto output = std::ranges::find_if_not(node.outputs, &std::string::empty);
@@ -33,15 +37,21 @@ ModelIndex::ModelIndex(ModelPtr model) : model_(std::move(model)) {
 }
 
 ValueRef ModelIndex::define(ScopeRef scope, std::string_view name) {
-    const auto [entry, isNew] = scopes_[scope].names.try_emplace(name, static_cast<ValueRef>(values_.size()));
-    if (isNew) values_.push_back({.name = name, .scope = scope});
+    const auto [entry, isNew] = names_[scope]->try_emplace(name, static_cast<ValueRef>(values_.size()));
+    if (!isNew) return entry->second;
+    values_.push_back({.name = name, .scope = scope});
+    scopes_[scope].values.push_back(entry->second);
     return entry->second;
+}
+
+ValueRef ModelIndex::lookUpOwn(ScopeRef scope, std::string_view name) const {
+    const auto found = names_[scope]->find(name);
+    return found == names_[scope]->end() ? kNone : found->second;
 }
 
 ValueRef ModelIndex::lookUp(ScopeRef scope, std::string_view name) const {
     for (; scope != kNone; scope = scopes_[scope].parent) {
-        const auto found = scopes_[scope].names.find(name);
-        if (found != scopes_[scope].names.end()) return found->second;
+        if (const ValueRef found = lookUpOwn(scope, name); found != kNone) return found;
     }
     return kNone;
 }
@@ -59,7 +69,8 @@ ValueRef ModelIndex::resolve(ScopeRef scope, std::string_view name) {
 ScopeRef ModelIndex::addScope(Scope scope) {
     const auto ref = static_cast<ScopeRef>(scopes_.size());
     const Graph& graph = *scope.graph;
-    scope.names.reserve(graph.nodes.size() + graph.initializers.size() + graph.inputs.size());
+    names_.push_back(std::make_shared<NameTable>());
+    names_.back()->reserve(graph.nodes.size() + graph.initializers.size() + graph.inputs.size());
     scopes_.push_back(std::move(scope));
 
     for (const ValueInfo& input : graph.inputs) {
@@ -82,8 +93,7 @@ ScopeRef ModelIndex::addScope(Scope scope) {
 void ModelIndex::declare(ScopeRef ref) {
     const Graph& graph = *scopes_[ref].graph;
     for (const ValueInfo& info : graph.valueInfos) {
-        const auto found = scopes_[ref].names.find(info.name);
-        if (found != scopes_[ref].names.end()) values_[found->second].stored = &info;
+        if (const ValueRef value = lookUpOwn(ref, info.name); value != kNone) values_[value].stored = &info;
     }
     for (const ValueInfo& output : graph.outputs) {
         scopes_[ref].outputs.push_back(resolve(ref, output.name));

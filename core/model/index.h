@@ -62,7 +62,7 @@ struct Scope {
     bool hasCycle = false;
     std::vector<ValueRef> inputs;
     std::vector<ValueRef> outputs;
-    std::unordered_map<std::string_view, ValueRef> names;
+    std::vector<ValueRef> values;  // One for each name that it defines, or reads and finds nowhere.
 };
 
 class ModelIndex {
@@ -83,6 +83,7 @@ public:
 
     // What `name` means in that scope, looking outwards.
     ValueRef lookUp(ScopeRef scope, std::string_view name) const;
+    ValueRef lookUpOwn(ScopeRef scope, std::string_view name) const;  // In that scope alone.
     ScopeRef body(NodeRef owner, std::string_view attribute) const;
     std::span<const Opset> opsets(ScopeRef scope) const;
     int64_t standardOpset(ScopeRef scope) const { return opsetVersion(opsets(scope), ""); }
@@ -100,6 +101,8 @@ public:
     std::vector<ValueRef> requiredInputs() const;
 
 private:
+    struct NameTable;
+
     ScopeRef addScope(Scope scope);
     void addNode(ScopeRef scope, const Node& node);
     void connect(NodeRef ref);
@@ -110,6 +113,7 @@ private:
 
     ModelPtr model_;
     ModelPtr namesOwner_ = model_;  // The names are views into this one.
+    std::vector<std::shared_ptr<NameTable>> names_;  // By ScopeRef. A copy of the index shares them.
     std::vector<Scope> scopes_;
     std::vector<IndexedNode> nodes_;
     std::vector<Value> values_;

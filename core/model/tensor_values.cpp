@@ -163,6 +163,27 @@ TensorPtr withData(const Tensor& source, ElementType element, std::vector<int64_
                                            .prefersExternal = source.external || source.prefersExternal});
 }
 
+TensorPtr transposed(const TensorPtr& matrix) {
+    const BlobPtr source = rawData(*matrix);
+    const auto compute = [source, rows = static_cast<size_t>(matrix->dims[0]),
+                          columns = static_cast<size_t>(matrix->dims[1]),
+                          width = static_cast<size_t>(traits(matrix->element).bits / 8)](
+                             uint64_t /*offset*/, std::span<char> out) {
+        constexpr size_t kRowsAtOnce = 64;
+        for (size_t top = 0; top < rows; top += kRowsAtOnce) {
+            const size_t count = std::min(kRowsAtOnce, rows - top);
+            const std::string band = source->bytes(top * columns * width, count * columns * width);
+            for (size_t column = 0; column < columns; ++column) {
+                for (size_t row = 0; row < count; ++row)
+                    std::memcpy(&out[(column * rows + top + row) * width],
+                                &band[(row * columns + column) * width], width);
+            }
+        }
+    };
+    return withData(*matrix, matrix->element, {matrix->dims[1], matrix->dims[0]},
+                    computedBlob(source->size(), source->size(), compute));
+}
+
 std::string formatNumber(Number value, ElementType element) {
     if (element == ElementType::Bool) return value != 0 ? "true" : "false";
     if (isInteger(element) && std::abs(value) <= INT64_MAX && value == std::trunc(value))

@@ -26,6 +26,9 @@ TensorPtr withName(const TensorPtr& tensor, std::string name);
 // A tensor with other values, which keeps the name and doc string of `source` and is saved where that is.
 TensorPtr withData(const Tensor& source, ElementType element, std::vector<int64_t> dims, BlobPtr raw);
 
+// Of a matrix of whole bytes. Any read of it reads all of the source.
+TensorPtr transposed(const TensorPtr& matrix);
+
 // The shortest text that reads back as the same value of that type.
 std::string formatNumber(Number value, ElementType element);
 

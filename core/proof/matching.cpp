@@ -19,7 +19,7 @@ public:
     Matching run() {
         for (ScopeRef scope = 0; scope < std::ssize(b_.scopes()); ++scope) {
             const ScopeRef other = counterpartOf(scope);
-            if (other != kNone) matchGraphs(a_.scope(other), b_.scope(scope));
+            if (other != kNone) matchGraphs(other, scope);
         }
         return std::move(result_);
     }
@@ -63,17 +63,17 @@ private:
     }
 
     // By name, and those that are left by position.
-    void matchInputs(const Scope& first, const Scope& second) {
+    void matchInputs(ScopeRef firstRef, ScopeRef secondRef) {
+        const Scope& first = a_.scope(firstRef);
+        const Scope& second = b_.scope(secondRef);
         for (size_t i = 0; i < second.inputs.size(); ++i) {
-            auto named = first.names.find(b_.value(second.inputs[i]).name);
-            const NodeRef producer = named == first.names.end() ? kNone : a_.value(named->second).producer;
+            ValueRef namesake = a_.lookUpOwn(firstRef, b_.value(second.inputs[i]).name);
+            const NodeRef producer = namesake == kNone ? kNone : a_.value(namesake).producer;
             // Then the name has moved, and the model was not cut there.
-            if (producer != kNone && isTaken_[producer] && a_.node(producer).outputs.size() == 1)
-                named = first.names.end();
+            if (producer != kNone && isTaken_[producer] && a_.node(producer).outputs.size() == 1) namesake = kNone;
             const bool isRenamed =
-                i < first.inputs.size() && !second.names.contains(a_.value(first.inputs[i]).name);
+                i < first.inputs.size() && b_.lookUpOwn(secondRef, a_.value(first.inputs[i]).name) == kNone;
             const bool isPositional = second.owner != kNone && i < first.inputs.size();
-            const ValueRef namesake = named == first.names.end() ? kNone : named->second;
             const bool goesByPosition = isPositional || (isRenamed && namesake == kNone);
             result_.values[second.inputs[i]] = goesByPosition ? first.inputs[i] : namesake;
         }
@@ -118,9 +118,11 @@ private:
         if (areFree(x, y) && haveSameOp(x, y)) pair(x, y);
     }
 
-    void matchGraphs(const Scope& first, const Scope& second) {
+    void matchGraphs(ScopeRef firstRef, ScopeRef secondRef) {
+        const Scope& first = a_.scope(firstRef);
+        const Scope& second = b_.scope(secondRef);
         matchBy(first, second, false, [](const Node& node) { return node.id; });
-        matchInputs(first, second);
+        matchInputs(firstRef, secondRef);
         // Exporters number their names, so a name counts only where the operator and the result agree too.
         matchBy(first, second, true,
                 [](const Node& node) { return node.name + '\0' + std::string(nodeAddress(node)); });
@@ -136,6 +138,8 @@ private:
                     matchProducers(x, y);
             }
             matchBy(first, second, round == 0, [](const Node& node) { return nodeAddress(node); });
+            // What is put around a node, as a Q/DQ pair is, leaves it only its own name.
+            if (round == 0) matchBy(first, second, true, [](const Node& node) { return node.name; });
         }
     }
 

@@ -131,7 +131,7 @@ void renameValue(Draft& draft, ValueRef value, const std::string& name) {
 
 bool isDefinedInside(const ModelIndex& index, ScopeRef scope, std::string_view name) {
     for (ScopeRef inner = scope + 1; inner < std::ssize(index.scopes()); ++inner) {
-        if (!index.scope(inner).names.contains(name)) continue;
+        if (index.lookUpOwn(inner, name) == kNone) continue;
         ScopeRef outer = inner;
         while (outer > scope) outer = index.scope(outer).parent;
         if (outer == scope) return true;

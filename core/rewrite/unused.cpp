@@ -69,12 +69,12 @@ void sweep(Draft& draft, ScopeRef ref, const Liveness& live, Removed& removed) {
         gone.insert_range(index.node(node).node->outputs);
         ++removed.nodes;
     }
-    for (const auto& [name, value] : scope.names) {
+    for (const ValueRef value : scope.values) {
         const Value& entry = index.value(value);
         // A caller may feed an overridable initializer, and a subgraph's inputs count by position.
         const bool isFed = index.isOverridable(value) || (entry.input && ref != kMainScope);
         if (live.values[value] || isFed || (!entry.initializer && !entry.sparse)) continue;
-        gone.insert(name);
+        gone.insert(entry.name);
         ++removed.initializers;
     }
     std::erase_if(

@@ -7,7 +7,6 @@
 
 #include "core/os/process.h"
 #include "tests/ui/driver.h"
-#include "ui/panels/problems_panel.h"
 #include "ui/shell/entry.h"
 
 using namespace scalpel;
@@ -44,9 +43,8 @@ private:
 };
 
 double untilRepainted(test::Driver& user, const std::function<void()>& act) {
-    // The check for problems ends, as it would between a user's edits.
-    std::ignore =
-        QTest::qWaitFor([&] { return user.window.findChild<ProblemsPanel*>()->isUpToDate(); }, 60'000);
+    // As between a user's edits. What the last one has started in the background may go on.
+    QTest::qWait(200);
     const PicturePtr before = user.document().picture();
     return milliseconds([&] {
         act();
@@ -56,18 +54,24 @@ double untilRepainted(test::Driver& user, const std::function<void()>& act) {
     });
 }
 
-// The first from that place on, among the tensors that nodes make.
-ValueRef innerTensor(const Picture& picture, double place, ElementType element) {
+// The first from that place on, among the tensors of a wire that nodes make.
+ValueRef shownTensor(const Picture& picture, double place) {
     const auto& wires = picture.diagram().wires;
+    const auto start = static_cast<size_t>(place * static_cast<double>(wires.size()));
     for (size_t step = 0; step < wires.size(); ++step) {
-        const ValueRef ref =
-            wires[(static_cast<size_t>(place * static_cast<double>(wires.size())) + step) % wires.size()]
-                .value;
-        const Value& value = picture.index().value(ref);
-        if (!value.isOutput && !value.input && picture.snapshot()->shapes().fact(ref).element == element)
-            return ref;
+        const ValueRef ref = wires[(start + step) % wires.size()].value;
+        if (!picture.index().value(ref).isOutput && !picture.index().value(ref).input) return ref;
     }
-    fail("The model has no inner tensor of {}.", toString(element));
+    fail("The picture has no inner tensor.");
+}
+
+// The result of the first such node from that place on. It may lie in a closed layer.
+std::string resultOf(const ModelIndex& index, double place, std::string_view op) {
+    const auto skipped = static_cast<ptrdiff_t>(place * static_cast<double>(index.nodes().size()));
+    for (const IndexedNode& entry : index.nodes() | std::views::drop(skipped)) {
+        if (entry.node->is(op)) return addressOf(index, entry.output(0));
+    }
+    fail("The model has too few of {}.", op);
 }
 
 std::string timeEdits(test::Driver& user) {
@@ -80,17 +84,17 @@ std::string timeEdits(test::Driver& user) {
     };
     for (int round = 1; round <= kRounds; ++round) {
         const double place = round / (kRounds + 1.0);
-        user.document().viewState().reveal({.value = innerTensor(user.picture(), place, ElementType::Float)});
+        user.document().viewState().reveal({.value = shownTensor(user.picture(), place)});
         time("mark", [&] { QTest::keyClick(user.window.windowHandle(), Qt::Key_O); });
-        const ValueRef size = innerTensor(user.picture(), place, ElementType::Int64);
-        user.document().viewState().reveal({.value = size});
-        const Edit bound{
-            "bound", {{"bounds", {addressOf(user.picture().index(), size) + ":4000"}}, {"all_readers", {}}}};
+        const std::string size = resultOf(user.picture().index(), place, "Gather");
+        const Edit bound{"bound", {{"bounds", {size + ":4000"}}, {"all_readers", {}}}};
         time("bound", [&] { user.document().apply(bound); });
+        const Edit removal{"bypass", {{"nodes", {resultOf(user.picture().index(), place, "Sigmoid")}}}};
+        time("delete", [&] { user.document().apply(removal); });
     }
     time("mark all", [&] { user.document().apply({"outputs", {{"replace", {"mark", "all"}}}}); });
     std::string text;
-    for (const char* name : {"mark", "bound", "undo", "mark all"})
+    for (const char* name : {"mark", "bound", "delete", "undo", "mark all"})
         text += formatted("{} {:.0f} ms, ", name, median(times[name]));
     return text + formatted("GUI thread held for at most {} ms", heartbeat.longest);
 }

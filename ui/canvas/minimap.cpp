@@ -38,7 +38,7 @@ void Minimap::follow() {
     const QRectF visible = view_.visibleArea();
     const QSize room = view_.viewport()->size();
     setVisible(isWanted_ && !visible.adjusted(-2, -2, 2, 2).contains(bounds) &&
-               room.height() > height() + 2 * kMargin);
+               room.height() > height() + 2 * kMargin && room.width() > 4 * width());
     move(room.width() - width() - kMargin, room.height() - height() - kMargin);
     if (!isDragging_) {
         const double forWidth = std::clamp(width() / bounds.width(), kSmallestScale, kScaleOfTallGraphs);

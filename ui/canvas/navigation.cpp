@@ -107,7 +107,7 @@ void showMarks(const Picture& picture, const std::map<NodeRef, Mark>& marks, Emp
         const ValueRef result = picture.index().node(node).output(0);
         if (item < 0 && result != kNone && picture.diagram().wireOfValue[result] >= 0)
             item = picture.itemShowing(result);
-        if (item < 0) continue;
+        if (item < 0 || picture.diagram().items[item].kind == Item::Kind::Input) continue;
         Mark& shown = emphasis.marks.try_emplace(item, mark).first->second;
         if (mark.heat > shown.heat || shown.text.empty()) shown = mark;
     }

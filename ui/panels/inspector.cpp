@@ -36,7 +36,7 @@ public:
           index_(document.index()),
           shapes_(document.picture()->snapshot()->shapes()),
           sizes_(document.picture()->snapshot()->sizes()),
-          names_(shapes_),
+          names_(document.picture()->snapshot()->sizeNames()),
           sheet_(sheet) {}
 
     // The overview is null until it has been worked out.
@@ -320,7 +320,7 @@ private:
     const ModelIndex& index_;
     const Shapes& shapes_;
     const Sizes& sizes_;
-    SizeNames names_;
+    const SizeNames& names_;
     PropertySheet& sheet_;
 };
 

@@ -64,6 +64,8 @@ ProblemsPanel::ProblemsPanel(Document& document, ModelRunner& comparer, TargetRu
     pause_.setSingleShot(true);
     pause_.setInterval(250);
     connect(&pause_, &QTimer::timeout, this, &ProblemsPanel::check);
+    // A check of the model before would only take a core from the drawing.
+    connect(&document.history(), &History::modelChanged, this, [this] { job_.cancel(); });
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
         if (!changes.testFlag(Document::Change::Picture)) return;
         list_->setEnabled(isUpToDate());
@@ -92,6 +94,7 @@ void ProblemsPanel::check() {
         },
         [this, snapshot](const Result<Checked>& checked) {
             if (snapshot != document_.picture()->snapshot()) return;
+            if (!checked && checked.error().kind == ErrorKind::Cancelled) return pause_.start();
             source_ = checked ? displayName(checked->first.source) : QString();
             hasCompiler_ = checked && checked->first.adapter;
             if (snapshot->model() == compiledModel_) return fill(snapshot, compiled_);

@@ -22,17 +22,18 @@ struct Operand {
 };
 
 // Inference reads the values of shapes, axes and scales, but never those of weights.
-std::optional<std::vector<Number>> numbersToSend(const Fact& fact) {
-    if (fact.element != ElementType::Float && fact.element != ElementType::Double && !isInteger(fact.element))
-        return std::nullopt;
+std::optional<std::vector<Number>> numbersToSend(const Node& reader, const Fact& fact) {
+    const bool readsFloats = !reader.isStandard() || reader.isOneOf({"OneHot", "Range", "Resize", "Upsample"});
+    const bool isPlainFloat = fact.element == ElementType::Float || fact.element == ElementType::Double;
+    if (!isInteger(fact.element) && !(isPlainFloat && readsFloats)) return std::nullopt;
     if (!fact.dims || fact.dims->size() > 1 || traits(fact.element).bits < 16) return std::nullopt;
     if (const auto values = fact.staticValues()) return std::vector<Number>(values->begin(), values->end());
     if (!fact.constant) return std::nullopt;
     return readNumbers(*fact.constant, isInteger(fact.element) ? kMostSentIntegers : 8);
 }
 
-Operand toOperand(const Fact& fact, Exprs& symbols) {
-    Operand operand{{.element = fact.element, .wrappers = fact.wrappers}, numbersToSend(fact)};
+Operand toOperand(const Node& reader, const Fact& fact, Exprs& symbols) {
+    Operand operand{{.element = fact.element, .wrappers = fact.wrappers}, numbersToSend(reader, fact)};
     if (!fact.dims) return operand;
     Shape& shape = operand.type.shape.emplace();
     for (const Expr& dim : *fact.dims) {
@@ -158,7 +159,7 @@ OperatorTypes::Answer OperatorTypes::infer(const Operands& in, std::span<const O
                                 std::ssize(in.facts)});
     for (const std::string& output : in.node.outputs) key += output.empty() ? '-' : '+';
     for (const FactPtr& fact : in.facts) {
-        operands.push_back(fact ? std::optional(toOperand(*fact, answer.symbols)) : std::nullopt);
+        operands.push_back(fact ? std::optional(toOperand(in.node, *fact, answer.symbols)) : std::nullopt);
         if (const auto& operand = operands.back()) appendToKey(key, *operand);
         key += ';';
     }

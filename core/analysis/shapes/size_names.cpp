@@ -15,6 +15,10 @@ bool isShortWord(std::string_view name) {
                                [](uint8_t letter) { return std::isalnum(letter) != 0 || letter == '_'; });
 }
 
+bool selects(const Node& node) {
+    return node.isOneOf({"Compress", "NonMaxSuppression", "NonZero", "Unique"});
+}
+
 }  // namespace
 
 SizeNames::SizeNames(const Shapes& shapes) : shapes_(shapes) {
@@ -44,14 +48,30 @@ SizeNames::SizeNames(const Shapes& shapes) : shapes_(shapes) {
     }
 }
 
-// An unknown belongs to the first tensor that has it. Most are only gaps of the inference, and get no source.
+// Whether a size that first stands in the node's result is the data's doing, and no gap of the inference.
+bool SizeNames::decidesSizes(const IndexedNode& entry) const {
+    if (selects(*entry.node) || entry.node->isOneOf({"ConcatFromSequence", "If", "Loop"})) return true;
+    const auto isFromData = [&](const Expr& expr) {
+        return std::ranges::any_of(expr.unknowns(), [&](const std::string& unknown) {
+            const auto source = sources_.find(unknown);
+            return source != sources_.end() && source->second.value != kNone;
+        });
+    };
+    return std::ranges::any_of(shapes_.factsOf(entry.inputs), [&](const FactPtr& fact) {
+        return fact && (std::ranges::any_of(fact->dims.value_or(Exprs()), isFromData) ||
+                        std::ranges::any_of(fact->values.value_or(Exprs()), isFromData));
+    });
+}
+
+// An unknown belongs to the first tensor that has it.
 void SizeNames::noteSources(ValueRef value) {
     const Fact& fact = shapes_.fact(value);
     const NodeRef producer = shapes_.index->value(value).producer;
-    const bool selects = producer != kNone && shapes_.index->node(producer).node->isOneOf(
-                                                  {"Compress", "NonMaxSuppression", "NonZero", "Unique"});
     for (const Expr& dim : fact.dims.value_or(Exprs())) {
-        if (dim.hasUnknowns()) sources_.try_emplace(dim.text(), Source{selects ? value : kNone, true});
+        if (!dim.hasUnknowns() || sources_.contains(dim.text())) continue;
+        // The members of a sequence may differ in size.
+        const bool isNamed = producer != kNone && fact.wrappers.empty() && decidesSizes(shapes_.index->node(producer));
+        sources_.emplace(dim.text(), Source{isNamed ? value : kNone, true});
     }
     for (const Expr& element : fact.values.value_or(Exprs())) {
         if (element.hasUnknowns()) sources_.try_emplace(element.text(), Source{value, false});
@@ -66,7 +86,8 @@ std::string SizeNames::freshName(const Source& source) {
     std::string stem = "size";
     if (source.isDimension) {
         const Node& node = *shapes_.index->node(value.producer).node;
-        stem = node.is("NonMaxSuppression") ? "nms" : lowercase(node.op);
+        stem = selects(node) ? lowercase(node.op) : "length";
+        if (node.is("NonMaxSuppression")) stem = "nms";
     }
     std::string name;
     while (name.empty() || !taken_.insert(name).second) name = formatted("{}{}", stem, ++counts_[stem]);
@@ -94,9 +115,11 @@ std::vector<std::string> SizeNames::explain(ValueRef value) const {
             if (found == sources_.end() || found->second.name.empty()) continue;
             const auto& [origin, isDimension, name] = found->second;
             const Value& tensor = shapes_.index->value(origin);
-            lines.insert(isDimension ? formatted("{} is how many {} selects.", name,
-                                                 describe(*shapes_.index->node(tensor.producer).node))
-                                     : formatted("{} is a value of {}.", name, quote(tensor.name)));
+            if (isDimension && selects(*shapes_.index->node(tensor.producer).node)) {
+                lines.insert(formatted("{} is how many {} selects.", name, describe(*shapes_.index->node(tensor.producer).node)));
+            } else {
+                lines.insert(formatted("{} is a {} of {}.", name, isDimension ? "dimension" : "value", quote(tensor.name)));
+            }
         }
     }
     return {lines.begin(), lines.end()};

@@ -6,8 +6,8 @@
 
 namespace scalpel {
 
-// Gives a symbol to each size that the data decides: what a NonZero finds, a NonMaxSuppression keeps, or a
-// tensor's value says. What follows from those then has formulas. They are for showing, and are never saved.
+// Gives a symbol to each size that the data decides: what a NonZero finds, a NonMaxSuppression keeps, a Loop
+// collects, or a tensor's value says. What follows from those then has formulas. They are for showing, and are never saved.
 class SizeNames {
 public:
     explicit SizeNames(const Shapes& shapes);
@@ -24,6 +24,7 @@ private:
         std::string name;  // Once a shape has it.
     };
 
+    bool decidesSizes(const IndexedNode& entry) const;
     void noteSources(ValueRef value);
     std::string freshName(const Source& source);
 

@@ -22,6 +22,13 @@ std::vector<int32_t> growingSlots(const Node& node, int64_t opset) {
     return found == kSlots.end() ? std::vector<int32_t>() : found->second;
 }
 
+// All that Roles looks at.
+std::vector<int32_t> sizingSlots(const Node& node, int64_t opset) {
+    if (node.is("Range")) return {0, 1, 2};
+    if (node.isOneOf({"ImageDecoder", "Loop", "StringSplit"})) return {0};
+    return growingSlots(node, opset);
+}
+
 // How one input bears on the size of a node's result.
 struct Role {
     Use use;
@@ -149,9 +156,20 @@ std::vector<Use> Sizes::sizeReaders(const Shapes& shapes, ValueRef tensor) const
 }
 
 Sizes findSizes(const Shapes& shapes, const Progress& progress) {
-    Sizes sizes{.bounded = findClamps(*shapes.index), .ranges = traceValueRanges(shapes, progress)};
+    const ModelIndex& index = *shapes.index;
+    Sizes sizes{.bounded = findClamps(index)};
+    std::vector<NodeRef> sizing;
+    std::vector<ValueRef> wanted;
+    for (const Clamp& clamp : sizes.bounded) wanted.insert(wanted.end(), {clamp.tensor, clamp.result});
+    for (NodeRef node = 0; node < std::ssize(index.nodes()); ++node) {
+        const IndexedNode& entry = index.node(node);
+        const std::vector<int32_t> slots = sizingSlots(*entry.node, index.standardOpset(entry.scope));
+        if (!slots.empty()) sizing.push_back(node);
+        for (const int32_t slot : slots) wanted.push_back(entry.input(slot));
+    }
+    sizes.ranges = traceValueRanges(shapes, std::move(wanted), progress);
     std::unordered_map<ValueRef, size_t> rows;
-    for (NodeRef node = 0; node < std::ssize(shapes.index->nodes()); ++node) {
+    for (const NodeRef node : sizing) {
         for (const Role& role : Roles(shapes, sizes.ranges, node).find()) {
             if (!role.unbounded) continue;
             const auto [row, isNew] = rows.try_emplace(role.tensor, sizes.unbounded.size());

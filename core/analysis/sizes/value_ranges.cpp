@@ -18,18 +18,41 @@ constexpr size_t kMostRepeatedVisits = 2'000'000;
 
 using Arguments = std::vector<Intervals>;
 
+// By ValueRef. Subgraphs and functions are traced whole, so all that they read counts too.
+std::vector<bool> findNeeded(const ModelIndex& index, std::vector<ValueRef> open) {
+    for (const IndexedNode& entry : index.nodes()) {
+        if (entry.scope == kMainScope && entry.bodies.empty() && entry.callee == kNone) continue;
+        for (const auto* values : {&entry.inputs, &entry.captures, &entry.outputs}) open.append_range(*values);
+    }
+    for (const Scope& scope : index.scopes() | std::views::drop(1)) open.append_range(scope.values);
+    std::vector<bool> isNeeded(index.values().size());
+    while (!open.empty()) {
+        const ValueRef value = open.back();
+        open.pop_back();
+        if (value == kNone || isNeeded[value]) continue;
+        isNeeded[value] = true;
+        const NodeRef producer = index.value(value).producer;
+        if (producer != kNone && !index.node(producer).node->isOneOf({"Shape", "Size"}))
+            open.append_range(index.node(producer).inputs);
+    }
+    return isNeeded;
+}
+
 class Tracer {
 public:
-    Tracer(const Shapes& shapes, const Progress& progress)
+    Tracer(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress)
         : shapes_(shapes),
           index_(*shapes.index),
           progress_(progress),
-          current_(index_.values().size(), {Interval()}) {
+          isNeeded_(findNeeded(index_, std::move(wanted))),
+          current_(index_.values().size()) {
         result_.intervals.resize(current_.size());
     }
 
     ValueRanges run() {
         for (ValueRef ref = 0; ref < std::ssize(current_); ++ref) {
+            if (!isNeeded_[ref]) continue;
+            current_[ref] = unknown_;
             const Value& value = index_.value(ref);
             const bool isFed =
                 value.input && (index_.isOverridable(ref) || (!value.initializer && !value.sparse));
@@ -88,7 +111,9 @@ private:
     void traceNodes(ScopeRef scope) {
         for (const NodeRef node : index_.scope(scope).order) {
             if (++visits_ % 4096 == 0) progress_.throwIfCancelled();
-            trace(node);
+            const IndexedNode& entry = index_.node(node);
+            const auto isNeeded = [this](ValueRef output) { return output != kNone && isNeeded_[output]; };
+            if (!entry.bodies.empty() || entry.callee != kNone || std::ranges::any_of(entry.outputs, isNeeded)) trace(node);
         }
     }
 
@@ -195,7 +220,7 @@ private:
         std::vector<const Intervals*> inputs;
         inputs.reserve(entry.inputs.size());
         for (const ValueRef input : entry.inputs)
-            inputs.push_back(input == kNone ? nullptr : &current_[input]);
+            inputs.push_back(input == kNone ? nullptr : isNeeded_[input] ? &current_[input] : &unknown_);
         Arguments outputs;
         for (const ValueRef output : entry.outputs) {
             if (output == kNone) {
@@ -234,6 +259,8 @@ private:
     const Shapes& shapes_;
     const ModelIndex& index_;
     const Progress& progress_;
+    const Intervals unknown_ = {Interval()};
+    std::vector<bool> isNeeded_;
     std::vector<Intervals> current_;  // In the running call or iteration.
     ValueRanges result_;
     std::vector<ScopeRef> calls_;
@@ -256,8 +283,8 @@ std::vector<ValueRef> ValueRanges::path(Trail trail) const {
     return once;
 }
 
-ValueRanges traceValueRanges(const Shapes& shapes, const Progress& progress) {
-    return Tracer(shapes, progress).run();
+ValueRanges traceValueRanges(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress) {
+    return Tracer(shapes, std::move(wanted), progress).run();
 }
 
 bool hasNoTripLimit(const IndexedNode& loop, std::span<const Intervals> intervals) {

@@ -5,21 +5,21 @@
 
 namespace scalpel {
 
-// The interval of every value, over all the calls and iterations that compute it.
+// The intervals of some values and of all that they are computed from, over all the calls and iterations that compute it.
 struct ValueRanges {
     struct Step {
         ValueRef value = kNone;
         Trail previous = kNoTrail;
     };
 
-    std::vector<Intervals> intervals;  // By ValueRef. Empty for what is never computed.
+    std::vector<Intervals> intervals;  // By ValueRef. Empty for the others, and for what is never computed.
     std::vector<Step> steps;           // By Trail.
 
     // The tensors that a value has come through, its source first.
     std::vector<ValueRef> path(Trail trail) const;
 };
 
-ValueRanges traceValueRanges(const Shapes& shapes, const Progress& progress);
+ValueRanges traceValueRanges(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress);
 
 // Whether a Loop's trip count sets no limit, as exporters write a while loop.
 bool hasNoTripLimit(const IndexedNode& loop, std::span<const Intervals> intervals);

@@ -91,7 +91,8 @@ private:
                     .parent = outer,
                     .operatorCount = count,
                     .opensByDefault = !isLarge_ || (module.kind == Kind::Named && count > total * 2 / 5),
-                    .isStack = isStack};
+                    .isStack = isStack,
+.isBookkeeping = module.kind == Kind::Bookkeeping};
         if (module.oddMembers > 0)
             layer.oddity =
                 formatted("{} {}", module.oddMembers, module.oddMembers == 1 ? "differs" : "differ");

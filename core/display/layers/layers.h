@@ -18,6 +18,7 @@ struct Layer {
     size_t operatorCount = 0;    // Without Constants, Q and DQ.
     bool opensByDefault = true;
     bool isStack = false;
+    bool isBookkeeping = false;  // It only computes shapes and masks.
 };
 
 struct Layers {

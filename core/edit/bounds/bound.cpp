@@ -132,11 +132,12 @@ private:
 
         const UnboundedSize* listed = sizes.find(tensor);
         if (listed && !listed->canBound) fail("{} cannot be bounded. {}", quote(address), listed->obstacle);
-        ClampRequest request{tensor, bound,
-                             elementsToClamp(sizes.ranges.intervals[tensor], draft_.shapes().fact(tensor)),
-                             direct};
+        // Only what sizes something has been traced.
+        Intervals intervals = sizes.ranges.intervals[tensor];
+        if (intervals.empty()) intervals = traceValueRanges(draft_.shapes(), {tensor}, draft_.progress()).intervals[tensor];
+        ClampRequest request{tensor, bound, elementsToClamp(intervals, draft_.shapes().fact(tensor)), direct};
         if (direct.empty()) request.readers = readersTowardsSizes(index, sizes, tensor);
-        if (!listed && (request.readers.empty() || !hull(sizes.ranges.intervals[tensor]).lacksCap())) {
+        if (!listed && (request.readers.empty() || !hull(intervals).lacksCap())) {
             draft_.report.warnings.push_back(
                 formatted("{} needs no bound. It gets one all the same.", quote(address)));
         }

@@ -26,11 +26,6 @@ bool onlyMovesValues(const Node& node) {
                          "Tile", "Transpose", "Unsqueeze", "Where"});
 }
 
-bool holdsAll(ElementType wide, ElementType narrow) {
-    if (isFloat(wide)) return traits(wide).bits > traits(narrow).bits;
-    return traits(wide).largest >= traits(narrow).largest && lowestValue(wide) <= lowestValue(narrow);
-}
-
 // Their types say what their bits mean, or what they return.
 bool dependsOnType(const Node& node) {
     return node.op.starts_with("Bit") || node.op.ends_with("uantizeLinear") ||

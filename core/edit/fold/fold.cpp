@@ -97,6 +97,19 @@ private:
         return true;
     }
 
+    // Most of what an export leaves to fold is this, and it is not worth the way to the runtime and back.
+    bool transposeMatrix(const IndexedNode& entry) {
+        if (!entry.node->is("Transpose") || entry.input(0) == kNone || entry.output(0) == kNone) return false;
+        const TensorPtr& source = constants_[entry.input(0)];
+        const bool swaps = !entry.node->attribute("perm") || std::ranges::equal(entry.node->integers("perm"), Integers{1, 0});
+        if (!source || source->dims.size() != 2 || traits(source->element).bits < 8 || !swaps) return false;
+        if (!source->data || source->encoding != Encoding::Raw || source->data->size() != rawSize(*source) || source->data->size() == 0) return false;
+        auto bytes = attempt([&] { return transposed(source)->data->bytes(); });
+        if (!bytes) return false;
+        setConstant(entry.output(0), withData(*source, source->element, {source->dims[1], source->dims[0]}, ownedBlob(std::move(*bytes))));
+        return true;
+    }
+
     void consider(NodeRef ref) {
         const IndexedNode& entry = index_.node(ref);
         const Node& node = *entry.node;
@@ -181,7 +194,7 @@ private:
             return leftAlone_["the model would grow too large: one fold adds at most 2 GiB"].push_back(
                 describe(*entry.node));
         growth_ += growth;
-        if (isReady && shareData(entry)) return folded_.push_back(ref);
+        if (isReady && (shareData(entry) || transposeMatrix(entry))) return folded_.push_back(ref);
         tasks_.push_back({ref, read + made.value_or(read)});
         for (const ValueRef output : entry.outputs) {
             if (output != kNone && made) bytes_[output] = resultBytes(output);

@@ -105,27 +105,6 @@ TensorPtr int8Codes(const WeightedNode& node, const std::vector<float>& scales, 
                     computedBlob(source->size() / sizeof(float), 1, compute));
 }
 
-TensorPtr transposed(const TensorPtr& matrix) {
-    const BlobPtr source = rawData(*matrix);
-    const auto compute = [source, rows = static_cast<size_t>(matrix->dims[0]),
-                          columns = static_cast<size_t>(matrix->dims[1]),
-                          width = static_cast<size_t>(traits(matrix->element).bits / 8)](
-                             uint64_t /*offset*/, std::span<char> out) {
-        constexpr size_t kRowsAtOnce = 64;
-        for (size_t top = 0; top < rows; top += kRowsAtOnce) {
-            const size_t count = std::min(kRowsAtOnce, rows - top);
-            const std::string band = source->bytes(top * columns * width, count * columns * width);
-            for (size_t column = 0; column < columns; ++column) {
-                for (size_t row = 0; row < count; ++row)
-                    std::memcpy(&out[(column * rows + top + row) * width],
-                                &band[(row * columns + column) * width], width);
-            }
-        }
-    };
-    return withData(*matrix, matrix->element, {matrix->dims[1], matrix->dims[0]},
-                    computedBlob(source->size(), source->size(), compute));
-}
-
 std::string ConstantStore::storeFor(ValueRef weight, std::string_view role, const TensorPtr& tensor,
                                     std::string_view form) {
     std::string& name = names_[{weight, formatted("{} {}", role, form)}];

@@ -15,9 +15,6 @@ std::vector<float> scalesOf(const WeightedNode& node);
 TensorPtr int8Codes(const WeightedNode& node, const std::vector<float>& scales,
                     ElementType element = ElementType::Int8);
 
-// Of a matrix of whole bytes. Any read of it reads all of the source.
-TensorPtr transposed(const TensorPtr& matrix);
-
 // Stores the constants of an edit. Layers that share a weight share its codes too.
 class ConstantStore {
 public:
