@@ -10,9 +10,10 @@
 namespace scalpel {
 
 std::vector<Command> namedCommands() {
-    return {infoCommand(),    boundsCommand(), editCommand(),     extractCommand(), findCommand(),
-            renderCommand(),  checkCommand(),  reduceCommand(),   runCommand(),     compareCommand(),
-            profileCommand(), diffCommand(),   testCaseCommand(), tfOpsCommand(),   importCommand()};
+    return {infoCommand(),   boundsCommand(),   editCommand(),    extractCommand(),
+            mergeCommand(),  findCommand(),     renderCommand(),  checkCommand(),
+            reduceCommand(), runCommand(),      compareCommand(), profileCommand(),
+            diffCommand(),   testCaseCommand(), tfOpsCommand(),   importCommand()};
 }
 
 StringList commandNames() {

@@ -50,6 +50,7 @@ Command infoCommand();
 Command boundsCommand();
 Command editCommand();
 Command extractCommand();
+Command mergeCommand();
 Command findCommand();
 Command renderCommand();
 Command checkCommand();

@@ -86,6 +86,7 @@ void rejectLeftovers(const CLI::App& parser, const std::vector<Option>& options)
 
 std::string modelHelp(const Command& command) {
     if (!command.foreignModel.empty()) return std::string(command.foreignModel);
+    if (command.modelCount == 2 && command.writesOutput) return "The first model, and then the second";
     if (command.modelCount == 2) return "The reference, and then the model to hold against it";
     return "An .onnx or .onnxtxt file, or a test case's folder";
 }

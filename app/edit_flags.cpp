@@ -44,6 +44,7 @@ std::string menuPath(const MenuEntry& entry) {
         menu = "Transform";
     if (entry.section == MenuEntry::Section::Cures) menu = "Target";
     if (entry.section == MenuEntry::Section::Outputs) menu = "Edit";
+    if (entry.section >= MenuEntry::Section::Merging) menu = "Compose";
     if (entry.section == MenuEntry::Section::Presets) menu = "Surgery ▸ Presets";
     std::string path = formatted("{} ▸ {}", menu, entry.text);
     std::erase(path, '&');

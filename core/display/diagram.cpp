@@ -335,7 +335,8 @@ private:
         for (const ValueRef value : outputs) {
             Wire& wire = diagram_.wires.emplace_back(value);
             if (outputs.size() <= kMostLabelledOutputs &&
-                (item.layer < 0 || (!diagram_.layers->all[item.layer].isBookkeeping && isReadOutside(value, item.layer))))
+                (item.layer < 0 ||
+                 (!diagram_.layers->all[item.layer].isBookkeeping && isReadOutside(value, item.layer))))
                 wire.label = fittedLabel(value);
             const Fact& fact = shapes_.fact(value);
             if (!wire.label.empty() && fact.dims && fact.wrappers.empty() &&

@@ -187,7 +187,8 @@ PicturePtr makePicture(const SnapshotPtr& snapshot, ScopeRef scope, const Displa
     // The layers need only the index, so they are found while the shapes are.
     auto outline = std::async(isAlike ? std::launch::deferred : std::launch::async, [&] {
         if (isAlike) return std::pair(previous->diagram().layers, previous->weightBytes());
-        return std::pair(std::make_shared<const Layers>(findLayers(snapshot->index(), scope)), weightBytes(*snapshot->model()));
+        return std::pair(std::make_shared<const Layers>(findLayers(snapshot->index(), scope)),
+                         weightBytes(*snapshot->model()));
     });
     snapshot->sizes(progress);
     snapshot->sizeNames(progress);

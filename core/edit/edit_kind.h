@@ -35,8 +35,8 @@ struct Parameter {
 };
 
 struct MenuEntry {
-    // Where it stands. Passes and Quick are in the Transform menu, Cures in Target, Outputs in Edit, and the
-    // rest in Surgery.
+    // Where it stands. Passes and Quick are in the Transform menu, Cures in Target, Outputs in Edit, the last
+    // three in Compose, and the rest in Surgery.
     enum class Section : uint8_t {
         Passes,
         Quick,
@@ -47,7 +47,10 @@ struct MenuEntry {
         Changes,
         Presets,
         Weights,
-        Model
+        Model,
+        Merging,
+        Before,
+        After
     };
     // What must be selected.
     enum class Needs : uint8_t {

@@ -1,12 +1,11 @@
 #include "core/layout/bands.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <ranges>
 #include <utility>
-
-#include <absl/container/flat_hash_map.h>
 
 namespace scalpel::layout {
 namespace {

@@ -56,7 +56,7 @@ private:
             entryX_[cell.edgesIn.front()] = cell.x;
             return;
         }
-        std::vector<int> edges = cell.edgesIn;
+        auto edges = cell.edgesIn;
         std::ranges::stable_sort(edges, {}, [&](int edge) { return exitX(grid_.edges[edge]); });
         const auto gaps = static_cast<double>(edges.size()) - 1;
         const double spacing = gaps > 0 ? std::min(kEntrySpacing, cell.size.entryWidth / gaps) : 0;

@@ -21,7 +21,8 @@ std::vector<ValueRef> findValues(const ModelIndex& index, std::string_view word)
         const std::string& address = index.scope(scope).address;
         const size_t suffix = address.size() + 1;
         ValueRef named = index.lookUpOwn(scope, word);
-        if (named == kNone && word.size() > suffix && word.ends_with(address) && word[word.size() - suffix] == '@')
+        if (named == kNone && word.size() > suffix && word.ends_with(address) &&
+            word[word.size() - suffix] == '@')
             named = index.lookUpOwn(scope, word.substr(0, word.size() - suffix));
         if (named != kNone) found.push_back(named);
     }
@@ -55,7 +56,8 @@ std::vector<ValueRef> matchValues(const ModelIndex& now, const ModelIndex& then)
     for (const Scope& scope : now.scopes()) {
         const auto same = scopes.find(scope.address);
         if (same == scopes.end()) continue;
-        for (const ValueRef value : scope.values) earlier[value] = then.lookUpOwn(same->second, now.value(value).name);
+        for (const ValueRef value : scope.values)
+            earlier[value] = then.lookUpOwn(same->second, now.value(value).name);
     }
     return earlier;
 }

@@ -1,9 +1,8 @@
 #include "core/model/index.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <algorithm>
 #include <map>
-
-#include <absl/container/flat_hash_map.h>
 
 #include "core/base/format.h"
 

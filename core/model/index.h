@@ -112,7 +112,7 @@ private:
     void sort(ScopeRef ref);
 
     ModelPtr model_;
-    ModelPtr namesOwner_ = model_;  // The names are views into this one.
+    ModelPtr namesOwner_ = model_;                   // The names are views into this one.
     std::vector<std::shared_ptr<NameTable>> names_;  // By ScopeRef. A copy of the index shares them.
     std::vector<Scope> scopes_;
     std::vector<IndexedNode> nodes_;

@@ -70,7 +70,8 @@ private:
             ValueRef namesake = a_.lookUpOwn(firstRef, b_.value(second.inputs[i]).name);
             const NodeRef producer = namesake == kNone ? kNone : a_.value(namesake).producer;
             // Then the name has moved, and the model was not cut there.
-            if (producer != kNone && isTaken_[producer] && a_.node(producer).outputs.size() == 1) namesake = kNone;
+            if (producer != kNone && isTaken_[producer] && a_.node(producer).outputs.size() == 1)
+                namesake = kNone;
             const bool isRenamed =
                 i < first.inputs.size() && b_.lookUpOwn(secondRef, a_.value(first.inputs[i]).name) == kNone;
             const bool isPositional = second.owner != kNone && i < first.inputs.size();

@@ -55,7 +55,7 @@ public:
             fragment.parts.emplace_back(std::move(copy));
         }
         splice(draft_, std::array{branch.owner}, std::move(fragment));
-        moveDeclarations(branch, renames);
+        moveDeclarations(ref, renames);
     }
 
 private:
@@ -101,10 +101,11 @@ private:
     }
 
     // After a custom operator, these are the only record of a type.
-    void moveDeclarations(const Scope& branch, const Renames& renames) {
+    void moveDeclarations(ScopeRef ref, const Renames& renames) {
+        const Scope& branch = index_.scope(ref);
         for (ValueInfo info : branch.graph->valueInfos) {
-            const auto own = branch.names.find(info.name);
-            if (own == branch.names.end() || index_.value(own->second).isOutput) continue;
+            const ValueRef own = index_.lookUpOwn(ref, info.name);
+            if (own == kNone || index_.value(own).isOutput) continue;
             rename(info.name, renames);
             draft_.graph(branch.parent).valueInfos.push_back(std::move(info));
         }

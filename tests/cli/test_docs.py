@@ -40,6 +40,17 @@ def test_the_commands_of_a_page_work_in_order(page):
             scalpel(*words, status=1 if "# exits with 1" in line else 0)
 
 
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if "import onnx_scalpel" in page.read_text()], ids=lambda page: page.stem
+)
+def test_the_python_of_a_page_runs(page, monkeypatch):
+    monkeypatch.setenv("SCALPEL_PROGRAM", PROGRAM)
+    shutil.copytree(SAMPLES, "resources/samples")
+    names = {}
+    exec("".join(blocks(page, "python")), names)
+    assert "mel" in [output.name for output in names["model"].graph.output]
+
+
 def test_the_json_examples_are_accepted():
     [recipe], [table] = (blocks(ROOT / f"docs/{name}.md", "json") for name in ["recipes", "targets"])
     Path("recipe.json").write_text(recipe)
@@ -123,7 +134,7 @@ def test_every_flag_is_in_the_manual_page_the_completions_and_the_manual():
     manual = "".join(page.read_text() for page in PAGES)
     forms = [scalpel("--describe", form).stdout.replace("\\-", "-") for form in ["man", "bash", "zsh"]]
     names = re.findall(r"^  ([a-z-]+) ", scalpel("--help").stdout.partition("Commands,")[2], re.MULTILINE)
-    assert len(names) == 15
+    assert len(names) == 16
     for name in names:
         for flag in set(re.findall(r"--[a-z][\w-]+", scalpel(name, "--help").stdout)) - {
             "--help",

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import onnx
 import pytest
-from onnx import helper
 from networks import network
+from onnx import helper
 from program import ask, scalpel
 
 
@@ -52,11 +52,17 @@ def save_decoder(count=30, name=lambda layer, op: f"/layers.{layer}/{op}", width
     for layer in range(count):
         width = (widths or {}).get(layer, 8)
         weights |= {f"up{layer}": (8, width), f"down{layer}": (width, 8)}
-        steps = [f"MatMul(h{layer}, up{layer})", *["Tanh($)", "Abs($)", "Neg($)"] * 3, f"MatMul($, down{layer})"]
+        steps = [
+            f"MatMul(h{layer}, up{layer})",
+            *["Tanh($)", "Abs($)", "Neg($)"] * 3,
+            f"MatMul($, down{layer})",
+        ]
         steps += ["Mul($, m5)", f'Add($, "past.{layer}.key")', "Relu($)", "Sigmoid($)", f"Add($, h{layer})"]
         for number, step in enumerate(steps):
             result = f"h{layer + 1}" if step is steps[-1] else f"t{layer}_{number}"
-            lines.append(f'["{name(layer, number)}"] {result} = ' + step.replace("$", f"t{layer}_{number - 1}"))
+            lines.append(
+                f'["{name(layer, number)}"] {result} = ' + step.replace("$", f"t{layer}_{number - 1}")
+            )
         lines.append(f'["{name(layer, "copy")}"] "present.{layer}.key" = Exp(h{layer + 1})')
     lines.append(f'["/head/Softmax"] y = Softmax(h{count})')
     cache = lambda stem: "".join(f', float[4,8] "{stem}.{layer}.key"' for layer in range(count))  # noqa: E731
@@ -64,12 +70,25 @@ def save_decoder(count=30, name=lambda layer, op: f"/layers.{layer}/{op}", width
     return network(f"{text} {{ {' '.join(lines)} }}", **weights)
 
 
-FIGURE = ["ids", "mask", "past.* × 30", "/embed/Gather", "shapes and masks", "@", "/head/Softmax", "y", "present.* × 30"]
+FIGURE = [
+    "ids",
+    "mask",
+    "past.* × 30",
+    "/embed/Gather",
+    "shapes and masks",
+    "@",
+    "/head/Softmax",
+    "y",
+    "present.* × 30",
+]
 
 
 @pytest.mark.parametrize(
     ("name", "stack"),
-    [(lambda layer, op: f"/layers.{layer}/{op}", "layers × 30"), (lambda layer, op: f"n{layer}_{op}", "blocks × 30")],
+    [
+        (lambda layer, op: f"/layers.{layer}/{op}", "layers × 30"),
+        (lambda layer, op: f"n{layer}_{op}", "blocks × 30"),
+    ],
     ids=["named", "unnamed"],
 )
 def test_a_decoder_opens_as_its_figure(name, stack):
@@ -77,7 +96,9 @@ def test_a_decoder_opens_as_its_figure(name, stack):
     assert [box["name"] for box in boxes()] == [stack if name == "@" else name for name in FIGURE]
     picture = json.loads(Path("out.json").read_text())
     assert len(picture["edges"]) == 8
-    assert all(picture["nodes"][edge["from"]]["y"] < picture["nodes"][edge["to"]]["y"] for edge in picture["edges"])
+    assert all(
+        picture["nodes"][edge["from"]]["y"] < picture["nodes"][edge["to"]]["y"] for edge in picture["edges"]
+    )
 
 
 def test_numbered_layers_that_are_unlike_are_no_stack():
@@ -88,7 +109,9 @@ def test_numbered_layers_that_are_unlike_are_no_stack():
 
 
 def test_names_from_metadata_are_relative_and_the_exporters_own_are_no_layer():
-    model = network("g (float[2] x) => (float[2] y) { a = Neg(x) b = Neg(a) c = Neg(b) d = Neg(c) e = Neg(d) y = Neg(e) }")
+    model = network(
+        "g (float[2] x) => (float[2] y) { a = Neg(x) b = Neg(a) c = Neg(b) d = Neg(c) e = Neg(d) y = Neg(e) }"
+    )
     inner = ["", "model", "model.block", "model.block.attn"]
     scopes = [["_empty_nn_module_stack_from_metadata_hook"]] * 2 + [[""], inner[:3], inner, inner]
     for node, names in zip(model.graph.node, scopes, strict=True):

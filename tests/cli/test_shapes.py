@@ -67,7 +67,8 @@ def test_no_inferred_type_contradicts_a_real_result():
 
 def test_sizes_that_the_data_decides_get_symbols():
     write(
-        """g (float[n] x, float[?] open) => (float[?] y) <int64 zero = {0}, int64 one = {1}, int64 most = {99}> {
+        """g (float[n] x, float[?] open) => (float[?] y)
+        <int64 zero = {0}, int64 one = {1}, int64 most = {99}> {
             found = NonZero(x) twice = Concat<axis=1>(found, found)
             total = ReduceSum<keepdims=0>(x) count = Cast<to=7>(total) bounded = Min(count, most)
             steps = Range(zero, bounded, one) y = Neg(open)

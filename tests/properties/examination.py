@@ -3,6 +3,7 @@
 import json
 import math
 
+import composing
 import numpy as np
 from dimensions import check_dimensions
 from judge import Judge, operators_of
@@ -35,6 +36,10 @@ class Examination:
         if only == "rewrite":
             self.check_rule()
             return
+        if only == "compose":
+            for check in composing.PROPERTIES:
+                check(self)
+            return
         if only:
             self.check_passes([only])
             return
@@ -47,6 +52,7 @@ class Examination:
         if self.check_passes(sequence) and walks_history:
             self.check_history()
         self.check_rule()
+        self.choose.pick(composing.PROPERTIES)(self)
 
     def edit(self, steps):
         """Whether the model was saved."""

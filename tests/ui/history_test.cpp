@@ -14,7 +14,8 @@ using namespace scalpel::test;
 namespace {
 
 constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 1]>
-    g (float[N,4] x, bool c, int64 n, float[4] gain = {1, 2, 3, 4}) => (float[N,4] y, int64[?] r)
+    g (float[N,4] x, bool c, int64 n, float[N,3,5,6] image, float[4] gain = {1, 2, 3, 4})
+        => (float[N,4] y, int64[?] r, float[N,5,6] head)
     <float[4] w = {4, 3, 2, 1}, int64 zero = {0}, int64 one = {1}, float[9] "a:0", float[9] idle,
      float[4,4] mix = {1, 2, 3, 4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3, 2}>
     {
@@ -41,6 +42,7 @@ constexpr const char* kModel = R"(<ir_version: 8, opset_import: ["" : 17, "l" : 
         gated = Mul(f, gate)
         product = MatMul(gated, mix)
         y = LeakyRelu(product)
+        head = ReduceMean<axes = [1], keepdims = 0>(image)
     }
     <domain: "l", opset_import: ["" : 17]> F (in) => (out) { mid = Sigmoid(in) out = Identity(mid) })";
 
@@ -50,7 +52,7 @@ constexpr const char* kRule = R"(<domain: "find", opset_import: ["" : 17]> R (x)
 // Arguments that may or may not suit the model as it is by then. A refusal must leave no trace.
 class EditMaker {
 public:
-    explicit EditMaker(unsigned seed) : random_(seed) {}
+    EditMaker(unsigned seed, Path other) : random_(seed), other_(std::move(other)) {}
 
     Edit make(const ModelIndex& index, const EditKind* kind = nullptr) {
         index_ = &index;
@@ -87,6 +89,15 @@ public:
             {"freeze_inputs", {{"values", {"n=7"}}}},
             {"retype", {{"types", {pick(StringList{"float32:float64", "int64:int32"})}}}},
             {"declare_input", {{"input", {undefined() + ":float32:[N,4]"}}}},
+            {"merge", {{"file", {other_}}, {"joins", {"y=x"}}}},
+            {"join", {{"joins", {"one=n"}}}},
+            {"image_input", {{"input", {"image"}}, {"resize", {pick(StringList{"none", "letterbox"})}}}},
+            {"io_type", {{"types", {pick(StringList{"n:int32", "y:float16"})}}}},
+            {"io_layout", {{"layouts", {pick(StringList{"x:ab:ba", "head:abc:acb"})}}}},
+            {"append_softmax", {{"output", {"y"}}}},
+            {"append_topk", {{"output", {"y:2"}}}},
+            {"append_pooling", {{"output", {"head"}}}},
+            {"append_nms", {{"output", {"head"}}}},
             {"metadata", {{"set", {formatted("key={}", random_())}}}}};
         return {id, arguments.contains(id) ? arguments.at(id) : Arguments()};
     }
@@ -111,6 +122,7 @@ private:
     }
 
     std::mt19937 random_;
+    Path other_;
     const ModelIndex* index_ = nullptr;
 };
 
@@ -135,7 +147,7 @@ private slots:
             Document document(workers());
             document.file().load(path, {}, orThrow<void>);
             settle(document);
-            EditMaker maker(seed);
+            EditMaker maker(seed, path);
             for (int step = 0; step < 45; ++step) {
                 // Each edit goes first once, before another has left it nothing to do.
                 document.apply(maker.make(document.index(), step < 3 ? &editKinds()[seed] : nullptr));

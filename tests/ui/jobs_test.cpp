@@ -170,6 +170,24 @@ private slots:
         takePicture("quantise");
     }
 
+    void bakeInTheStepsBeforeAndAfter() {
+        openSample("classifier.onnx");
+        user_->onDialog([](QDialog& dialog) {
+            Driver::find<QPlainTextEdit>(&dialog, "Mean")->setPlainText("0.485, 0.456, 0.406");
+            Driver::find<QPlainTextEdit>(&dialog, "Std")->setPlainText("0.229, 0.224, 0.225");
+            Driver::find<QComboBox>(&dialog, "Resize")->setCurrentText("stretch");
+            dialog.accept();
+        });
+        user_->command("Take an image");
+        acceptDialog();
+        user_->command("Append a top-k");
+        QCOMPARE(typeOf(user_->picture().snapshot(), "image"), "uint8[batch,image_height,image_width,3]");
+        QCOMPARE(user_->outputs(), QStringList({"probabilities_values", "probabilities_indices"}));
+        user_->press(Qt::Key_Home);
+        user_->press(Qt::Key_H, Qt::ControlModifier);
+        takePicture("compose");
+    }
+
     void repeatTheEdits() {
         openSample("speech.onnx");
         user_->document().apply({{"outputs", {{"add", {"mel"}}}}, {"bound", {{"bounds", {"4000"}}}}},
@@ -195,7 +213,8 @@ private slots:
         for (const char* command :
              {"Sample inputs", "Compare results", "Import from", "Save with options", "Set outputs",
               "Convert to FP16…", "Edit attributes", "Edit metadata", "Insert an operator", "Keys and mouse",
-              "Shrink to the cause", "The compiler's Python", "Custom operators and provider", "Quantise"}) {
+              "Shrink to the cause", "The compiler's Python", "Custom operators and provider", "Quantise",
+              "Take an image", "Append non-max", "Insert another model"}) {
             user_->onDialog([&](QDialog& dialog) {
                 unnamed << unnamedControls(dialog);
                 heights << dialog.height();
@@ -203,7 +222,7 @@ private slots:
             });
             user_->command(QString(command).remove(u'…'));
         }
-        QCOMPARE(heights.size(), 14);
+        QCOMPARE(heights.size(), 17);
         QCOMPARE_LE(std::ranges::max(heights), 660);
         QVERIFY2(unnamed.empty(), qPrintable(unnamed.join("; ")));
     }

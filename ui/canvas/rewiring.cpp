@@ -13,7 +13,9 @@ namespace scalpel {
 int dropTarget(const Picture& picture, const Hit& hit) {
     if (hit.kind != Hit::Kind::Item) return -1;
     const Item& item = picture.diagram().items[hit.index];
-    return (item.isOutput() && item.gathered.empty()) || item.node != kNone ? hit.index : -1;
+    const bool isModelInput = item.kind == Item::Kind::Input && picture.diagram().scope == kMainScope;
+    return ((item.isOutput() || isModelInput) && item.gathered.empty()) || item.node != kNone ? hit.index
+                                                                                              : -1;
 }
 
 void dropTensor(Document& document, ValueRef tensor, const Hit& hit, const QPoint& globalPosition,
@@ -23,6 +25,11 @@ void dropTensor(Document& document, ValueRef tensor, const Hit& hit, const QPoin
     const ModelIndex& index = picture.index();
     const Item& item = picture.diagram().items[hit.index];
     const std::string address = addressOf(index, tensor);
+    if (item.kind == Item::Kind::Input) {
+        if (item.value != tensor)
+            document.apply({"join", {{"joins", {address + '=' + addressOf(index, item.value)}}}});
+        return;
+    }
     if (item.isOutput())
         return document.apply(
             {"connect_output", {{"output", {addressOf(index, item.value)}}, {"tensor", {address}}}});

@@ -26,7 +26,8 @@ QLineEdit* tensorField(const PicturePtr& picture, ScopeRef scope) {
         [field, picture, scope] {
             QStringList names;
             for (ScopeRef at = scope; at != kNone; at = picture->index().scope(at).parent) {
-                for (const ValueRef value : picture->index().scope(at).values) names << toQt(picture->index().value(value).name);
+                for (const ValueRef value : picture->index().scope(at).values)
+                    names << toQt(picture->index().value(value).name);
             }
             names.sort();
             auto* completer = new QCompleter(names, field);

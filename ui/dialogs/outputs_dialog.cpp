@@ -17,7 +17,8 @@ namespace {
 // A name that holds a newline or a stray byte is shown in escaped form, and must be found again by it.
 StringList namesIn(const QPlainTextEdit& editor, const ModelIndex& index) {
     std::unordered_map<std::string, std::string_view> byShownName;
-    for (const ValueRef value : index.scope(kMainScope).values) byShownName[printable(index.value(value).name)] = index.value(value).name;
+    for (const ValueRef value : index.scope(kMainScope).values)
+        byShownName[printable(index.value(value).name)] = index.value(value).name;
     StringList names;
     for (const QString& line : editor.toPlainText().split('\n')) {
         const auto found = byShownName.find(line.toStdString());

@@ -113,7 +113,8 @@ void Outline::fill(const Section& section, std::span<const ValueRef> tensors) {
         QString("%1  %2").arg(section.list->accessibleName().toUpper(), toQt(formatCount(tensors.size()))));
     // Items are reused, which keeps the scroll position.
     const auto count = static_cast<int>(tensors.size());
-    if (section.list->count() > count) section.list->model()->removeRows(count, section.list->count() - count);
+    if (section.list->count() > count)
+        section.list->model()->removeRows(count, section.list->count() - count);
     for (int row = 0; row < std::ssize(tensors); ++row) {
         QListWidgetItem* item =
             row < section.list->count() ? section.list->item(row) : new QListWidgetItem(section.list);

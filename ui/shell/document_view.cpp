@@ -6,7 +6,6 @@
 #include <QPushButton>
 #include <QTabBar>
 #include <QTabWidget>
-#include <QUndoView>
 
 #include "ui/canvas/canvas.h"
 #include "ui/canvas/minimap.h"
@@ -15,6 +14,7 @@
 #include "ui/panels/breadcrumb.h"
 #include "ui/panels/cost_panel.h"
 #include "ui/panels/cut_bar.h"
+#include "ui/panels/history_panel.h"
 #include "ui/panels/inspector.h"
 #include "ui/panels/matches_panel.h"
 #include "ui/panels/outline.h"
@@ -58,13 +58,10 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     columns->setSizes({220, 800, 310});
     rememberSizes(*columns, "columns");
 
-    auto* history = new QUndoView(&document_.history());
-    history->setAccessibleName(tr("History"));
-    history->setEmptyLabel(tr("As opened"));
     panels_->tabBar()->setAccessibleName(tr("Panels"));
     panels_->addTab(bounds_, tr("Unbounded"));
     panels_->addTab(problems_, tr("Problems"));
-    panels_->addTab(history_ = history, tr("History"));
+    panels_->addTab(history_ = new HistoryPanel(document_), tr("History"));
     auto* results = new ResultsPanel(document_, runner_, *canvas_);
     panels_->addTab(results, tr("Results"));
     connect(&runner_, &ModelRunner::found, this, [this, results] { showPanel(results); });

@@ -23,7 +23,8 @@ struct Operand {
 
 // Inference reads the values of shapes, axes and scales, but never those of weights.
 std::optional<std::vector<Number>> numbersToSend(const Node& reader, const Fact& fact) {
-    const bool readsFloats = !reader.isStandard() || reader.isOneOf({"OneHot", "Range", "Resize", "Upsample"});
+    const bool readsFloats =
+        !reader.isStandard() || reader.isOneOf({"OneHot", "Range", "Resize", "Upsample"});
     const bool isPlainFloat = fact.element == ElementType::Float || fact.element == ElementType::Double;
     if (!isInteger(fact.element) && !(isPlainFloat && readsFloats)) return std::nullopt;
     if (!fact.dims || fact.dims->size() > 1 || traits(fact.element).bits < 16) return std::nullopt;

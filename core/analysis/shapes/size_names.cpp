@@ -70,7 +70,8 @@ void SizeNames::noteSources(ValueRef value) {
     for (const Expr& dim : fact.dims.value_or(Exprs())) {
         if (!dim.hasUnknowns() || sources_.contains(dim.text())) continue;
         // The members of a sequence may differ in size.
-        const bool isNamed = producer != kNone && fact.wrappers.empty() && decidesSizes(shapes_.index->node(producer));
+        const bool isNamed =
+            producer != kNone && fact.wrappers.empty() && decidesSizes(shapes_.index->node(producer));
         sources_.emplace(dim.text(), Source{isNamed ? value : kNone, true});
     }
     for (const Expr& element : fact.values.value_or(Exprs())) {
@@ -116,9 +117,11 @@ std::vector<std::string> SizeNames::explain(ValueRef value) const {
             const auto& [origin, isDimension, name] = found->second;
             const Value& tensor = shapes_.index->value(origin);
             if (isDimension && selects(*shapes_.index->node(tensor.producer).node)) {
-                lines.insert(formatted("{} is how many {} selects.", name, describe(*shapes_.index->node(tensor.producer).node)));
+                lines.insert(formatted("{} is how many {} selects.", name,
+                                       describe(*shapes_.index->node(tensor.producer).node)));
             } else {
-                lines.insert(formatted("{} is a {} of {}.", name, isDimension ? "dimension" : "value", quote(tensor.name)));
+                lines.insert(formatted("{} is a {} of {}.", name, isDimension ? "dimension" : "value",
+                                       quote(tensor.name)));
             }
         }
     }

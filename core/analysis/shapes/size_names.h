@@ -7,7 +7,8 @@
 namespace scalpel {
 
 // Gives a symbol to each size that the data decides: what a NonZero finds, a NonMaxSuppression keeps, a Loop
-// collects, or a tensor's value says. What follows from those then has formulas. They are for showing, and are never saved.
+// collects, or a tensor's value says. What follows from those then has formulas. They are for showing, and
+// are never saved.
 class SizeNames {
 public:
     explicit SizeNames(const Shapes& shapes);

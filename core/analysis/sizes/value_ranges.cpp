@@ -22,7 +22,8 @@ using Arguments = std::vector<Intervals>;
 std::vector<bool> findNeeded(const ModelIndex& index, std::vector<ValueRef> open) {
     for (const IndexedNode& entry : index.nodes()) {
         if (entry.scope == kMainScope && entry.bodies.empty() && entry.callee == kNone) continue;
-        for (const auto* values : {&entry.inputs, &entry.captures, &entry.outputs}) open.append_range(*values);
+        for (const auto* values : {&entry.inputs, &entry.captures, &entry.outputs})
+            open.append_range(*values);
     }
     for (const Scope& scope : index.scopes() | std::views::drop(1)) open.append_range(scope.values);
     std::vector<bool> isNeeded(index.values().size());
@@ -113,7 +114,9 @@ private:
             if (++visits_ % 4096 == 0) progress_.throwIfCancelled();
             const IndexedNode& entry = index_.node(node);
             const auto isNeeded = [this](ValueRef output) { return output != kNone && isNeeded_[output]; };
-            if (!entry.bodies.empty() || entry.callee != kNone || std::ranges::any_of(entry.outputs, isNeeded)) trace(node);
+            if (!entry.bodies.empty() || entry.callee != kNone ||
+                std::ranges::any_of(entry.outputs, isNeeded))
+                trace(node);
         }
     }
 

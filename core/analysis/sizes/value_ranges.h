@@ -5,7 +5,8 @@
 
 namespace scalpel {
 
-// The intervals of some values and of all that they are computed from, over all the calls and iterations that compute it.
+// The intervals of some values and of all that they are computed from, over all the calls and iterations that
+// compute it.
 struct ValueRanges {
     struct Step {
         ValueRef value = kNone;

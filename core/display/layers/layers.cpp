@@ -92,7 +92,7 @@ private:
                     .operatorCount = count,
                     .opensByDefault = !isLarge_ || (module.kind == Kind::Named && count > total * 2 / 5),
                     .isStack = isStack,
-.isBookkeeping = module.kind == Kind::Bookkeeping};
+                    .isBookkeeping = module.kind == Kind::Bookkeeping};
         if (module.oddMembers > 0)
             layer.oddity =
                 formatted("{} {}", module.oddMembers, module.oddMembers == 1 ? "differs" : "differ");

@@ -134,7 +134,8 @@ private:
         if (listed && !listed->canBound) fail("{} cannot be bounded. {}", quote(address), listed->obstacle);
         // Only what sizes something has been traced.
         Intervals intervals = sizes.ranges.intervals[tensor];
-        if (intervals.empty()) intervals = traceValueRanges(draft_.shapes(), {tensor}, draft_.progress()).intervals[tensor];
+        if (intervals.empty())
+            intervals = traceValueRanges(draft_.shapes(), {tensor}, draft_.progress()).intervals[tensor];
         ClampRequest request{tensor, bound, elementsToClamp(intervals, draft_.shapes().fact(tensor)), direct};
         if (direct.empty()) request.readers = readersTowardsSizes(index, sizes, tensor);
         if (!listed && (request.readers.empty() || !hull(intervals).lacksCap())) {

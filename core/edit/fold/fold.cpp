@@ -101,12 +101,16 @@ private:
     bool transposeMatrix(const IndexedNode& entry) {
         if (!entry.node->is("Transpose") || entry.input(0) == kNone || entry.output(0) == kNone) return false;
         const TensorPtr& source = constants_[entry.input(0)];
-        const bool swaps = !entry.node->attribute("perm") || std::ranges::equal(entry.node->integers("perm"), Integers{1, 0});
+        const bool swaps = !entry.node->attribute("perm") ||
+                           std::ranges::equal(entry.node->integers("perm"), Integers{1, 0});
         if (!source || source->dims.size() != 2 || traits(source->element).bits < 8 || !swaps) return false;
-        if (!source->data || source->encoding != Encoding::Raw || source->data->size() != rawSize(*source) || source->data->size() == 0) return false;
+        if (!source->data || source->encoding != Encoding::Raw || source->data->size() != rawSize(*source) ||
+            source->data->size() == 0)
+            return false;
         auto bytes = attempt([&] { return transposed(source)->data->bytes(); });
         if (!bytes) return false;
-        setConstant(entry.output(0), withData(*source, source->element, {source->dims[1], source->dims[0]}, ownedBlob(std::move(*bytes))));
+        setConstant(entry.output(0), withData(*source, source->element, {source->dims[1], source->dims[0]},
+                                              ownedBlob(std::move(*bytes))));
         return true;
     }
 

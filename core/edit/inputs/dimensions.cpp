@@ -47,10 +47,7 @@ std::vector<Place> placesOf(const ModelIndex& index, std::string_view symbol) {
 }
 
 [[noreturn]] void failForMissingSymbol(const ModelIndex& index, std::string_view symbol) {
-    std::set<std::string> symbols;
-    for (const Place& place : placesOfSymbols(index)) symbols.emplace(place.symbol);
-    std::erase_if(symbols, isPlaceholder);
-    const std::vector<std::string> names(symbols.begin(), symbols.end());
+    const StringList names(std::from_range, declaredSymbols(index));
     fail("The model has no dimension named {}. {}", quote(symbol),
          names.empty() ? "None of its dimensions has a name." : "It has " + quoteSome(names, 8) + ".");
 }
@@ -64,6 +61,13 @@ void replaceSymbol(Draft& draft, std::string_view symbol, const Dim& replacement
         if (shape) (*shape)[place.axis] = replacement;
         if (isPlaceholder(symbol)) return;
     }
+}
+
+std::set<std::string> declaredSymbols(const ModelIndex& index) {
+    std::set<std::string> symbols;
+    for (const Place& place : placesOfSymbols(index)) symbols.emplace(place.symbol);
+    std::erase_if(symbols, isPlaceholder);
+    return symbols;
 }
 
 bool hasSymbol(const ModelIndex& index, std::string_view symbol) {

@@ -10,6 +10,7 @@
 #include "core/edit/new_parts.h"
 #include "core/edit/opset/node_converter.h"
 #include "core/edit/pass_report.h"
+#include "core/rewrite/imports.h"
 #include "core/rewrite/unused.h"
 #include "core/runtime/runtime_types.h"
 
@@ -30,20 +31,6 @@ int64_t irVersionFor(int64_t opset) {
     return 3 + (std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
 }
 
-void setVersion(Draft& draft, const std::string& domain, int64_t version) {
-    const auto update = [&](std::vector<Opset>& opsets) {
-        for (Opset& opset : opsets) {
-            if (opset.domain == domain || (isStandardDomain(opset.domain) && isStandardDomain(domain)))
-                opset.version = version;
-        }
-    };
-    Model& model = draft.model();
-    if (opsetVersion(model.opsets, domain) == 0) model.opsets.push_back({domain});
-    update(model.opsets);
-    for (Function& function : model.functions) update(function.opsets);
-    draft.commit();
-}
-
 // Returns what had to be decomposed.
 OperatorCounts convertNodes(Draft& draft, CertainShapes& shapes, int64_t target) {
     NodeConverter converter(draft, shapes.now());
@@ -51,7 +38,7 @@ OperatorCounts convertNodes(Draft& draft, CertainShapes& shapes, int64_t target)
     std::ranges::iota(nodes, 0);
     converter.forEach(nodes, formatted("converted to opset {}", target),
                       [&](NodeRef node) { converter.convert(node, target); });
-    setVersion(draft, "", target);
+    setOpsetVersion(draft, "", target);
     return converter.decomposed();
 }
 
@@ -67,7 +54,7 @@ void setOpsets(Draft& draft, const Opsets& settings) {
         } else if (isStandardDomain(domain)) {
             convertOpset(draft, version);
         } else {
-            setVersion(draft, domain, version);
+            setOpsetVersion(draft, domain, version);
             draft.report.notes.push_back(formatted(
                 "The domain {} is now at opset {}. Its nodes are as they were.", quote(domain), version));
         }
@@ -91,6 +78,24 @@ void raiseIrVersion(Draft& draft, int64_t wanted, std::string_view cause) {
         });
     }
     draft.commit();
+}
+
+void setOpsetVersion(Draft& draft, const std::string& domain, int64_t version) {
+    const auto update = [&](std::vector<Opset>& opsets) {
+        for (Opset& opset : opsets) {
+            if (opset.domain == domain || (isStandardDomain(opset.domain) && isStandardDomain(domain)))
+                opset.version = version;
+        }
+    };
+    Model& model = draft.model();
+    if (opsetVersion(model.opsets, domain) == 0) model.opsets.push_back({domain});
+    update(model.opsets);
+    for (Function& function : model.functions) update(function.opsets);
+    draft.commit();
+}
+
+void requireOpset(Draft& draft, int64_t lowest) {
+    if (standardOpsetFor(draft.index(), kMainScope) < lowest) convertOpset(draft, lowest);
 }
 
 void convertOpset(Draft& draft, int64_t target) {

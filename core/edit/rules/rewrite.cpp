@@ -160,8 +160,7 @@ size_t applyRule(Draft& draft, const UserRule& rule, const std::vector<RuleFunct
     search();
     if (matches.empty()) return 0;
     const SnapshotPtr searched = draft.snapshot();
-    const int64_t needed = opsetNeededBy(rule.replace.function);
-    if (needed > standardOpsetFor(draft.index(), kMainScope)) convertOpset(draft, needed);
+    requireOpset(draft, opsetNeededBy(rule.replace.function));
     addHelpers(draft, rule.replace.function, helpers);
     if (draft.snapshot() != searched) search();
     // A helper's body is often the very pattern, and must not come to call itself.

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/edit/declaration.h"
 #include "core/edit/pass_report.h"
+#include "core/edit/surgery/new_node.h"
 #include "core/edit/typed_name.h"
 #include "core/model/address.h"
 #include "core/model/reach.h"
@@ -228,6 +229,24 @@ std::array<Edit, 2> halvingEdits(const ModelIndex& index, std::span<const ValueR
         fail("No output of the model comes after {}, so there is no second half.", quoteSome(cut));
     return {Edit{"extract", {{"outputs", early}}},
             Edit{"extract", {{"inputs", cut}, {"outputs", late}, {"keep_inputs", {}}}}};
+}
+
+Edit cutAround(const ModelIndex& index, std::span<const NodeRef> nodes) {
+    const Boundary boundary = boundaryOf(index, nodes);
+    const ScopeRef scope = index.node(nodes.front()).scope;
+    const std::vector<bool> varies = findDownstream(index, index.requiredInputs());
+    StringList inputs;
+    for (const ValueRef input : boundary.inputs) {
+        if (input == kNone || index.storedValue(input)) continue;
+        const NodeRef producer = index.value(input).producer;
+        if (producer == kNone || scope != kMainScope || varies[producer])
+            inputs.push_back(addressOf(index, input));
+    }
+    StringList outputs;
+    for (const ValueRef output : boundary.outputs) {
+        if (output != kNone) outputs.push_back(addressOf(index, output));
+    }
+    return {"extract", {{"inputs", inputs}, {"outputs", outputs}, {"keep_inputs", {}}}};
 }
 
 EditKind extractEdit() {

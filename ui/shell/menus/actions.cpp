@@ -81,6 +81,14 @@ void Actions::addTransformMenu(QMenu& menu) const {
     addEdits(menu, MenuEntry::Section::Passes);
 }
 
+void Actions::addComposeMenu(QMenu& menu) const {
+    using enum MenuEntry::Section;
+    for (const MenuEntry::Section section : {Merging, Before, After}) {
+        addEdits(menu, section);
+        menu.addSeparator();
+    }
+}
+
 void buildMenus(MainWindow& window) {
     const Actions actions{window, *window.addToolBar(Actions::tr("Tools")), *new QMenu(&window)};
     actions.tools.setMovable(false);
@@ -91,6 +99,7 @@ void buildMenus(MainWindow& window) {
     actions.addViewMenu(*bar.addMenu(Actions::tr("&View")));
     actions.addSurgeryMenu(*bar.addMenu(Actions::tr("&Surgery")));
     actions.addTransformMenu(*bar.addMenu(Actions::tr("&Transform")));
+    actions.addComposeMenu(*bar.addMenu(Actions::tr("&Compose")));
     actions.addTargetMenu(*bar.addMenu(Actions::tr("Tar&get")));
     actions.tools.addSeparator();
     actions.addRunMenu(*bar.addMenu(Actions::tr("&Run")));

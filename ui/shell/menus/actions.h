@@ -51,6 +51,7 @@ public:
     void addRunMenu(QMenu& menu) const;
     void addHelpMenu(QMenu& menu) const;
     void addTransformMenu(QMenu& menu) const;
+    void addComposeMenu(QMenu& menu) const;
 };
 
 void buildMenus(MainWindow& window);

@@ -1,10 +1,7 @@
-#include <QApplication>
-#include <QClipboard>
 #include <QToolBar>
 
-#include "core/analysis/labels.h"
+#include "ui/dialogs/clipboard.h"
 #include "ui/dialogs/marking.h"
-#include "ui/kit/qt_text.h"
 #include "ui/panels/find_box.h"
 #include "ui/panels/matches_panel.h"
 #include "ui/shell/menus/actions.h"
@@ -32,15 +29,6 @@ void selectNextTensor(Document& document) {
         {next < std::ssize(tensors) ? Match{.value = tensors[next]} : Match{.node = node}});
 }
 
-void copyNames(const Document& document) {
-    QStringList names;
-    for (const Match& match : document.viewState().selection()) {
-        const Node* node = match.node == kNone ? nullptr : document.index().node(match.node).node;
-        names << toQt(!node ? document.index().value(match.value).name : nodeLabel(*node));
-    }
-    QApplication::clipboard()->setText(names.join('\n'));
-}
-
 }  // namespace
 
 void Actions::addEditMenu(QMenu& menu) const {
@@ -53,6 +41,13 @@ void Actions::addEditMenu(QMenu& menu) const {
     addTool(redo, "redo", tr("Redo"));
     tools.addSeparator();
     add(menu, tr("&History"), {Qt::CTRL | Qt::Key_H}, &DocumentView::showHistory);
+    const auto hasSteps = [](const Document& document) { return document.history().canUndo(); };
+    add(
+        menu, tr("Copy the history as a command"), {},
+        [](DocumentView& view) { copyHistory(view.document(), Script::CommandLine); }, hasSteps);
+    add(
+        menu, tr("Copy the history as Python"), {},
+        [](DocumentView& view) { copyHistory(view.document(), Script::Python); }, hasSteps);
     menu.addSeparator();
 
     QAction* mark = add(
@@ -78,8 +73,10 @@ void Actions::addEditMenu(QMenu& menu) const {
     addEdits(menu, MenuEntry::Section::Outputs);
     menu.addSeparator();
     QAction* copy = add(
-        menu, tr("&Copy names"), {QKeySequence::Copy}, [](DocumentView& view) { copyNames(view.document()); },
+        menu, tr("&Copy"), {QKeySequence::Copy}, [](DocumentView& view) { copySelection(view.document()); },
         hasSelection);
+    add(menu, tr("&Paste nodes"), {QKeySequence::Paste},
+        [](DocumentView& view) { pasteNodes(view.document()); });
     add(
         menu, tr("Select the node's next &tensor"), {Qt::Key_T},
         [](DocumentView& view) { selectNextTensor(view.document()); }, hasSelection);
