@@ -43,8 +43,8 @@ private:
 };
 
 double untilRepainted(test::Driver& user, const std::function<void()>& act) {
-    // As between a user's edits. What the last one has started in the background may go on.
-    QTest::qWait(200);
+    // Too short for the check for problems to start, which would take a core for seconds.
+    QTest::qWait(120);
     const PicturePtr before = user.document().picture();
     return milliseconds([&] {
         act();

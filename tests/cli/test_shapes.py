@@ -65,6 +65,18 @@ def test_no_inferred_type_contradicts_a_real_result():
     assert verdicts.count("complete") > 0.8 * len(verdicts) > 0.85 * len(cases) > 0
 
 
+def test_what_a_loop_collects_gets_a_symbol_and_a_gap_of_the_inference_none():
+    write("""g (float[?] x, int64 n, bool c) => (float[?] y, float[?] z) {
+        none = SequenceEmpty()
+        all = Loop(n, c, none) <body = b (int64 i, bool go, seq(float[?]) s) => (bool on, seq(float[?]) t) {
+            on = Identity(go) t = SequenceInsert(s, x) }>
+        joined = ConcatFromSequence<axis=0>(all) y = Concat<axis=0>(joined, joined)
+        z = If(c) <then_branch = p () => (float[?] a) { a = Neg(x) },
+                   else_branch = q () => (float[?] a) { a = Concat<axis=0>(x, x) }> }""")
+    nodes = ask("info", "in.onnx", "--nodes")["graphs"][0]["nodes"]
+    assert [node["output_types"][0]["shape"] for node in nodes[2:]] == [["length1"], ["2*length1"], [None]]
+
+
 def test_sizes_that_the_data_decides_get_symbols():
     write(
         """g (float[n] x, float[?] open) => (float[?] y)

@@ -19,7 +19,8 @@ class OverviewTest : public QObject, Desk {
 
     QStringList inspected() const {
         QStringList texts;
-        for (const QWidget* part : user_->window.findChild<Inspector*>()->widget()->findChildren<QWidget*>()) {
+        for (const QWidget* part :
+             user_->window.findChild<Inspector*>()->widget()->findChildren<QWidget*>()) {
             if (!part->accessibleName().isEmpty()) texts << part->accessibleName();
         }
         return texts;
@@ -38,7 +39,7 @@ private slots:
             return texts.value(texts.indexOf(name) + 1);
         };
         QCOMPARE(valueOf("Parameters"), "6");
-        QCOMPARE(valueOf("Weights"), "24 B float32");
+        QCOMPARE(valueOf("Weights"), "24 bytes float32");
         QCOMPARE(valueOf("Multiply-accumulates"), "6");
     }
 

@@ -90,6 +90,11 @@ void Canvas::keepInPlace(const Picture& before, const QRectF& visible) {
 }
 
 void Canvas::showStart() {
+    // An architecture is read as a whole, if it stays legible.
+    constexpr double kSmallestScaleOfWhole = 0.7;
+    if (fittingScale() >= kSmallestScaleOfWhole &&
+        std::ranges::contains(picture()->diagram().items, Item::Kind::Layer, &Item::kind))
+        return fit();
     const layout::Rect& bounds = picture()->geometry().bounds;
     const int first = picture()->firstItem();
     const layout::Rect start = first < 0 ? bounds : picture()->itemRect(first);

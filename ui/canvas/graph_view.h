@@ -31,6 +31,7 @@ signals:
     void viewChanged();
 
 protected:
+    double fittingScale() const;
     void setPicture(PicturePtr picture) { picture_ = std::move(picture); }
     void setEmphasis(Emphasis emphasis);
     void setHoveredWire(int wire);
@@ -42,7 +43,6 @@ protected:
     bool viewportEvent(QEvent* event) override;
 
 private:
-    double fittingScale() const;
     void zoomAt(const QPointF& onScreen, double factor) {
         place(toPicture(onScreen), onScreen, scale_ * factor);
     }

@@ -64,7 +64,7 @@ Field makeField(const Parameter& parameter, const QString& label, const std::str
     return {widget, [line] { return line->text(); }};
 }
 
-ReadField addField(QFormLayout& form, const Parameter& parameter, const Arguments& given) {
+ReadField addField(QFormLayout& form, const Parameter& parameter, const Arguments& given, bool isCompact) {
     if (parameter.kind == Parameter::Kind::Switch) {
         auto* box = new QCheckBox(withoutMnemonics(toQt(parameter.help)));
         box->setChecked(given.has(parameter.key));
@@ -73,14 +73,20 @@ ReadField addField(QFormLayout& form, const Parameter& parameter, const Argument
     }
     QString label = toQt(parameter.key).replace('_', ' ');
     label[0] = label[0].toUpper();
-    label.replace(" snr", " SNR");
+    label.replace(" snr", " SNR").replace("Iou", "IoU");
     const Field field = makeField(parameter, label, join(given.words(parameter.key), "\n"));
     form.addRow(label, field.widget);
     QString help = toQt(parameter.help) + '.';
-    if (parameter.kind == Parameter::Kind::List) help += QObject::tr(" One on each line (Shift+Enter).");
-    QLabel* hint = wrappingLabel(help, "faint");
-    hint->setAlignment(Qt::AlignTop);
-    form.addRow("", hint);
+    field.widget->setToolTip(help);
+    if (!isCompact && parameter.kind == Parameter::Kind::List)
+        help += QObject::tr(" One on each line (Shift+Enter).");
+    if (isCompact && parameter.type != Parameter::Type::Choice && parameter.type != Parameter::Type::File) {
+        field.widget->setProperty("placeholderText", help);
+    } else {
+        QLabel* hint = isCompact ? plainLabel(help, "faint") : wrappingLabel(help, "faint");
+        hint->setAlignment(Qt::AlignTop);
+        form.addRow("", hint);
+    }
     return [text = field.text] {
         const StringList words = nonEmptyLines(text());
         return words.empty() ? std::nullopt : std::optional(words);
@@ -101,10 +107,15 @@ bool askAndApply(Document& document, const Edit& edit, QWidget* parent, const St
     QDialog dialog(parent);
     const QString introduction = (reason.isEmpty() ? reason : reason + "\n\n") + toQt(kind.help) + '.';
     QFormLayout* form = layOutDialog(dialog, toQt(kind.title), introduction, QObject::tr("Apply"));
+    // A long form has its help inside the empty fields, so that it fits a small screen.
+    constexpr ptrdiff_t kMostFieldsWithHints = 7;
+    const bool isCompact =
+        std::ranges::count(kind.parameters, false, &Parameter::isRecorded) > kMostFieldsWithHints;
+    if (isCompact) dialog.setMinimumWidth(620);
     std::map<std::string, ReadField> fields;
     for (const Parameter& parameter : kind.parameters) {
         if (!parameter.isRecorded && !std::ranges::contains(fixed, parameter.key))
-            fields.emplace(parameter.key, addField(*form, parameter, edit.arguments));
+            fields.emplace(parameter.key, addField(*form, parameter, edit.arguments, isCompact));
     }
     if (kind.readsSamples && runner) addSampleInputsRow(*form, document, *runner);
     return runUntilValid(dialog, *form, [&] {

@@ -65,7 +65,10 @@ ProblemsPanel::ProblemsPanel(Document& document, ModelRunner& comparer, TargetRu
     pause_.setInterval(250);
     connect(&pause_, &QTimer::timeout, this, &ProblemsPanel::check);
     // A check of the model before would only take a core from the drawing.
-    connect(&document.history(), &History::modelChanged, this, [this] { job_.cancel(); });
+    connect(&document.history(), &History::modelChanged, this, [this] {
+        pause_.stop();
+        job_.cancel();
+    });
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
         if (!changes.testFlag(Document::Change::Picture)) return;
         list_->setEnabled(isUpToDate());
@@ -94,7 +97,7 @@ void ProblemsPanel::check() {
         },
         [this, snapshot](const Result<Checked>& checked) {
             if (snapshot != document_.picture()->snapshot()) return;
-            if (!checked && checked.error().kind == ErrorKind::Cancelled) return pause_.start();
+            if (!checked && checked.error().kind == ErrorKind::Cancelled) return;
             source_ = checked ? displayName(checked->first.source) : QString();
             hasCompiler_ = checked && checked->first.adapter;
             if (snapshot->model() == compiledModel_) return fill(snapshot, compiled_);

@@ -50,7 +50,11 @@ SizeNames::SizeNames(const Shapes& shapes) : shapes_(shapes) {
 
 // Whether a size that first stands in the node's result is the data's doing, and no gap of the inference.
 bool SizeNames::decidesSizes(const IndexedNode& entry) const {
-    if (selects(*entry.node) || entry.node->isOneOf({"ConcatFromSequence", "If", "Loop"})) return true;
+    if (selects(*entry.node) || entry.node->isOneOf({"ConcatFromSequence", "Loop"})) return true;
+    for (const ScopeRef body : entry.bodies) {
+        const auto decides = [&](NodeRef inner) { return decidesSizes(shapes_.index->node(inner)); };
+        if (std::ranges::any_of(shapes_.index->scope(body).nodes, decides)) return true;
+    }
     const auto isFromData = [&](const Expr& expr) {
         return std::ranges::any_of(expr.unknowns(), [&](const std::string& unknown) {
             const auto source = sources_.find(unknown);

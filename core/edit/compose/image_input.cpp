@@ -209,8 +209,8 @@ EditKind imageInputEdit() {
                 {"bgr", "The images are BGR and the model takes RGB, or the other way round", "", "--bgr"})
         .choice(&ImageInput::resize, {"resize", "Take any size. A letterbox keeps the proportions",
                                       "none|stretch|letterbox", "--resize"})
-        .text(&ImageInput::size,
-              {"size", "What to resize to, if the model takes any size", "HEIGHTxWIDTH", "--resize-to"})
+        .text(&ImageInput::size, {"size", "What to resize to, like 480x640, if the model takes any size",
+                                  "HEIGHTxWIDTH", "--resize-to"})
         .toggle(&ImageInput::antialiases,
                 {"antialias", "Shrink as Pillow does, and not as OpenCV does", "", "--antialias"})
         .integer(&ImageInput::fill,

@@ -282,10 +282,10 @@ EditKind mergeEdit() {
                                  .help = "Add another model, after this one, before it or beside it"})
         .file(&Merging::file,
               {.key = "file", .help = "The other model", .placeholder = "MODEL", .isRequired = true})
-        .list(&Merging::joins, {"joins",
-                                "A tensor of one model, and the input of the other that it feeds. By "
-                                "default, equal names are joined",
-                                "OUTPUT=INPUT", "--join"})
+        .list(&Merging::joins,
+              {"joins",
+               "Which output feeds which input, such as features=x. By default, equal names are joined",
+               "OUTPUT=INPUT", "--join"})
         .toggle(&Merging::isSideBySide, {"side_by_side", "Join no output to an input", "", "--side-by-side"})
         .toggle(&Merging::sharesNothing,
                 {"share_nothing", "Keep equal inputs and weights apart", "", "--share-nothing"})
