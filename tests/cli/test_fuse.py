@@ -3,7 +3,7 @@
 import numpy as np
 import onnx
 import pytest
-from program import ask, edit, operators, refusal, run, write
+from program import ask, assert_same, edit, operators, refusal, run, write
 
 CONSTANTS = """float one = {1}, float two = {2}, float three = {3}, float six = {6}, float zero = {0},
     float half = {0.5}, float root2 = {1.4142135}, float eps = {0.001}, float cubic = {0.044715},
@@ -354,3 +354,16 @@ def test_angles_whose_halves_may_differ_stay():
     model(ROTATED, "(float[1,3,5,4] x, float[5,4] cos, float[5,4] sin) => (float[1,3,5,4] y)", LIMITS)
     assert "two halves are known to be equal" in edit("--fuse")[1]
     assert "RotaryEmbedding" not in operators()
+
+
+def test_a_normalisation_whose_width_the_caller_chooses_stays():
+    """A width of 1 spreads over the scale, which LayerNormalization refuses."""
+    write(
+        """g (float[2,W] x) => (float[2,4] y) <float e = {1e-5}, float[4] scale = {1, 2, 3, 4}> {
+        m = ReduceMean<axes=[-1]>(x) d = Sub(x, m) s = Mul(d, d) v = ReduceMean<axes=[-1]>(s)
+        t = Add(v, e) r = Sqrt(t) n = Div(d, r) y = Mul(n, scale) }"""
+    )
+    assert "pin it first" in edit("--fuse")[1]
+    assert_same(x=np.ones((2, 1), "f"))
+    edit("--set-dim", "W=4", "--fuse")
+    assert operators() == {"LayerNormalization": 1}

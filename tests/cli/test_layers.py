@@ -123,3 +123,11 @@ def test_names_from_metadata_are_relative_and_the_exporters_own_are_no_layer():
 def test_an_identity_of_a_weight_is_no_box():
     network("g (float[2] x) => (float[2] y) { v = Identity(w) y = Mul(x, v) }", w=(2,))
     assert [box["op"] for box in boxes()] == ["input", "Mul", "output"]
+
+
+def test_a_model_without_scopes_does_not_join_its_last_step():
+    lines = " ".join(f"t{i + 1} = Neg(t{i})" for i in range(9))
+    network(f'g (float[2] t0) => (float[2] y) {{ {lines} ["/last/a"] a = Abs(t9) ["/last/b"] y = Exp(a) }}')
+    assert [(layer["name"], layer["activation_bytes"]) for layer in ask("profile", "in.onnx")["layers"]] == [
+        ("last", 16)
+    ]

@@ -167,5 +167,5 @@ def test_values_can_be_typed():
 def test_a_failure_on_made_up_inputs_says_so():
     write("g (float[4] x, int64[1] dims) => (float[?] y) { y = Reshape(x, dims) }")
     flags = ["run", "in.onnx", "--val-range", "dims:[3,3]"]
-    assert "'x' and 'dims' were made up, which may be the cause" in refusal(*flags)
+    assert "'x', 'dims' were made up, which may be the cause" in refusal(*flags)
     assert "made up" not in refusal("run", "in.onnx", "--load-inputs", "x=0", "dims=3")

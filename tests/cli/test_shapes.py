@@ -1,5 +1,6 @@
 """Holds the inferred types against the real results that come with ONNX's backend tests."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import onnx
@@ -34,6 +35,14 @@ def disguise(path):
     return model, sizes, tensors
 
 
+def size_of(dim, sizes):
+    """A symbol for what the data decides says no more than a question mark."""
+    if not isinstance(dim, str):
+        return dim
+    is_from_data = re.search(r"\b(compress|length|nms|nonzero|size|unique)\d", dim)
+    return None if is_from_data else eval(dim, {}, sizes)
+
+
 def judge(path):
     """For each output: wrong, partial or complete."""
     model, sizes, tensors = disguise(path)
@@ -46,7 +55,7 @@ def judge(path):
         dtype = onnx.TensorProto.DataType.Name(stored.data_type).lower()
         dtype = {"float": "float32", "double": "float64"}.get(dtype, dtype)
         shape = inferred["shape"] if inferred["shape"] is not None else [None] * real.ndim
-        dims = [eval(dim, {}, sizes) if isinstance(dim, str) else dim for dim in shape]
+        dims = [size_of(dim, sizes) for dim in shape]
         fits = len(dims) == real.ndim and all(d in (None, r) for d, r in zip(dims, real.shape, strict=True))
         if not fits or inferred["dtype"] not in (None, dtype):
             verdicts.append(
@@ -63,6 +72,14 @@ def test_no_inferred_type_contradicts_a_real_result():
         verdicts = [verdict for verdicts in pool.map(judge, cases) for verdict in verdicts]
     assert [verdict for verdict in verdicts if verdict.startswith("wrong")] == []
     assert verdicts.count("complete") > 0.8 * len(verdicts) > 0.85 * len(cases) > 0
+
+
+def test_a_size_that_the_runtime_rounds_otherwise_is_unknown():
+    write(
+        "g (float[1,1,10,1] x) => (float[1,1,?,2] y) { y = Upsample<scales=[1.0,1.0,2.3,2.0]>(x) }", opset=7
+    )
+    [node] = ask("info", "in.onnx", "--nodes")["graphs"][0]["nodes"]
+    assert node["output_types"][0]["shape"] == [1, 1, None, 2]
 
 
 def test_what_a_loop_collects_gets_a_symbol_and_a_gap_of_the_inference_none():

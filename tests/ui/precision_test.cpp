@@ -102,7 +102,10 @@ private slots:
         sortBy(4);
         QCOMPARE(markOn("inner").text, "576");
         costs().setCurrentIndex(costs().model()->index(0, 0));
-        QCOMPARE(user_->document().viewState().selectedAddresses(), StringList{"inner"});
+        // Two nodes have that many, and the times of the run decide which is first.
+        const bool isInnerFirst = firstRow().toStdString() == user_->nodeMaking("inner").name;
+        QCOMPARE(user_->document().viewState().selectedAddresses(),
+                 StringList{isInnerFirst ? "inner" : "residual"});
         user_->document().apply({"fp16"});
         user_->settle();
         QVERIFY(user_->canvas().emphasis().marks.empty());

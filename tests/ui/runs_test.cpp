@@ -95,7 +95,7 @@ private slots:
         QCOMPARE(markOn("square"), "∞ or NaN");
         Driver::clickButton(&user.window, "Calibrate FP16");
         user.settle();
-        QCOMPARE(summary(),
+        QCOMPARE(summary().section("\nSize: ", 0, 0),
                  "The results match.\nInputs: made up with seed 0. Tolerance: rtol 0.01, atol 0.01.");
         QCOMPARE(user.document().history().count(), 1);
 

@@ -163,7 +163,8 @@ private slots:
         Driver& user = *user_;
         QString nodes;
         for (int i = 0; i < 1200; ++i)
-            nodes += QString(R"(["/block%1/Neg%2"] t%3 = Neg(t%2) )").arg(i / 100).arg(i).arg(i + 1);
+            nodes +=
+                QString(R"(["/block%1/Neg%2"] t%3 = Neg(t%2) )").arg(QChar('A' + i / 100)).arg(i).arg(i + 1);
         openText("g (float[2] t0) => (float[2] t1200, float[2] side) { side = Abs(t0) " + nodes + "}");
         QCOMPARE(user.picture().diagram().items.size(), 12 + 4);
         user.press(Qt::Key_F, Qt::ControlModifier);

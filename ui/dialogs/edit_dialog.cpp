@@ -108,7 +108,7 @@ bool askAndApply(Document& document, const Edit& edit, QWidget* parent, const St
     const QString introduction = (reason.isEmpty() ? reason : reason + "\n\n") + toQt(kind.help) + '.';
     QFormLayout* form = layOutDialog(dialog, toQt(kind.title), introduction, QObject::tr("Apply"));
     // A long form has its help inside the empty fields, so that it fits a small screen.
-    constexpr ptrdiff_t kMostFieldsWithHints = 7;
+    constexpr ptrdiff_t kMostFieldsWithHints = 5;
     const bool isCompact =
         std::ranges::count(kind.parameters, false, &Parameter::isRecorded) > kMostFieldsWithHints;
     if (isCompact) dialog.setMinimumWidth(620);

@@ -14,6 +14,7 @@ public:
     explicit Inspector(Document& document, QWidget* parent = nullptr);
 
     void showVerdict(const QString& text, bool isBad);  // Of the chosen target.
+    bool isCounting() const { return job_.isRunning(); }
 
 private:
     void rebuild();

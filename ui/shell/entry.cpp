@@ -13,6 +13,7 @@
 #include "core/foreign/format.h"
 #include "core/os/process.h"
 #include "ui/canvas/export.h"
+#include "ui/panels/inspector.h"
 #include "ui/shell/document_view.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/recovery.h"
@@ -52,6 +53,7 @@ void takeScreenshot(MainWindow& window, const Path& path) {
     const auto isBusy = [](DocumentView* view) { return view->document().runningJob() != nullptr; };
     while (failure.empty() &&
            (std::ranges::any_of(window.findChildren<DocumentView*>(), isBusy) ||
+            std::ranges::any_of(window.findChildren<Inspector*>(), &Inspector::isCounting) ||
             std::ranges::any_of(window.findChildren<TensorFlowPage*>(), &TensorFlowPage::isReading))) {
         QApplication::processEvents(QEventLoop::WaitForMoreEvents);
     }

@@ -204,7 +204,8 @@ Dims resize(const Operands& in, const Exprs& source) {
     const auto axes = axesOf(in, SIZE_MAX, source.size()).value_or(std::vector<size_t>());
     const size_t scalesSlot = in.node.op == "Upsample" || in.opset < 11 ? 1 : 2;
     const Tensor* stored = in.has(scalesSlot) ? in.facts[scalesSlot]->constant.get() : nullptr;
-    const auto scales = stored ? readNumbers(*stored, kMostFollowedElements) : std::nullopt;
+    auto scales = stored ? readNumbers(*stored, kMostFollowedElements) : std::nullopt;
+    if (const Attribute* given = in.node.attribute("scales")) scales.emplace(std::from_range, given->reals);
     const bool bySizes = in.values(3) && !in.values(3)->empty();
     const bool isPlain = bySizes ? in.node.text("keep_aspect_ratio_policy", "stretch") == "stretch"
                                  : in.node.text("coordinate_transformation_mode", "") != "tf_crop_and_resize";

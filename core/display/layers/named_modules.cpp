@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <ranges>
 
 #include "core/base/arguments.h"
@@ -81,6 +82,9 @@ void addNamedModules(ModuleTree& tree) {
         tree.homes[node] = module.value_or(kRoot);
         if (!module) unplaced.push_back(node);
     }
+    // A few nodes without a scope belong to their readers. A whole model does not belong to its last step.
+    const auto hasBox = [&](NodeRef node) { return tree.parts[node] != Part::Hidden; };
+    if (std::ranges::count_if(unplaced, hasBox) * 2 > std::ranges::count_if(tree.scope.order, hasBox)) return;
     for (const NodeRef node : unplaced | std::views::reverse)
         tree.homes[node] = tree.moduleOfReaders(node).value_or(kRoot);
 }

@@ -31,6 +31,8 @@ public:
 
     // Also what the file only declares. Empty if the rank is not known.
     Exprs likelyDims(ValueRef value) const { return at.shapes().fact(value).dims.value_or(Exprs()); }
+    // With formulas in the names of the inputs' dimensions, which no fusion may rely on.
+    Exprs namedDims(ValueRef value) const { return sweep_.draft.shapes().fact(value).dims.value_or(Exprs()); }
     bool haveSameSize(ValueRef a, int64_t axisOfA, ValueRef b, int64_t axisOfB) const;  // For certain.
     bool isLastAxis(ValueRef value, int64_t axis) const { return axis == -1 || axis + 1 == math.rank(value); }
 

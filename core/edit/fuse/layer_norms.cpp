@@ -24,6 +24,24 @@ bool coversLastAxes(const Fuser& f, const Polynomial& operand, ValueRef x, int64
     return true;
 }
 
+// Arithmetic spreads a size of 1 over a longer operand, and the operator refuses to.
+bool hasOpenWidth(const Fuser& f, const Polynomial& operand, ValueRef x, int64_t count) {
+    const auto isCallersChoice = [](const Expr& dim) {
+        return !dim.number() && !dim.hasUnknowns() && !isAtLeast(dim, 2);
+    };
+    const auto tensor = operand.asMultiple();
+    const Exprs own = tensor ? f.likelyDims(tensor->tensor) : Exprs();
+    const Exprs likely = f.likelyDims(x);
+    if (std::ranges::all_of(likely | std::views::reverse | std::views::take(count),
+                            [](const Expr& dim) { return dim.number().has_value(); }))
+        return false;
+    const Exprs whole = f.namedDims(x);
+    for (size_t back = 1; back <= std::min({own.size(), whole.size(), static_cast<size_t>(count)}); ++back) {
+        if (own[own.size() - back].number() > 1 && isCallersChoice(whole[whole.size() - back])) return true;
+    }
+    return false;
+}
+
 std::string asOperand(Fuser& f, const Polynomial& operand, ValueRef x, int64_t count) {
     constexpr uint64_t kMostFilled = 1 << 24;
     if (const auto tensor = operand.asMultiple()) return f.at.name(tensor->tensor);
@@ -60,6 +78,9 @@ bool fuseNormalisation(Fuser& f, const std::string& op, const Spread& spread, Va
     if (!coversLastAxes(f, affine.scale, x, count) || !coversLastAxes(f, affine.bias, x, count) ||
         sharesNormalised(f, x, spread.shifted))
         return false;
+    if (hasOpenWidth(f, affine.scale, x, count) || hasOpenWidth(f, affine.bias, x, count))
+        return f.leave(*spread.mean.entry,
+                       "the normalised size is open, and may differ from that of its scale; pin it first");
     StringList inputs = {f.at.name(x), asOperand(f, affine.scale, x, count)};
     if (affine.bias.termCount() > 0) inputs.push_back(asOperand(f, affine.bias, x, count));
     return f.replaceBy(op, inputs, {intAttribute("axis", -count), realAttribute("epsilon", spread.epsilon)});
