@@ -23,4 +23,4 @@ install(FILES ${made}.fish DESTINATION ${share}/fish/vendor_completions.d)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC PATTERN make_pictures EXCLUDE)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/resources/samples DESTINATION ${CMAKE_INSTALL_DOCDIR}/resources
-        FILES_MATCHING PATTERN *.onnx)
+        PATTERN *.py EXCLUDE)

@@ -6,5 +6,5 @@ program_version() { "$root/build/release/bin/onnx-scalpel" --version | cut -d' '
 install_bundle() {
     rm -rf "$1"
     in_environment cmake --install build/release --prefix "$1" --strip >&2
-    in_environment python -B packaging/add_libraries.py "$1"
+    in_environment python -B packaging/add_libraries.py "$1" >&2
 }

@@ -165,23 +165,30 @@ TensorPtr withData(const Tensor& source, ElementType element, std::vector<int64_
 
 TensorPtr transposed(const TensorPtr& matrix) {
     const BlobPtr source = rawData(*matrix);
-    const auto compute = [source, rows = static_cast<size_t>(matrix->dims[0]),
-                          columns = static_cast<size_t>(matrix->dims[1]),
-                          width = static_cast<size_t>(traits(matrix->element).bits / 8)](
-                             uint64_t /*offset*/, std::span<char> out) {
+    const auto rows = static_cast<size_t>(matrix->dims[0]);
+    const auto columns = static_cast<size_t>(matrix->dims[1]);
+    const auto width = static_cast<size_t>(traits(matrix->element).bits / 8);
+    const auto compute = [=](uint64_t offset, std::span<char> out) {
         constexpr size_t kRowsAtOnce = 64;
+        const size_t first = offset / (rows * width);
+        const size_t wanted = out.size() / (rows * width);
         for (size_t top = 0; top < rows; top += kRowsAtOnce) {
             const size_t count = std::min(kRowsAtOnce, rows - top);
             const std::string band = source->bytes(top * columns * width, count * columns * width);
-            for (size_t column = 0; column < columns; ++column) {
-                for (size_t row = 0; row < count; ++row)
-                    std::memcpy(&out[(column * rows + top + row) * width],
-                                &band[(row * columns + column) * width], width);
+            for (size_t column = 0; column < wanted; ++column) {
+                char* to = &out[(column * rows + top) * width];
+                const char* from = &band[(first + column) * width];
+                // A copy of a fixed length is one instruction, and any other is a call.
+                for (size_t row = 0; row < count && width == sizeof(float); ++row)
+                    std::memcpy(to + row * sizeof(float), from + row * columns * sizeof(float),
+                                sizeof(float));
+                for (size_t row = 0; row < count && width != sizeof(float); ++row)
+                    std::memcpy(to + row * width, from + row * columns * width, width);
             }
         }
     };
     return withData(*matrix, matrix->element, {matrix->dims[1], matrix->dims[0]},
-                    computedBlob(source->size(), source->size(), compute));
+                    computedBlob(source->size(), rows * width, compute));
 }
 
 std::string formatNumber(Number value, ElementType element) {

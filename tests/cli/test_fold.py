@@ -182,3 +182,17 @@ def test_the_axes_of_a_pad_fold_to_a_type_that_the_checker_takes():
     edit(FOLD)
     assert operators() == {"Pad": 1}
     np.testing.assert_array_equal(run("out.onnx", x=X)["y"], np.pad(X, [(0, 0), (1, 0)]))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int8", "int64"])
+@pytest.mark.parametrize("dims", [(70, 130), (1, 5), (0, 3), (700, 900)])
+def test_a_matrix_is_transposed(dtype, dims):
+    matrix = np.random.default_rng(0).integers(-99, 99, dims).astype(dtype)
+    model = write(
+        f"g () => ({dtype.replace('float32', 'float')}[{dims[1]},{dims[0]}] a) {{ a = Transpose(w) }}"
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(matrix, "w"))
+    onnx.save(model, "in.onnx")
+    edit("--fold-constants")
+    assert operators() == {}
+    np.testing.assert_array_equal(run("out.onnx")["a"], matrix.T, strict=True)

@@ -21,6 +21,13 @@ class TensorTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aPartOfATransposedMatrixIsThatOfTheWhole() {
+        const TensorPtr turned =
+            transposed(makeTensor(ElementType::Int8, {2, 3}, std::vector<Number>{1, 2, 3, 4, 5, 6}));
+        QCOMPARE(turned->data->bytes(), std::string("\1\4\2\5\3\6"));
+        QCOMPARE(turned->data->bytes(3, 2), std::string("\5\3"));
+    }
+
     void everyRealTypeIsPagedSummarisedAndExported_data() {
         QTest::addColumn<int>("type");
         for (int type = 0; type < std::ssize(allElementTraits()); ++type) {

@@ -97,20 +97,19 @@ private:
         return true;
     }
 
-    // Most of what an export leaves to fold is this, and it is not worth the way to the runtime and back.
+    // Most of what an export leaves to fold is this. The result is computed whenever it is read, which costs
+    // no memory, but for a large matrix much time.
     bool transposeMatrix(const IndexedNode& entry) {
+        constexpr uint64_t kLargestMatrix = 16 << 20;
         if (!entry.node->is("Transpose") || entry.input(0) == kNone || entry.output(0) == kNone) return false;
         const TensorPtr& source = constants_[entry.input(0)];
         const bool swaps = !entry.node->attribute("perm") ||
                            std::ranges::equal(entry.node->integers("perm"), Integers{1, 0});
         if (!source || source->dims.size() != 2 || traits(source->element).bits < 8 || !swaps) return false;
-        if (!source->data || source->encoding != Encoding::Raw || source->data->size() != rawSize(*source) ||
-            source->data->size() == 0)
-            return false;
-        auto bytes = attempt([&] { return transposed(source)->data->bytes(); });
-        if (!bytes) return false;
-        setConstant(entry.output(0), withData(*source, source->element, {source->dims[1], source->dims[0]},
-                                              ownedBlob(std::move(*bytes))));
+        const bool isWhole = source->data && source->isReadable() && source->encoding == Encoding::Raw &&
+                             source->data->size() == rawSize(*source);
+        if (!isWhole || source->data->size() > kLargestMatrix) return false;
+        setConstant(entry.output(0), transposed(source));
         return true;
     }
 
