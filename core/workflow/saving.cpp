@@ -22,12 +22,12 @@ Result<SavedModel> saveAndCheck(const SaveRequest& request, Workers& workers, co
     return saved;
 }
 
-Report saveParts(const SnapshotPtr& whole, std::span<const Part> parts, const SaveOptions& options,
+Report saveParts(const SnapshotPtr& whole, std::span<const PartToSave> parts, const SaveOptions& options,
                  const Progress& progress) {
     Report report;
     const auto keepWarnings = [&](const Report& told) { report.warnings.append_range(told.warnings); };
     std::vector<SaveRequest> requests;
-    for (const Part& part : parts) {
+    for (const PartToSave& part : parts) {
         const EditedModel cut = editAndVerify(whole, {{part.cut}}, keepWarnings, progress);
         requests.push_back({cut.result->model(), whole->model(), part.target, options});
     }

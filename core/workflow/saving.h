@@ -17,13 +17,13 @@ struct SaveRequest {
 // ONNX's checker runs beside the save. A model that it refuses is saved with a warning.
 Result<SavedModel> saveAndCheck(const SaveRequest& request, Workers& workers, const Progress& progress);
 
-struct Part {
+struct PartToSave {
     Edit cut;
     Path target;
 };
 
 // Makes each part from the whole model, and saves it. If one cannot be made, none is saved.
-Report saveParts(const SnapshotPtr& whole, std::span<const Part> parts, const SaveOptions& options,
+Report saveParts(const SnapshotPtr& whole, std::span<const PartToSave> parts, const SaveOptions& options,
                  const Progress& progress);
 
 }  // namespace scalpel

@@ -57,7 +57,7 @@ void pasteNodes(Document& document) {
     const auto save = [source = copied->snapshot, nodes = copied->nodes, file](const SnapshotPtr&,
                                                                                const Progress& progress) {
         std::filesystem::create_directories(file.parent_path());
-        saveParts(source, std::array{Part{cutAround(source->index(), nodes), file}}, {}, progress);
+        saveParts(source, std::array{PartToSave{cutAround(source->index(), nodes), file}}, {}, progress);
     };
     document.study(Document::tr("Pasting"), save, [&document, file](const Result<void>& saved) {
         if (!saved) return document.tell(saved.error());

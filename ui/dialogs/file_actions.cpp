@@ -172,7 +172,7 @@ void askAndSaveHalves(Document& document, const std::array<Edit, 2>& halves, QWi
                                  tr("Each half needs a file of its own, which is not the open model's."));
         paths[half] = *path;
     }
-    const std::array parts = {Part{halves[0], paths[0]}, Part{halves[1], paths[1]}};
+    const std::array parts = {PartToSave{halves[0], paths[0]}, PartToSave{halves[1], paths[1]}};
     const auto work = [parts, source = document.file().path()](const SnapshotPtr& snapshot,
                                                                const Progress& progress) {
         return saveParts(snapshot, parts, {.source = source}, progress);

@@ -24,7 +24,7 @@ bool coversLastAxes(const Fuser& f, const Polynomial& operand, ValueRef x, int64
     return true;
 }
 
-// Arithmetic spreads a size of 1 over a longer operand, and the operator refuses to.
+// Arithmetic dispersions a size of 1 over a longer operand, and the operator refuses to.
 bool hasOpenWidth(const Fuser& f, const Polynomial& operand, ValueRef x, int64_t count) {
     const auto isCallersChoice = [](const Expr& dim) {
         return !dim.number() && !dim.hasUnknowns() && !isAtLeast(dim, 2);
@@ -67,54 +67,55 @@ bool sharesNormalised(Fuser& f, ValueRef x, ValueRef shifted) {
     });
 }
 
-bool fuseNormalisation(Fuser& f, const std::string& op, const Spread& spread, ValueRef x,
+bool fuseNormalisation(Fuser& f, const std::string& op, const Dispersion& dispersion, ValueRef x,
                        const Affine& affine) {
-    const int64_t count = std::ssize(spread.mean.axes);
+    const int64_t count = std::ssize(dispersion.mean.axes);
     if (!f.math.resemblesRoot(x, count)) return false;
-    if (!spread.mean.isOverLastAxes())
-        return f.leave(*spread.mean.entry, formatted("{} works on the last axes only", op));
+    if (!dispersion.mean.isOverLastAxes())
+        return f.leave(*dispersion.mean.entry, formatted("{} works on the last axes only", op));
     if (f.math.element(x) == ElementType::Double)
-        return f.leave(*spread.mean.entry, formatted("{} would compute in FP32, and not in float64", op));
+        return f.leave(*dispersion.mean.entry, formatted("{} would compute in FP32, and not in float64", op));
     if (!coversLastAxes(f, affine.scale, x, count) || !coversLastAxes(f, affine.bias, x, count) ||
-        sharesNormalised(f, x, spread.shifted))
+        sharesNormalised(f, x, dispersion.shifted))
         return false;
     if (hasOpenWidth(f, affine.scale, x, count) || hasOpenWidth(f, affine.bias, x, count))
-        return f.leave(*spread.mean.entry,
+        return f.leave(*dispersion.mean.entry,
                        "the normalised size is open, and may differ from that of its scale; pin it first");
     StringList inputs = {f.at.name(x), asOperand(f, affine.scale, x, count)};
     if (affine.bias.termCount() > 0) inputs.push_back(asOperand(f, affine.bias, x, count));
-    return f.replaceBy(op, inputs, {intAttribute("axis", -count), realAttribute("epsilon", spread.epsilon)});
+    return f.replaceBy(op, inputs,
+                       {intAttribute("axis", -count), realAttribute("epsilon", dispersion.epsilon)});
 }
 
 }  // namespace
 
 bool fuseLayerNormalization(Fuser& f) {
-    for (const Spread& spread : findSpreads(f)) {
-        const std::optional<Mean>& centre = spread.centre;
+    for (const Dispersion& dispersion : findDispersions(f)) {
+        const std::optional<Mean>& centre = dispersion.centre;
         if (!centre) continue;
         // The variance may have a mean of its own.
         for (const Mean& mean : meansAmong(f, f.math.rootFeeders())) {
             const ValueRef x = mean.input;
             if (x != centre->input || mean.axes != centre->axes) continue;
-            const Polynomial normal = (Polynomial::of(x) - mean.value()) * spread.inverseRoot();
-            const Polynomial root = f.math.read(f.math.root(), {x, mean.result, spread.shifted});
-            if (const auto affine = affineOf(f, root, normal, spread.shifted, x))
-                return fuseNormalisation(f, "LayerNormalization", spread, x, *affine);
+            const Polynomial normal = (Polynomial::of(x) - mean.value()) * dispersion.inverseRoot();
+            const Polynomial root = f.math.read(f.math.root(), {x, mean.result, dispersion.shifted});
+            if (const auto affine = affineOf(f, root, normal, dispersion.shifted, x))
+                return fuseNormalisation(f, "LayerNormalization", dispersion, x, *affine);
         }
     }
     return false;
 }
 
 bool fuseRmsNormalization(Fuser& f) {
-    for (const Spread& spread : findSpreads(f)) {
-        if (spread.centre) continue;
-        for (const ValueRef x : f.math.feeders(spread.mean.input)) {
+    for (const Dispersion& dispersion : findDispersions(f)) {
+        if (dispersion.centre) continue;
+        for (const ValueRef x : f.math.feeders(dispersion.mean.input)) {
             const Polynomial tensor = Polynomial::of(x);
-            if (!f.math.isNear(f.math.read(spread.mean.input, {x}), tensor * tensor)) continue;
-            const Polynomial root = f.math.read(f.math.root(), {x, spread.shifted});
-            const auto affine = affineOf(f, root, tensor * spread.inverseRoot(), spread.shifted, x);
+            if (!f.math.isNear(f.math.read(dispersion.mean.input, {x}), tensor * tensor)) continue;
+            const Polynomial root = f.math.read(f.math.root(), {x, dispersion.shifted});
+            const auto affine = affineOf(f, root, tensor * dispersion.inverseRoot(), dispersion.shifted, x);
             if (affine && affine->bias.termCount() == 0)
-                return fuseNormalisation(f, "RMSNormalization", spread, x, *affine);
+                return fuseNormalisation(f, "RMSNormalization", dispersion, x, *affine);
         }
     }
     return false;

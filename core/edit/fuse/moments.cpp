@@ -71,7 +71,7 @@ ValueRef beforeClampingAtZero(const Fuser& f, ValueRef value) {
 }
 
 // Flax's variance: the mean square less the squared mean.
-std::optional<Spread> asDifferenceOfMoments(Fuser& f, ValueRef variance) {
+std::optional<Dispersion> asDifferenceOfMoments(Fuser& f, ValueRef variance) {
     const ValueRef reduced = beforeReshaping(f, variance);
     const ValueRef difference = beforeClampingAtZero(f, reduced);
     const std::vector<Mean> means = reductionsAmong(f, f.math.feeders(difference));
@@ -84,7 +84,7 @@ std::optional<Spread> asDifferenceOfMoments(Fuser& f, ValueRef variance) {
                 f.math.isNear(f.math.read(second.input, {first.input}), x * x) &&
                 f.math.isNear(f.math.read(difference, {first.result, second.result}),
                               second.value() - first.value() * first.value()))
-                return Spread{second, first};
+                return Dispersion{second, first};
         }
     }
     return std::nullopt;
@@ -117,27 +117,27 @@ std::vector<Mean> meansAmong(Fuser& f, std::span<const ValueRef> values) {
     return means;
 }
 
-std::vector<Spread> findSpreads(Fuser& f) {
-    std::vector<Spread> spreads;
+std::vector<Dispersion> findDispersions(Fuser& f) {
+    std::vector<Dispersion> dispersions;
     for (const IndexedNode* root : f.feedingNodes({"Sqrt", "Pow"})) {
         const ValueRef shifted = f.math.origin(root->input(0));
         const std::vector<ValueRef> feeders = f.math.feeders(shifted);
         for (const Mean& mean : meansAmong(f, feeders)) {
             if (const auto epsilon = epsilonAfter(f, shifted, mean.result, mean.factor))
-                spreads.push_back({mean, centreOf(f, mean), shifted, *epsilon});
+                dispersions.push_back({mean, centreOf(f, mean), shifted, *epsilon});
         }
         for (const ValueRef variance : feeders) {
             if (!f.at.producer(beforeReshaping(f, variance), {"Sub", "Max", "Relu"})) continue;
-            const std::optional<Spread> moments = asDifferenceOfMoments(f, variance);
+            const std::optional<Dispersion> moments = asDifferenceOfMoments(f, variance);
             const auto epsilon = moments ? epsilonAfter(f, shifted, variance, 1) : std::nullopt;
             if (!moments || !epsilon) continue;
-            spreads.push_back({moments->mean, moments->centre, shifted, *epsilon});
+            dispersions.push_back({moments->mean, moments->centre, shifted, *epsilon});
             // Keras takes these moments of the centred tensor, which has the same variance.
             if (const std::optional<Mean> centre = centreOf(f, moments->mean))
-                spreads.push_back({moments->mean, centre, shifted, *epsilon});
+                dispersions.push_back({moments->mean, centre, shifted, *epsilon});
         }
     }
-    return spreads;
+    return dispersions;
 }
 
 }  // namespace scalpel

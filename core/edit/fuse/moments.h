@@ -21,7 +21,7 @@ struct Mean {
 std::vector<Mean> meansAmong(Fuser& f, std::span<const ValueRef> values);
 
 // A mean of squares or a variance, and its sum with epsilon.
-struct Spread {
+struct Dispersion {
     Mean mean;                   // Of the squares.
     std::optional<Mean> centre;  // Of a variance.
     ValueRef shifted = kNone;
@@ -31,6 +31,6 @@ struct Spread {
 };
 
 // Those whose root feeds the fuser's root.
-std::vector<Spread> findSpreads(Fuser& f);
+std::vector<Dispersion> findDispersions(Fuser& f);
 
 }  // namespace scalpel
