@@ -28,8 +28,8 @@ Json withCost(Json json, const Cost& cost) {
 std::vector<Line> layerLines(const Profile& profile) {
     const Layers layers = findLayers(profile.snapshot->index(), kMainScope);
     std::vector<Line> lines;
-    for (int layer = 0; layer < std::ssize(layers.all); ++layer)
-        lines.push_back({layers.all[layer].path, "", profile.sumOf(layers.all[layer].nodes)});
+    lines.reserve(layers.all.size());
+    for (const Layer& layer : layers.all) lines.push_back({layer.path, "", profile.sumOf(layer.nodes)});
     return lines;
 }
 
@@ -67,7 +67,7 @@ std::string formatTable(std::string_view noun, std::vector<Line> lines, size_t m
                     cost.microseconds.transform(formatMicroseconds).value_or("?"),
                     cost.macs.transform(formatAmount).value_or("?"), formatAmount(cost.parameters),
                     cost.activationBytes.transform(formatBytes).value_or("?"),
-                    op.empty() ? name : op + " " + name);
+                    op.empty() ? name : formatted("{} {}", op, name));
     }
     return lines.size() > most ? text + formatted("and {} more\n", formatCount(lines.size() - most)) : text;
 }

@@ -52,6 +52,7 @@ private:
     uint64_t einsum() const {
         std::vector<Integers> operands;
         std::vector<size_t> ranks;
+        ranks.reserve(entry_.inputs.size());
         for (const ValueRef value : entry_.inputs) ranks.push_back(operands.emplace_back(dims(value)).size());
         const EinsumEquation equation = parseEinsum(std::string(node_.text("equation", "")), ranks).value();
         std::map<EinsumLabel, int64_t> sizes;

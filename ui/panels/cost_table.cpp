@@ -90,8 +90,7 @@ QVariant CostTable::data(const QModelIndex& index, int role) const {
 QVariant CostTable::headerData(int section, Qt::Orientation /*orientation*/, int role) const {
     if (role == Qt::TextAlignmentRole) return alignmentOf(section);
     if (role != Qt::DisplayRole) return {};
-    const QString name =
-        (QStringList{QObject::tr("Name"), QObject::tr("Kind")} + measureNames()).value(section);
+    QString name = (QStringList{QObject::tr("Name"), QObject::tr("Kind")} + measureNames()).value(section);
     // The style's own arrow would lie on a name that is aligned to the right.
     if (section != sortedColumn_) return name;
     return (order_ == Qt::AscendingOrder ? "↑ " : "↓ ") + name;

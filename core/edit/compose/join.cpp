@@ -83,7 +83,7 @@ Arguments suggestJoin(const Snapshot& snapshot, std::span<const ValueRef> select
 
 std::optional<Join> splitJoin(const std::string& word, const IsKnown& isKnown) {
     for (size_t at = word.find('='); at != std::string::npos; at = word.find('=', at + 1)) {
-        const Join join{word.substr(0, at), word.substr(at + 1)};
+        Join join{word.substr(0, at), word.substr(at + 1)};
         if (isKnown(join.source, join.input)) return join;
     }
     return std::nullopt;

@@ -144,6 +144,7 @@ void findWeightedNodes(QuantisingJob& job, const Progress& progress) {
     }
     if (job.scheme.mode == Mode::Int4) return;
     std::vector<WeightedNode*> all;
+    all.reserve(job.weighted.size());
     for (auto& [ref, weighted] : job.weighted) all.push_back(&weighted);
     forEachInParallel(all.size(), [&](size_t i) {
         progress.throwIfCancelled();

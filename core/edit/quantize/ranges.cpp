@@ -24,7 +24,8 @@ Range percentileRange(const Spread& spread) {
     const auto edgeOf = [&](auto&& inwards) {
         double passed = 0;
         for (const Spread::Bin& bin : inwards) {
-            if ((passed += static_cast<double>(bin.count)) > total * kClippedShare) return bin.outer();
+            passed += static_cast<double>(bin.count);
+            if (passed > total * kClippedShare) return bin.outer();
         }
         return 0.0F;
     };
