@@ -12,7 +12,8 @@ target_compile_definitions(test_support PUBLIC SCALPEL_PROGRAM="$<TARGET_FILE:on
                            SCALPEL_SAMPLES="${PROJECT_SOURCE_DIR}/resources/samples")
 
 target_compile_options(test_support PUBLIC -O0)
-target_precompile_headers(test_support PRIVATE <QTest> <QtWidgets> <ranges> ../core/display/picture.h ../core/edit/edit.h)
+target_precompile_headers(test_support PRIVATE <QApplication> <QComboBox> <QLabel> <QLineEdit> <QMainWindow>
+                          <QPushButton> <QTest> <QTreeWidget> <ranges> ../core/display/picture.h ../core/edit/edit.h)
 
 # Each *_test.cpp is one Qt Test program. They start the real program as their worker.
 file(GLOB programs CONFIGURE_DEPENDS core/*_test.cpp ui/*_test.cpp)

@@ -8,7 +8,9 @@ string(JOIN ", " libraries "ONNX ${ONNX_VERSION}" "Protocol Buffers ${Protobuf_V
        "Graphviz ${Graphviz_libgvc_VERSION}" "nlohmann/json ${nlohmann_json_VERSION}" "CLI11 ${CLI11_VERSION}"
        "libzip ${Zip_VERSION}")
 set_source_files_properties(shell/menus/help_menu.cpp PROPERTIES COMPILE_DEFINITIONS SCALPEL_LIBRARIES="${libraries}")
-target_precompile_headers(scalpel_ui PRIVATE <QtWidgets> <ranges> document/document.h ../core/proof/compare.h)
+# The common widgets only, since clang-tidy walks all of this again for each file.
+target_precompile_headers(scalpel_ui PRIVATE <QApplication> <QBoxLayout> <QComboBox> <QFormLayout> <QLabel> <QLineEdit>
+                          <QPushButton> <QTreeView> <ranges> document/document.h ../core/proof/compare.h)
 
 set(resource_folder ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB resources CONFIGURE_DEPENDS ${resource_folder}/*.qss ${resource_folder}/icons/*.svg

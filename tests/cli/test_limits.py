@@ -1,5 +1,6 @@
 """Past a stated limit the answer is a clear refusal, and awkward graphs within them work."""
 
+import os
 import resource
 import sys
 from pathlib import Path
@@ -97,14 +98,16 @@ def test_nesting_past_the_limits():
 
 
 SCALE = 20 if IS_SANITIZED else 1
+# ONNX Runtime's time to load a fan grows with the square of its width.
+FAN = 10_000 if "THOROUGH" in os.environ else 2_000
 
 
 @pytest.mark.parametrize(
     "make",
     [
         lambda: awkward_models.chain(100_000 // SCALE),
-        lambda: awkward_models.fan(10_000 // SCALE, 1),
-        lambda: awkward_models.fan(10_000 // SCALE, 3),
+        lambda: awkward_models.fan(FAN // SCALE, 1),
+        lambda: awkward_models.fan(FAN // SCALE, 3),
     ],
     ids=["chain", "readers", "branches"],
 )

@@ -1,6 +1,7 @@
 // The jobs of docs/jobs, done on the samples. With SCALPEL_PICTURES, it saves their pictures in that
 // folder.
 
+#include <QAccessible>
 #include <QComboBox>
 #include <QMenuBar>
 #include <QPlainTextEdit>

@@ -1,6 +1,7 @@
 #include "ui/panels/target_bar.h"
 
 #include <QBoxLayout>
+#include <QPointer>
 #include <QPushButton>
 
 #include "core/base/text.h"
