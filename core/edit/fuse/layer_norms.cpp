@@ -24,7 +24,7 @@ bool coversLastAxes(const Fuser& f, const Polynomial& operand, ValueRef x, int64
     return true;
 }
 
-// Arithmetic dispersions a size of 1 over a longer operand, and the operator refuses to.
+// Arithmetic spreads a size of 1 over a longer operand, and the operator refuses to.
 bool hasOpenWidth(const Fuser& f, const Polynomial& operand, ValueRef x, int64_t count) {
     const auto isCallersChoice = [](const Expr& dim) {
         return !dim.number() && !dim.hasUnknowns() && !isAtLeast(dim, 2);
