@@ -27,6 +27,10 @@ private slots:
         QTest::newRow("strided convolution") << "g (float[1,3,H,W] x, float[8,3,3,3] w) => (float[] y) { t = "
                                                 "Conv<strides=[2,2], pads=[1,1,1,1]>(x, w) y = Neg(t) }"
                                              << "float32[1,8,(H+1)//2,(W+1)//2]";
+        QTest::newRow("a name where an earlier node has a number")
+            << "g (float[N,1] a, float[N,M] b) => (float[] y) { y = Relu(a) t = Relu(b) }" << "float32[N,M]";
+        QTest::newRow("a number where an earlier node has a name")
+            << "g (float[N,1] a, float[N,M] b) => (float[] y) { y = Relu(b) t = Relu(a) }" << "float32[N,1]";
         QTest::newRow("stale value_info")
             << "g (float[2,3] x) => (float[] y) <float[9,9,9] t> { t = Relu(x) y = Neg(t) }"
             << "float32[2,3]";

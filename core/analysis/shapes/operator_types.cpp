@@ -56,6 +56,8 @@ void appendBytes(std::string& key, const Plain& value) {
 
 void appendToKey(std::string& key, const Operand& operand) {
     key += toString(operand.type);
+    // The symbols are numerals, so the text alone does not tell the second symbol from a size of 1.
+    for (const Dim& dim : operand.type.shape.value_or(Shape())) key += dim.value ? 'n' : 's';
     if (!operand.numbers) return;
     appendBytes(key, operand.numbers->size());
     for (const Number number : *operand.numbers) {
