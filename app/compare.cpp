@@ -2,7 +2,11 @@
 
 #include "app/json.h"
 #include "app/proving.h"
+#include "core/analysis/labels.h"
+#include "core/base/text.h"
+#include "core/edit/node_address.h"
 #include "core/model/address.h"
+#include "core/workflow/noise_sources.h"
 
 namespace scalpel {
 namespace {
@@ -77,6 +81,31 @@ Json asJson(const Comparison& comparison, const ModelIndex& later) {
             {"warnings", comparison.report.warnings}};
 }
 
+Json asJson(const NoiseSources& sources, const ModelIndex& later) {
+    Json json = {{"layers", Json::array()}, {"nodes", Json::array()}};
+    for (const auto& [layer, path, share] : sources.layers)
+        json["layers"].push_back({{"path", path}, {"share", share}});
+    for (const auto& [node, snr, share] : sources.nodes) {
+        json["nodes"].push_back({{"address", addressOfNode(later, node)},
+                                 {"op", later.node(node).node->op},
+                                 {"share", share},
+                                 {"snr_db", snr}});
+    }
+    return json;
+}
+
+std::string asText(const NoiseSources& sources, const ModelIndex& later) {
+    constexpr size_t kMostPrintedNodes = 20;
+    if (sources.nodes.empty()) return "No node adds any noise.\n";
+    std::string text = "Where the noise comes from:\n";
+    for (const auto& [layer, path, share] : sources.layers)
+        text += formatted("  Layer {} {}\n", quote(path), describeShare(share));
+    for (const auto& [node, snr, share] : sources.nodes | std::views::take(kMostPrintedNodes))
+        text += formatted("  {} {} {}\n", printable(later.node(node).op),
+                          quote(nodeLabel(*later.node(node).node)), describeShare(share, snr));
+    return text;
+}
+
 int compare(const Invocation& invocation) {
     Samples samples = samplesFrom(invocation);
     if (invocation.has("--min-snr")) samples.minSnr = parseDecibels(invocation.word("--min-snr"));
@@ -85,13 +114,24 @@ int compare(const Invocation& invocation) {
     const SnapshotPtr reference = invocation.load(0);
     const SnapshotPtr later = invocation.load(1);
     const Tolerance tolerance = samples.toleranceOr(usualTolerance(*reference, *later, {}));
-    const Comparison comparison = compareModels(
-        reference, later,
-        {.inputs = samples.inputs, .tolerance = tolerance, .wantsAllOutputs = true, .measuresCost = true},
-        {});
+    const bool ranks = invocation.has("--rank");
+    const CompareOptions options{.inputs = samples.inputs,
+                                 .tolerance = tolerance,
+                                 .wantsAllOutputs = true,
+                                 .measuresCost = true,
+                                 .measuresInner = ranks};
+    const Comparison comparison = compareModels(reference, later, options, {});
+    const ModelIndex& index = later->index();
     printReport(comparison.report);
-    std::cout << (invocation.has("--json") ? toText(asJson(comparison, later->index()))
-                                           : formatComparison(comparison, later->index()));
+    if (invocation.has("--json")) {
+        Json json = asJson(comparison, index);
+        if (ranks) json["ranking"] = asJson(findNoiseSources(index, comparison), index);
+        std::cout << toText(json);
+    } else {
+        std::cout << formatComparison(comparison, index);
+        if (ranks && comparison.failure.empty())
+            std::cout << asText(findNoiseSources(index, comparison), index);
+    }
     return comparison.matches() ? 0 : 1;
 }
 
@@ -106,6 +146,8 @@ Command compareCommand() {
     command.options.append_range(toleranceFlags());
     command.options.push_back({"--min-snr", Parameter::Kind::Word, "DB",
                                "Judge each output by its signal-to-noise ratio instead", "Inputs"});
+    command.options.push_back({"--rank", Parameter::Kind::Switch, "",
+                               "List the layers and nodes by the share of the noise that each adds"});
     command.options.push_back({"--json", Parameter::Kind::Switch, "", "Print JSON"});
     return command;
 }

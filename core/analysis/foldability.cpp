@@ -157,7 +157,7 @@ std::string explainFolding(const Shapes& shapes, NodeRef node) {
         !shapes.fact(entry.output(0)).isAssumed) {
         return "Its result is known, so it can fold.";
     }
-    std::vector<ValueRef> read = entry.inputs;
+    std::vector<ValueRef> read(std::from_range, entry.inputs);
     if (!entry.node->is("If")) read.append_range(entry.captures);
     for (const ValueRef input : read) {
         if (input == kNone || index.constant(input)) continue;

@@ -25,7 +25,13 @@ public:
     const SizeNames& sizeNames(const Progress& progress = {}) const;
 
 private:
-    void adoptAnalyses(const Snapshot& relative);
+    // Its own once they are made, and until then those of the nearest relative that has them.
+    struct Latest {
+        std::shared_ptr<const Shapes> shapes;
+        EarlierSizes sizes;
+    };
+
+    Latest latest() const;
 
     Workers& workers_;
     std::shared_ptr<ShapeInferrer> inferrer_;
@@ -34,6 +40,8 @@ private:
     mutable std::shared_ptr<const Shapes> shapes_;
     mutable std::shared_ptr<const Sizes> sizes_;
     mutable std::shared_ptr<const SizeNames> sizeNames_;
+    mutable std::mutex latestMutex_;  // Never held for long, as the other is.
+    mutable Latest latest_;
 };
 
 }  // namespace scalpel

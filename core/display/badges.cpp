@@ -54,7 +54,7 @@ private:
         for (NodeRef ref = 0; ref < std::ssize(index_.nodes()); ++ref) {
             const IndexedNode& entry = index_.node(ref);
             const ElementType element =
-                entry.output(0) == kNone ? ElementType::Undefined : shapes_.fact(entry.output(0)).element;
+                entry.output(0) == kNone ? ElementType::Undefined : shapes_.digests[entry.output(0)].element;
             if (element == ElementType::Float16 || element == ElementType::BFloat16) ++halves;
             if (element == ElementType::Float) inFloat32.push_back(ref);
         }

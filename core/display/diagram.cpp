@@ -8,6 +8,7 @@
 #include "core/analysis/shapes/size_names.h"
 #include "core/base/text.h"
 #include "core/display/badges.h"
+#include "core/display/earlier_items.h"
 #include "core/display/gathered_pills.h"
 #include "core/display/hidden_nodes.h"
 #include "core/model/address.h"
@@ -40,7 +41,7 @@ std::string tagText(std::string_view name) {
 class Builder {
 public:
     Builder(const Snapshot& snapshot, ScopeRef scope, const DisplayOptions& options,
-            const MeasureText& measure, const Progress& progress)
+            const MeasureText& measure, const Progress& progress, EarlierDiagram earlier)
         : index_(snapshot.index()),
           shapes_(snapshot.shapes(progress)),
           sizes_(snapshot.sizes(progress)),
@@ -49,14 +50,19 @@ public:
           measure_(measure),
           badges_(findBadges(shapes_, sizes_)),
           hidden_(index_, scope, options.quantisers),
-          sizeNames_(snapshot.sizeNames(progress)) {
+          sizeNames_(snapshot.sizeNames(progress)),
+          earlierItems_(shapes_, options, earlier) {
         for (const Clamp& clamp : sizes_.bounded) limits_.insert(clamp.limit);
         diagram_.scope = scope;
+        diagram_.options = options;
         diagram_.itemOfNode.assign(index_.nodes().size(), -1);
         diagram_.wireOfValue.assign(index_.values().size(), -1);
         if (!options.expandsAll) return;
         diagram_.items.reserve(scope_.nodes.size());
         diagram_.wires.reserve(scope_.nodes.size());
+        diagram_.problem.boxes.reserve(scope_.nodes.size());
+        diagram_.problem.nets.reserve(scope_.nodes.size());
+        diagram_.problem.links.reserve(2 * scope_.nodes.size());
     }
 
     Diagram build(std::shared_ptr<const Layers> layers) {
@@ -83,8 +89,9 @@ public:
             if (diagram_.itemOfNode[node] >= 0) connectOperator(node);
         }
         addOutputs();
-        for (const auto& [value, source] : hidden_.sources())
-            diagram_.wireOfValue[value] = diagram_.wireOfValue[source];
+        for (const ValueRef value : hidden_.results())
+            diagram_.wireOfValue[value] = diagram_.wireOfValue[hidden_.sourceOf(value)];
+        diagram_.isSelfContained.resize(diagram_.items.size());
         return std::move(diagram_);
     }
 
@@ -170,6 +177,10 @@ private:
         });
     }
 
+    bool isUnread(ValueRef value) const {
+        return index_.value(value).uses.empty() && !index_.value(value).isOutput;
+    }
+
     bool isReturned(ValueRef value) const {
         return index_.value(value).isOutput ||
                std::ranges::any_of(index_.value(value).uses, [&](const Use& use) {
@@ -215,17 +226,13 @@ private:
             diagram_.wireOfValue[value] = diagram_.wireOfValue[first];
     }
 
-    bool isStored(ValueRef ref) const {
-        const Value& value = index_.value(hidden_.sourceOf(ref));
-        return value.initializer || value.sparse ||
-               (value.producer != kNone && index_.node(value.producer).node->is("Constant"));
-    }
+    bool isStored(ValueRef ref) const { return storageOf(index_, hidden_.sourceOf(ref)) != nullptr; }
 
     // A Constant is shown as a row of its readers, if it has any. A hidden Q or DQ is a row or a mark.
     bool isShownAsRow(NodeRef ref) const {
         if (hidden_.hides(ref)) return true;
         const IndexedNode& entry = index_.node(ref);
-        if (!entry.inputs.empty() || !entry.node->is("Constant") || entry.outputs.size() != 1 ||
+        if (!entry.inputs.empty() || !entry.is("Constant") || entry.outputs.size() != 1 ||
             entry.output(0) == kNone)
             return false;
         const Value& value = index_.value(entry.output(0));
@@ -280,8 +287,8 @@ private:
             rows.push_back({Row::Kind::Constant, info->inputName(slot), constantText(input), input});
         }
         for (const Attribute& attribute : entry.node->attributes) {
-            if ((options_.attributes || entry.node->is("Constant") ||
-                 (entry.node->is("Cast") && attribute.name == "to")) &&
+            if ((options_.attributes || entry.is("Constant") ||
+                 (entry.is("Cast") && attribute.name == "to")) &&
                 !attribute.graph) {
                 rows.push_back(
                     {Row::Kind::Attribute, printable(attribute.name), "= " + summarise(attribute, 6)});
@@ -324,11 +331,9 @@ private:
         const auto box = static_cast<int>(diagram_.items.size());
         measureItem(item);
         // A node that nothing reads shows its results, so that they can be wired up.
-        const auto isUnread = [&](ValueRef v) {
-            return index_.value(v).uses.empty() && !index_.value(v).isOutput;
-        };
+        const auto isLoose = [this](ValueRef value) { return isUnread(value); };
         std::erase(outputs, kNone);
-        if (item.node == kNone || !std::ranges::all_of(outputs, isUnread)) std::erase_if(outputs, isUnread);
+        if (item.node == kNone || !std::ranges::all_of(outputs, isLoose)) std::erase_if(outputs, isLoose);
         const size_t firstWire = diagram_.wires.size();
         double column = 10;
         bool hasLabel = false;
@@ -377,14 +382,33 @@ private:
         return addItem(std::move(item), isOutput ? std::vector<ValueRef>() : std::vector{value});
     }
 
+    bool isSelfContained(NodeRef ref) const {
+        const IndexedNode& entry = index_.node(ref);
+        const auto isDirect = [&](ValueRef input) {
+            return input == kNone || hidden_.sourceOf(input) == input;
+        };
+        // The label of an open size depends on the sizes before it, and on the last run.
+        const auto hasPlainWire = [&](ValueRef output) {
+            return output != kNone && !isUnread(output) && shapes_.digests[output].hasDims &&
+                   !shapes_.digests[output].hasOpenDims;
+        };
+        return entry.bodies.empty() && entry.callee == kNone && !badges_.contains(ref) &&
+               !diagram_.layers->roles.contains(ref) && std::ranges::all_of(entry.inputs, isDirect) &&
+               std::ranges::all_of(entry.outputs, hasPlainWire);
+    }
+
     void addOperator(NodeRef ref) {
+        diagram_.itemOfNode[ref] = static_cast<int>(diagram_.items.size());
+        diagram_.isSelfContained.resize(diagram_.items.size());
+        diagram_.isSelfContained.push_back(isSelfContained(ref));
+        if (diagram_.isSelfContained.back() && earlierItems_.copy(ref, diagram_)) return;
         const IndexedNode& entry = index_.node(ref);
         const Node& node = *entry.node;
         Item item{.node = ref,
                   .family = entry.callee != kNone ? Family::ControlFlow : familyOf(node),
                   .title = printable(options_.names && !node.name.empty() ? node.name : node.op),
                   .rows = rowsOf(ref)};
-        diagram_.itemOfNode[ref] = addItem(std::move(item), entry.outputs);
+        addItem(std::move(item), {std::from_range, entry.outputs});
     }
 
     void connect(ValueRef read, int item) {
@@ -423,6 +447,7 @@ private:
     Badges badges_;
     HiddenNodes hidden_;
     const SizeNames& sizeNames_;
+    EarlierItems earlierItems_;
     GatheredPills inputGroups_;
     GatheredPills outputGroups_;
     std::vector<int> outermostClosed_;               // By layer: itself, one around it, or -1.
@@ -436,8 +461,9 @@ private:
 }  // namespace
 
 Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, std::shared_ptr<const Layers> layers,
-                     const DisplayOptions& options, const MeasureText& measure, const Progress& progress) {
-    return Builder(snapshot, scope, options, measure, progress).build(std::move(layers));
+                     const DisplayOptions& options, const MeasureText& measure, const Progress& progress,
+                     EarlierDiagram earlier) {
+    return Builder(snapshot, scope, options, measure, progress, earlier).build(std::move(layers));
 }
 
 }  // namespace scalpel

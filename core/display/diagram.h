@@ -104,9 +104,19 @@ struct Diagram {
     std::vector<bool> isLayerOpen;
     std::vector<int> framedLayers;  // Those that the user has opened.
     bool isFocused = false;
+    DisplayOptions options;
+    // By item: whether it rests only on its node and on the facts of that node's tensors.
+    std::vector<bool> isSelfContained;
+};
+
+// Of another state of the model. The items of the nodes that have not changed are taken from it.
+struct EarlierDiagram {
+    const Snapshot* snapshot = nullptr;
+    const Diagram* diagram = nullptr;
 };
 
 Diagram buildDiagram(const Snapshot& snapshot, ScopeRef scope, std::shared_ptr<const Layers> layers,
-                     const DisplayOptions& options, const MeasureText& measure, const Progress& progress);
+                     const DisplayOptions& options, const MeasureText& measure, const Progress& progress,
+                     EarlierDiagram earlier = {});
 
 }  // namespace scalpel

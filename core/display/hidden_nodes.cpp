@@ -7,33 +7,29 @@
 
 namespace scalpel {
 
-bool isQuantiserNode(const Node& node) {
-    return (node.isStandard() || node.domain == kMicrosoftDomain) &&
-           (node.op == "QuantizeLinear" || node.op == "DequantizeLinear");
-}
-
-HiddenNodes::HiddenNodes(const ModelIndex& index, ScopeRef scope, bool showsQuantisers) {
+HiddenNodes::HiddenNodes(const ModelIndex& index, ScopeRef scope, bool showsQuantisers)
+    : isHidden_(index.nodes().size()), sources_(index.values().size(), kNone) {
     const auto isPlain = [&](NodeRef ref, std::string_view op) {
         const IndexedNode& entry = index.node(ref);
         const auto isStored = [&](ValueRef value) { return value == kNone || index.storedValue(value); };
-        return entry.node->op == op && isQuantiserNode(*entry.node) && entry.scope == scope &&
-               entry.input(0) != kNone && entry.output(0) != kNone && entry.inputs.size() <= 3 &&
-               isStored(entry.input(1)) && isStored(entry.input(2));
+        return entry.op == op && isQuantiserNode(entry) && entry.scope == scope && entry.input(0) != kNone &&
+               entry.output(0) != kNone && entry.inputs.size() <= 3 && isStored(entry.input(1)) &&
+               isStored(entry.input(2));
     };
     const auto hide = [&](NodeRef ref, ValueRef source) {
-        nodes_.insert(ref);
-        sources_[index.node(ref).output(0)] = source;
+        isHidden_[ref] = true;
+        sources_[results_.emplace_back(index.node(ref).output(0))] = source;
     };
     for (const NodeRef ref : index.scope(scope).nodes) {
         const IndexedNode& entry = index.node(ref);
-        const bool isCopy = entry.node->is("Identity") && entry.input(0) != kNone && entry.output(0) != kNone;
+        const bool isCopy = entry.is("Identity") && entry.input(0) != kNone && entry.output(0) != kNone;
         if (!isCopy &&
             (showsQuantisers || (!isPlain(ref, "QuantizeLinear") && !isPlain(ref, "DequantizeLinear"))))
             continue;
         const ValueRef source = entry.input(0);
         const Value& result = index.value(entry.output(0));
         if (result.isOutput || result.uses.empty()) continue;
-        if (entry.node->op != "QuantizeLinear") {
+        if (entry.op != "QuantizeLinear") {
             if (isCopy ? index.value(source).initializer != nullptr : index.storedValue(source) != nullptr)
                 hide(ref, source);
             continue;
@@ -45,17 +41,12 @@ HiddenNodes::HiddenNodes(const ModelIndex& index, ScopeRef scope, bool showsQuan
             const Value& end = index.value(index.node(use.reader).output(0));
             return end.isOutput ? !index.storedValue(source) : !end.uses.empty();
         };
-        if ((before != kNone && isQuantiserNode(*index.node(before).node)) ||
+        if ((before != kNone && isQuantiserNode(index.node(before))) ||
             !std::ranges::all_of(result.uses, isDequantiser))
             continue;
         hide(ref, source);
         for (const Use& use : result.uses) hide(use.reader, source);
     }
-}
-
-ValueRef HiddenNodes::sourceOf(ValueRef value) const {
-    const auto found = sources_.find(value);
-    return found == sources_.end() ? value : found->second;
 }
 
 std::vector<std::pair<std::string, std::string>> describeQuantiser(const Shapes& shapes, NodeRef node) {
@@ -92,9 +83,7 @@ std::vector<std::pair<std::string, std::string>> describeQuantiser(const Shapes&
 }
 
 NodeRef findQuantiserOf(const ModelIndex& index, ValueRef value) {
-    const auto isQuantiser = [&](NodeRef node) {
-        return node != kNone && isQuantiserNode(*index.node(node).node);
-    };
+    const auto isQuantiser = [&](NodeRef node) { return node != kNone && isQuantiserNode(index.node(node)); };
     if (isQuantiser(index.value(value).producer)) return index.value(value).producer;
     for (const Use& use : index.value(value).uses) {
         if (use.slot == 0 && isQuantiser(use.reader)) return use.reader;

@@ -32,45 +32,74 @@ Point nearestOn(const layout::Segment& segment, Point point) {
     return best;
 }
 
-}  // namespace
-
-void Picture::Column::assign(std::vector<Rect> rects) {
-    entries_.reserve(rects.size());
-    for (int i = 0; i < std::ssize(rects); ++i) {
-        entries_.emplace_back(rects[i], i);
-        tallest_ = std::max(tallest_, rects[i].height);
+// Of all but the nodes that the main graphs share.
+uint64_t unsharedWeightBytes(const ModelIndex& index, const ModelIndex& other) {
+    const Graph& whole = *index.model()->graph;
+    Graph graph{.sparseInitializers = whole.sparseInitializers};
+    if (whole.initializers != other.model()->graph->initializers) graph.initializers = whole.initializers;
+    const std::vector<NodeRef> shared = matchNodes(index, other);
+    for (size_t node = 0; node < whole.nodes.size(); ++node) {
+        if (shared[node] == kNone || shared[node] >= std::ssize(other.model()->graph->nodes))
+            graph.nodes.push_back(whole.nodes[node]);
     }
-    std::ranges::sort(entries_, {}, [](const auto& entry) { return entry.first.y; });
+    Model rest = *index.model();
+    rest.graph = std::make_shared<Graph>(std::move(graph));
+    return weightBytes(rest);
 }
 
-std::vector<int> Picture::Column::within(const Rect& area) const {
+constexpr size_t kRun = 64;
+
+template <class Part, class BoundsOf>
+std::vector<Rect> boundsOfRuns(const std::vector<Part>& parts, BoundsOf boundsOf) {
+    std::vector<Rect> runs;
+    for (const auto run : parts | std::views::chunk(kRun)) {
+        Point least{INFINITY, INFINITY};
+        Point most{-INFINITY, -INFINITY};
+        for (const Rect rect : run | std::views::transform(boundsOf)) {
+            least = {std::min(least.x, rect.x), std::min(least.y, rect.y)};
+            most = {std::max(most.x, rect.right()), std::max(most.y, rect.bottom())};
+        }
+        runs.push_back(Rect{least.x, least.y, most.x - least.x, most.y - least.y}.grown(1));
+    }
+    return runs;
+}
+
+template <class Part, class BoundsOf>
+std::vector<int> findWithin(const Rect& area, const std::vector<Rect>& runs, const std::vector<Part>& parts,
+                            BoundsOf boundsOf) {
     std::vector<int> found;
-    auto entry =
-        std::ranges::lower_bound(entries_, area.y - tallest_, {}, [](const auto& e) { return e.first.y; });
-    for (; entry != entries_.end() && entry->first.y <= area.bottom(); ++entry) {
-        if (entry->first.touches(area)) found.push_back(entry->second);
+    for (size_t run = 0; run < runs.size(); ++run) {
+        if (!runs[run].touches(area)) continue;
+        for (size_t part = run * kRun; part < std::min((run + 1) * kRun, parts.size()); ++part) {
+            if (std::invoke(boundsOf, parts[part]).touches(area)) found.push_back(static_cast<int>(part));
+        }
     }
     return found;
 }
+
+}  // namespace
 
 Picture::Picture(SnapshotPtr snapshot, Diagram diagram, layout::Geometry geometry, uint64_t weightBytes)
     : snapshot_(std::move(snapshot)),
       diagram_(std::move(diagram)),
       geometry_(std::move(geometry)),
       weightBytes_(weightBytes),
-      readers_(diagram_.wires.size()),
-      wiresIn_(diagram_.items.size()),
-      wiresOut_(diagram_.items.size()) {
-    for (const auto [wire, item] : diagram_.problem.links) {
-        readers_[wire].push_back(item);
-        wiresIn_[item].push_back(wire);
-    }
-    for (int wire = 0; wire < std::ssize(diagram_.wires); ++wire) wiresOut_[sourceOf(wire)].push_back(wire);
-    items_.assign(geometry_.boxes);
+      readers_(diagram_.wires.size(),
+               [&](const auto& add) {
+                   for (const auto [wire, item] : diagram_.problem.links) add(wire, item);
+               }),
+      wiresIn_(diagram_.items.size(),
+               [&](const auto& add) {
+                   for (const auto [wire, item] : diagram_.problem.links) add(item, wire);
+               }),
+      wiresOut_(diagram_.items.size(),
+                [&](const auto& add) {
+                    for (int wire = 0; wire < std::ssize(diagram_.wires); ++wire) add(sourceOf(wire), wire);
+                }),
+      itemRuns_(boundsOfRuns(geometry_.boxes, std::identity())),
+      tagRuns_(boundsOfRuns(geometry_.tags, &layout::Tag::rect)),
+      segmentRuns_(boundsOfRuns(geometry_.segments, &layout::Segment::bounds)) {
     for (const int layer : diagram_.framedLayers | std::views::reverse) addFrame(layer);
-    tags_.assign(geometry_.tags | std::views::transform(&layout::Tag::rect) | std::ranges::to<std::vector>());
-    segments_.assign(geometry_.segments | std::views::transform(&layout::Segment::bounds) |
-                     std::ranges::to<std::vector>());
 }
 
 // The frames inside it exist already.
@@ -101,9 +130,9 @@ void Picture::addFrame(int layer) {
         {layer,
          {left, title.y, std::max(most(&Rect::right), title.right()) - left, most(&Rect::bottom) - title.y},
          title});
-    if (std::ranges::any_of(items_.within(frames_.back().rect), [&](int item) {
-            return !own.contains(item) && itemRect(item).touches(frames_.back().rect);
-        }))
+    if (std::ranges::any_of(
+            findWithin(frames_.back().rect, itemRuns_, geometry_.boxes, std::identity()),
+            [&](int item) { return !own.contains(item) && itemRect(item).touches(frames_.back().rect); }))
         frames_.back().parts.assign_range(
             own | std::views::transform([&](int item) { return itemRect(item).grown(kMargin - 1); }));
 }
@@ -147,7 +176,9 @@ int Picture::firstItem() const {
 }
 
 Picture::Visible Picture::within(const Rect& area) const {
-    return {items_.within(area), tags_.within(area), segments_.within(area)};
+    return {findWithin(area, itemRuns_, geometry_.boxes, std::identity()),
+            findWithin(area, tagRuns_, geometry_.tags, &layout::Tag::rect),
+            findWithin(area, segmentRuns_, geometry_.segments, &layout::Segment::bounds)};
 }
 
 Hit Picture::hitTest(Point point, double tolerance) const {
@@ -182,18 +213,28 @@ Hit Picture::hitTest(Point point, double tolerance) const {
 PicturePtr makePicture(const SnapshotPtr& snapshot, ScopeRef scope, const DisplayOptions& options,
                        const MeasureText& measure, layout::Engine& engine, const Progress& progress,
                        const PicturePtr& previous) {
-    const bool isAlike = previous && previous->diagram().scope == scope &&
+    const std::string& address = snapshot->index().scope(scope).address;
+    const bool isSameGraph =
+        previous && previous->index().scope(previous->diagram().scope).address == address;
+    const EarlierDiagram earlier =
+        isSameGraph ? EarlierDiagram{previous->snapshot().get(), &previous->diagram()} : EarlierDiagram();
+    const bool isAlike = isSameGraph && previous->diagram().scope == scope &&
                          differOnlyInOutputs(*previous->snapshot()->model(), *snapshot->model());
     // The layers need only the index, so they are found while the shapes are.
-    auto outline = std::async(isAlike ? std::launch::deferred : std::launch::async, [&] {
-        if (isAlike) return std::pair(previous->diagram().layers, previous->weightBytes());
-        return std::pair(std::make_shared<const Layers>(findLayers(snapshot->index(), scope)),
-                         weightBytes(*snapshot->model()));
+    auto layers = std::async(isAlike ? std::launch::deferred : std::launch::async, [&] {
+        if (isAlike) return earlier.diagram->layers;
+        const ModelIndex& index = snapshot->index();
+        return std::make_shared<const Layers>(
+            isSameGraph ? findLayers(index, scope, earlier.diagram->layers.get(), &previous->index())
+                        : findLayers(index, scope));
     });
     snapshot->sizes(progress);
     snapshot->sizeNames(progress);
-    const auto [layers, bytes] = outline.get();
-    Diagram diagram = buildDiagram(*snapshot, scope, layers, options, measure, progress);
+    const uint64_t bytes = previous ? previous->weightBytes() +
+                                          unsharedWeightBytes(snapshot->index(), previous->index()) -
+                                          unsharedWeightBytes(previous->index(), snapshot->index())
+                                    : weightBytes(*snapshot->model());
+    Diagram diagram = buildDiagram(*snapshot, scope, layers.get(), options, measure, progress, earlier);
     layout::Geometry geometry = engine.arrange(diagram.problem, progress);
     return std::make_shared<Picture>(snapshot, std::move(diagram), std::move(geometry), bytes);
 }

@@ -59,31 +59,20 @@ public:
     Hit hitTest(layout::Point point, double tolerance) const;
 
 private:
-    // Graphs are tall and their parts are short, so a list sorted by top edge is all the index that is
-    // needed.
-    class Column {
-    public:
-        void assign(std::vector<layout::Rect> rects);
-        std::vector<int> within(const layout::Rect& area) const;
-
-    private:
-        std::vector<std::pair<layout::Rect, int>> entries_;
-        double tallest_ = 0;
-    };
-
     void addFrame(int layer);
 
     SnapshotPtr snapshot_;
     Diagram diagram_;
     layout::Geometry geometry_;
     uint64_t weightBytes_;
-    std::vector<std::vector<int>> readers_;
-    std::vector<std::vector<int>> wiresIn_;
-    std::vector<std::vector<int>> wiresOut_;
+    Groups<int> readers_;
+    Groups<int> wiresIn_;
+    Groups<int> wiresOut_;
     std::vector<Frame> frames_;
-    Column items_;
-    Column tags_;
-    Column segments_;
+    // Neighbours in a list lie near each other, so the bounds of each run of them are index enough.
+    std::vector<layout::Rect> itemRuns_;
+    std::vector<layout::Rect> tagRuns_;
+    std::vector<layout::Rect> segmentRuns_;
 };
 
 using PicturePtr = std::shared_ptr<const Picture>;

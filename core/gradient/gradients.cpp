@@ -19,13 +19,6 @@ bool isReal(const Shapes& shapes, ValueRef value) {
     return isFloat(element) || element == ElementType::Undefined;
 }
 
-std::vector<ValueRef> readBy(const IndexedNode& entry) {
-    std::vector<ValueRef> read = entry.inputs;
-    read.append_range(entry.captures);
-    std::erase(read, kNone);
-    return read;
-}
-
 struct Route {
     std::vector<bool> isActive;  // By ValueRef: it varies smoothly with a weight.
     std::vector<NodeRef> nodes;  // Between the weights and the outputs, the last first.
@@ -39,7 +32,7 @@ Route findRoute(const Shapes& shapes, std::span<const ValueRef> weights) {
     for (const ValueRef weight : weights) route.isActive[weight] = true;
     for (const NodeRef ref : main.order) {
         const IndexedNode& entry = index.node(ref);
-        for (const ValueRef input : readBy(entry)) {
+        for (const ValueRef input : entry.reads()) {
             if (!isActive(input) || isFlatIn(entry, input)) continue;
             for (const ValueRef output : entry.outputs) {
                 if (output != kNone) route.isActive[output] = isReal(shapes, output);
@@ -53,7 +46,7 @@ Route findRoute(const Shapes& shapes, std::span<const ValueRef> weights) {
                                  [&](ValueRef v) { return isActive(v) && wanted.contains(v); }))
             continue;
         route.nodes.push_back(ref);
-        for (const ValueRef input : readBy(entry)) {
+        for (const ValueRef input : entry.reads()) {
             if (!isFlatIn(entry, input)) wanted.insert(input);
         }
     }
@@ -78,7 +71,7 @@ RunRecord record(const SnapshotPtr& snapshot, const Data& inputs, const Route& r
                  const Progress& progress) {
     Watch watch;
     for (const NodeRef ref : route.nodes) {
-        watch.forValues.append_range(readBy(snapshot->index().node(ref)));
+        watch.forValues.append_range(snapshot->index().node(ref).reads());
         watch.forValues.append_range(snapshot->index().node(ref).outputs);
     }
     std::erase_if(watch.forValues,

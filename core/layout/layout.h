@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <unordered_map>
 #include <vector>
@@ -69,7 +71,7 @@ struct Segment {
     int link = -1;  // That ends here, with an arrow.
 
     Point at(double t) const;
-    Rect bounds() const;
+    Rect bounds() const { return {std::min(from.x, to.x), from.y, std::abs(to.x - from.x), to.y - from.y}; }
 };
 
 // One end of a link that is too long to follow by eye.

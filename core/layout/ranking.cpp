@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/base/groups.h"
+
 namespace scalpel::layout {
 namespace {
 
 constexpr int kLongestLine = 60;  // In rows.
 
-using Adjacency = std::vector<std::vector<int>>;
+using Adjacency = Groups<int>;
 
 // Sources first. A cycle is broken at its first box.
 std::vector<int> sortBoxes(const Adjacency& sources, const Adjacency& readers) {
@@ -36,12 +38,12 @@ std::vector<int> sortBoxes(const Adjacency& sources, const Adjacency& readers) {
 }  // namespace
 
 std::vector<int> rankBoxes(const Problem& problem) {
-    Adjacency sources(problem.boxes.size());
-    Adjacency readers(problem.boxes.size());
-    for (const Link& link : problem.links) {
-        sources[link.box].push_back(problem.nets[link.net].box);
-        readers[problem.nets[link.net].box].push_back(link.box);
-    }
+    const Adjacency sources(problem.boxes.size(), [&](const auto& add) {
+        for (const Link& link : problem.links) add(link.box, problem.nets[link.net].box);
+    });
+    const Adjacency readers(problem.boxes.size(), [&](const auto& add) {
+        for (const Link& link : problem.links) add(problem.nets[link.net].box, link.box);
+    });
     const std::vector<int> order = sortBoxes(sources, readers);
     std::vector<int> rows(problem.boxes.size(), -1);
     for (const int box : order) {

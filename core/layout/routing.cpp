@@ -57,7 +57,7 @@ private:
             return;
         }
         auto edges = cell.edgesIn;
-        std::ranges::stable_sort(edges, {}, [&](int edge) { return exitX(grid_.edges[edge]); });
+        std::ranges::sort(edges, {}, [&](int edge) { return std::pair(exitX(grid_.edges[edge]), edge); });
         const auto gaps = static_cast<double>(edges.size()) - 1;
         const double spacing = gaps > 0 ? std::min(kEntrySpacing, cell.size.entryWidth / gaps) : 0;
         const double slack = (cell.size.entryWidth - spacing * gaps) / 2;
@@ -133,10 +133,6 @@ Point Segment::at(double t) const {
     const double across = t * t * (3 - 2 * t);
     const double down = 1.5 * t * (1 - t) + t * t * t;
     return {std::lerp(from.x, to.x, across), std::lerp(from.y, to.y, down)};
-}
-
-Rect Segment::bounds() const {
-    return {std::min(from.x, to.x), from.y, std::abs(to.x - from.x), to.y - from.y};
 }
 
 Geometry route(const Problem& problem, const Grid& grid) {

@@ -56,8 +56,7 @@ std::vector<ValueRef> matchValues(const ModelIndex& now, const ModelIndex& then)
     for (const Scope& scope : now.scopes()) {
         const auto same = scopes.find(scope.address);
         if (same == scopes.end()) continue;
-        for (const ValueRef value : scope.values)
-            earlier[value] = then.lookUpOwn(same->second, now.value(value).name);
+        for (const ValueRef value : scope.values) earlier[value] = then.lookUpOwn(same->second, now, value);
     }
     return earlier;
 }

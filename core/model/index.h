@@ -2,6 +2,7 @@
 
 #include <unordered_map>
 
+#include "core/base/groups.h"
 #include "core/model/model.h"
 
 // Resolves the names of one snapshot. Every graph, node and value, at any depth, gets a small number, so that
@@ -29,7 +30,7 @@ struct Value {
     const TensorPtr* initializer = nullptr;
     const SparseTensor* sparse = nullptr;
     const ValueInfo* stored = nullptr;  // Its entry among the graph's outputs or value infos.
-    std::vector<Use> uses;              // Also those inside subgraphs.
+    std::span<const Use> uses;          // Also those inside subgraphs.
     bool isOutput = false;              // Of its own graph, or wrongly of a subgraph.
 
     bool isDefined() const { return producer != kNone || input || initializer || sparse; }
@@ -38,14 +39,19 @@ struct Value {
 struct IndexedNode {
     const Node* node = nullptr;
     ScopeRef scope = kNone;
-    std::vector<ValueRef> inputs;  // kNone where an optional is left out.
-    std::vector<ValueRef> outputs;
-    std::vector<ValueRef> captures;  // What its subgraphs read from outside it.
-    std::vector<ScopeRef> bodies;
     ScopeRef callee = kNone;
+    std::span<const ValueRef> inputs;  // kNone where an optional is left out.
+    std::span<const ValueRef> outputs;
+    std::span<const ValueRef> captures;  // What its subgraphs read from outside it.
+    std::vector<ScopeRef> bodies;
+    // The node's own. A pass over a large model waits far longer for the nodes than for these entries.
+    std::string_view op;
+    bool isStandard = false;
 
+    bool is(std::string_view standardOp) const { return op == standardOp && isStandard; }
     ValueRef input(size_t slot) const { return slot < inputs.size() ? inputs[slot] : kNone; }
     ValueRef output(size_t slot) const { return slot < outputs.size() ? outputs[slot] : kNone; }
+    std::vector<ValueRef> reads() const;  // The inputs that it has, then its captures.
 };
 
 // The main graph, a function body or a subgraph. A subgraph has a higher number than the graph around it.
@@ -67,11 +73,10 @@ struct Scope {
 
 class ModelIndex {
 public:
-    explicit ModelIndex(ModelPtr model);
-
-    // A quicker way, if the models differ only in the outputs of the main graph, and those are all defined.
-    // Every graph, node and value keeps its number. Null otherwise.
-    std::shared_ptr<const ModelIndex> withOtherOutputs(const ModelPtr& model) const;
+    // What `earlier` knows of the nodes that the two models share is not worked out again.
+    explicit ModelIndex(ModelPtr model, const ModelIndex* earlier = nullptr);
+    ModelIndex(ModelIndex&&) = default;
+    ModelIndex& operator=(ModelIndex&&) = default;
 
     const ModelPtr& model() const { return model_; }
     std::span<const Scope> scopes() const { return scopes_; }
@@ -84,6 +89,8 @@ public:
     // What `name` means in that scope, looking outwards.
     ValueRef lookUp(ScopeRef scope, std::string_view name) const;
     ValueRef lookUpOwn(ScopeRef scope, std::string_view name) const;  // In that scope alone.
+    // The same, for the name of a value of another index.
+    ValueRef lookUpOwn(ScopeRef scope, const ModelIndex& other, ValueRef value) const;
     ScopeRef body(NodeRef owner, std::string_view attribute) const;
     std::span<const Opset> opsets(ScopeRef scope) const;
     int64_t standardOpset(ScopeRef scope) const { return opsetVersion(opsets(scope), ""); }
@@ -101,23 +108,27 @@ public:
     std::vector<ValueRef> requiredInputs() const;
 
 private:
-    struct NameTable;
+    friend std::vector<NodeRef> matchNodes(const ModelIndex& now, const ModelIndex& then);
 
-    ScopeRef addScope(Scope scope);
-    void addNode(ScopeRef scope, const Node& node);
-    void connect(NodeRef ref);
-    ValueRef define(ScopeRef scope, std::string_view name);
-    ValueRef resolve(ScopeRef scope, std::string_view name);
-    void declare(ScopeRef ref);
-    void sort(ScopeRef ref);
+    using NameId = int32_t;
+    class Indexer;
+    class NameTable;
 
     ModelPtr model_;
-    ModelPtr namesOwner_ = model_;                   // The names are views into this one.
-    std::vector<std::shared_ptr<NameTable>> names_;  // By ScopeRef. A copy of the index shares them.
+    std::shared_ptr<NameTable> names_;
     std::vector<Scope> scopes_;
     std::vector<IndexedNode> nodes_;
     std::vector<Value> values_;
+    std::vector<const Node*> pointers_;  // Those of `nodes_` again, to compare quickly.
+    std::vector<NameId> nameIds_;        // By ValueRef.
+    // What the spans of the nodes and values point into.
+    std::vector<std::vector<ValueRef>> slots_;
+    std::unordered_map<NodeRef, std::vector<ValueRef>> captures_;
+    Groups<Use> uses_;
 };
+
+// For each node of `now`, its number in `then` if the models share it untouched, or else kNone.
+std::vector<NodeRef> matchNodes(const ModelIndex& now, const ModelIndex& then);
 
 // The name by which a node is addressed: its first output, since nodes may be unnamed.
 std::string_view nodeAddress(const Node& node);

@@ -133,12 +133,20 @@ int64_t opsetVersion(std::span<const Opset> opsets, std::string_view domain) {
     return found == opsets.end() ? 0 : found->version;
 }
 
+Graph withoutNodes(const Graph& graph) {
+    const auto& [name, nodes, inputs, outputs, valueInfos, initializers, sparseInitializers, other] = graph;
+    return {name, {}, inputs, outputs, valueInfos, initializers, sparseInitializers, other};
+}
+
+bool haveSameOpsets(const Model& a, const Model& b) {
+    return std::ranges::equal(a.opsets, b.opsets, [](const Opset& x, const Opset& y) {
+        return x.domain == y.domain && x.version == y.version;
+    });
+}
+
 bool differOnlyInOutputs(const Model& a, const Model& b) {
     const auto isSame = [](const ValueInfo& x, const ValueInfo& y) {
         return x.name == y.name && x.type == y.type;
-    };
-    const auto isSameOpset = [](const Opset& x, const Opset& y) {
-        return x.domain == y.domain && x.version == y.version;
     };
     const Graph& first = *a.graph;
     const Graph& second = *b.graph;
@@ -146,7 +154,7 @@ bool differOnlyInOutputs(const Model& a, const Model& b) {
            first.sparseInitializers.empty() && second.sparseInitializers.empty() &&
            std::ranges::equal(first.inputs, second.inputs, isSame) &&
            std::ranges::equal(first.valueInfos, second.valueInfos, isSame) && a.irVersion == b.irVersion &&
-           std::ranges::equal(a.opsets, b.opsets, isSameOpset) &&
+           haveSameOpsets(a, b) &&
            std::ranges::equal(a.functions, b.functions, {}, &Function::body, &Function::body);
 }
 

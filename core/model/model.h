@@ -101,6 +101,8 @@ struct Graph {
     OtherFields other;
 };
 
+Graph withoutNodes(const Graph& graph);
+
 struct Opset {
     std::string domain;
     int64_t version = 0;
@@ -142,6 +144,8 @@ struct Model {
 };
 
 using ModelPtr = std::shared_ptr<const Model>;
+
+bool haveSameOpsets(const Model& a, const Model& b);
 
 // As far as what they compute is concerned. It compares pointers, so it is quick and may say no.
 bool differOnlyInOutputs(const Model& a, const Model& b);

@@ -179,11 +179,14 @@ TensorPtr transposed(const TensorPtr& matrix) {
                 char* to = &out[(column * rows + top) * width];
                 const char* from = &band[(first + column) * width];
                 // A copy of a fixed length is one instruction, and any other is a call.
-                for (size_t row = 0; row < count && width == sizeof(float); ++row)
-                    std::memcpy(to + row * sizeof(float), from + row * columns * sizeof(float),
-                                sizeof(float));
-                for (size_t row = 0; row < count && width != sizeof(float); ++row)
-                    std::memcpy(to + row * width, from + row * columns * width, width);
+                if (width == sizeof(float)) {
+                    for (size_t row = 0; row < count; ++row)
+                        std::memcpy(to + row * sizeof(float), from + row * columns * sizeof(float),
+                                    sizeof(float));
+                } else {
+                    for (size_t row = 0; row < count; ++row)
+                        std::memcpy(to + row * width, from + row * columns * width, width);
+                }
             }
         }
     };

@@ -69,7 +69,7 @@ void NoiseMeter::addParts(size_t position, ValueRef output) {
         const IndexedNode& concat = index.node(producer);
         const std::vector<int64_t>& dims = expected_.front()[position].tensor()->dims;
         const std::optional<size_t> axis = normaliseAxis(concat.node->integer("axis", 0), dims.size());
-        Recorder recorder(reference_, {.forStatistics = concat.inputs}, progress_);
+        Recorder recorder(reference_, {.forStatistics = {std::from_range, concat.inputs}}, progress_);
         const RunRecord run = recorder.run(feeds_.front());
         int64_t start = 0;
         for (const ValueRef input : concat.inputs) {

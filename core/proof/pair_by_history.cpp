@@ -26,7 +26,8 @@ std::vector<NodeRef> nodesById(const ModelIndex& before, const ModelIndex& after
 
 bool haveSameWiring(const ModelIndex& before, const ModelIndex& after) {
     const auto isSameNode = [](const IndexedNode& a, const IndexedNode& b) {
-        return a.node->id == b.node->id && a.inputs == b.inputs && a.outputs == b.outputs;
+        return a.node->id == b.node->id && std::ranges::equal(a.inputs, b.inputs) &&
+               std::ranges::equal(a.outputs, b.outputs);
     };
     const auto isSameGraph = [](const Scope& a, const Scope& b) {
         return a.inputs == b.inputs && a.outputs == b.outputs;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/rewrite/fresh_names.h"
+
 namespace scalpel {
 
 Model& Draft::model() {
@@ -11,7 +13,7 @@ Model& Draft::model() {
 
 Draft::ScopeChanges& Draft::changes(ScopeRef scope) {
     const auto [entry, isNew] = scopes_.try_emplace(scope);
-    if (isNew) entry->second.graph = *index().scope(scope).graph;
+    if (isNew) entry->second.graph = withoutNodes(*index().scope(scope).graph);
     return entry->second;
 }
 
@@ -50,31 +52,20 @@ void Draft::reorder(ScopeRef scope, std::vector<NodeRef> order) {
     changes(scope).order = std::move(order);
 }
 
-// Hashes suffice: a collision only makes a name get a number that it did not need.
 std::string Draft::freshName(const std::string& wanted) {
-    const std::hash<std::string_view> hash;
-    if (oldNames_.empty()) {
-        for (const Value& value : index().values()) oldNames_.push_back(hash(value.name));
-        for (const IndexedNode& entry : index().nodes()) oldNames_.push_back(hash(entry.node->name));
-        // A leftover type for a name would be taken for the new tensor's.
-        for (const Scope& scope : index().scopes()) {
-            for (const ValueInfo& info : scope.graph->valueInfos) oldNames_.push_back(hash(info.name));
-        }
-        std::ranges::sort(oldNames_);
-    }
-    const auto claim = [&](const std::string& name) {
-        return !std::ranges::binary_search(oldNames_, hash(name)) && newNames_.insert(name).second;
-    };
-    std::string name = wanted;
-    while (!claim(name)) name = formatted("{}_{}", wanted, ++lastNumbers_[wanted]);
-    return name;
+    if (!freshNames_) freshNames_ = std::make_shared<FreshNames>(base_->sharedIndex());
+    return freshNames_->claim(wanted);
 }
 
 GraphPtr Draft::build(ScopeRef scope, ScopeChanges changed) {
+    constexpr NodeRef kLookAhead = 16;
     const Scope& source = index().scope(scope);
     std::vector<NodePtr> nodes = std::move(changed.first);
+    nodes.reserve(nodes.size() + source.nodes.size() + nodes_.size());
     for (const NodeRef ref : changed.order ? *changed.order : source.nodes) {
         const NodePtr& original = source.graph->nodes[ref - source.nodes.front()];
+        // Sharing a node writes to its count, and the processor would wait for each in turn.
+        if (ref + kLookAhead <= source.nodes.back()) __builtin_prefetch((&original)[kLookAhead].get(), 1);
         const auto found = nodes_.find(ref);
         if (found == nodes_.end()) {
             nodes.push_back(original);

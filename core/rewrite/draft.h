@@ -9,6 +9,8 @@
 
 namespace scalpel {
 
+class FreshNames;
+
 // The changes that an edit makes to a snapshot, at any depth. They are addressed by that snapshot's numbers,
 // and index(), shapes() and sizes() do not show them until commit().
 class Draft {
@@ -21,8 +23,8 @@ public:
     const Sizes& sizes() const { return base_->sizes(progress_); }
     const Progress& progress() const { return progress_; }
 
-    // Each of these counts as a change. A graph's nodes are not changed through graph(), and new ones come
-    // from a Builder.
+    // Each of these counts as a change. The graph comes without its nodes, and new ones come from a
+    // Builder.
     Model& model();
     Graph& graph(ScopeRef scope);
     Node& node(NodeRef ref);
@@ -71,9 +73,7 @@ private:
     std::optional<Model> model_;
     std::map<ScopeRef, ScopeChanges> scopes_;
     std::unordered_map<NodeRef, NodeChanges> nodes_;
-    std::vector<size_t> oldNames_;  // Their hashes, sorted.
-    std::unordered_set<std::string> newNames_;
-    std::unordered_map<std::string, int> lastNumbers_;  // By the name that was wanted.
+    std::shared_ptr<FreshNames> freshNames_;
 };
 
 }  // namespace scalpel

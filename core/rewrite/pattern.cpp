@@ -73,7 +73,7 @@ private:
     }
 
     void addReadersAround(NodeRef node) {
-        std::vector<ValueRef> tensors = pattern_.node(node).outputs;
+        std::vector<ValueRef> tensors(std::from_range, pattern_.node(node).outputs);
         tensors.append_range(pattern_.node(node).inputs);
         for (const ValueRef tensor : tensors) {
             if (tensor == kNone || !(pattern_.value(tensor).input || isComputed(pattern_, tensor))) continue;

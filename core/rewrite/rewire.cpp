@@ -113,7 +113,7 @@ bool canMakeOutput(const ModelIndex& index, ValueRef source, ValueRef output) {
 void renameResult(Draft& draft, ValueRef value, const std::string& name) {
     const NodeRef producer = draft.index().value(value).producer;
     if (producer == kNone) return;
-    const std::vector<ValueRef>& results = draft.index().node(producer).outputs;
+    const std::span<const ValueRef> results = draft.index().node(producer).outputs;
     const auto slot = std::ranges::find(results, value) - results.begin();
     draft.node(producer).outputs[slot] = name;
 }

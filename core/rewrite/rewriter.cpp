@@ -139,7 +139,7 @@ ValueRef Rewriter::resolve(ValueRef value) const {
 
 bool Rewriter::redirect(ValueRef value, ValueRef equal) {
     equal = resolve(equal);
-    const std::vector<Use>& uses = index().value(value).uses;
+    const std::span<const Use> uses = index().value(value).uses;
     const auto seesIt = [&](const Use& use) {
         return index().lookUp(index().node(use.reader).scope, index().value(equal).name) == equal;
     };

@@ -112,7 +112,7 @@ void checkUnfoldedShapes(const JudgedModel& model, const Target& target, Problem
 
 void checkEmptyTensors(const Shapes& shapes, NodeRef ref, const Target& target, Problems& problems) {
     const IndexedNode& entry = shapes.index->node(ref);
-    std::vector<ValueRef> tensors = entry.outputs;
+    std::vector<ValueRef> tensors(std::from_range, entry.outputs);
     tensors.push_back(entry.input(0));
     const auto empty = std::ranges::find_if(tensors, [&](ValueRef value) {
         return value != kNone && !shapes.index->storedValue(value) && shapes.fact(value).followedCount() == 0;

@@ -59,9 +59,10 @@ std::vector<ValueRef> sourcesOf(const ModelIndex& index, const Calls& calls, Val
     const IndexedNode& entry = index.node(producer);
     if (endsTheSearch(*entry.node)) return {};
     const std::vector<ScopeRef> inner = entry.callee == kNone ? entry.bodies : std::vector{entry.callee};
-    if (inner.empty()) return entry.inputs;
+    if (inner.empty()) return {std::from_range, entry.inputs};
     const size_t slot = std::ranges::find(entry.outputs, value) - entry.outputs.begin();
-    std::vector<ValueRef> sources = entry.callee == kNone ? entry.inputs : std::vector<ValueRef>();
+    std::vector<ValueRef> sources;
+    if (entry.callee == kNone) sources.assign_range(entry.inputs);
     for (const ScopeRef scope : inner) {
         if (slot < index.scope(scope).outputs.size()) sources.push_back(index.scope(scope).outputs[slot]);
     }

@@ -115,7 +115,7 @@ bool CureFinder::foldsAway(const IndexedNode& entry, ValueRef operand) const {
 std::vector<Cure> CureFinder::curesForNode(const Problem& problem) const {
     const IndexedNode& entry = index_.node(problem.node);
     const Node& node = *entry.node;
-    std::vector<ValueRef> operands = entry.inputs;
+    std::vector<ValueRef> operands(std::from_range, entry.inputs);
     operands.append_range(entry.outputs);
     const auto isSequence = [&](ValueRef value) {
         return value != kNone && !shapes_.fact(value).wrappers.empty();

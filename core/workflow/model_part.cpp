@@ -75,7 +75,7 @@ std::optional<FedModel> PartCutter::cut(std::vector<NodeRef> nodes, Feeding feed
         }
     }
     for (const NodeRef node : nodes) {
-        const std::vector<ValueRef>& results = index_.node(node).outputs;
+        const std::span<const ValueRef> results = index_.node(node).outputs;
         const auto matters = [&](ValueRef value) {
             return value != kNone && (index_.value(value).isOutput || !index_.value(value).uses.empty());
         };

@@ -42,6 +42,25 @@ def test_an_altered_weight_is_found(is_renamed):
     assert [(c["subject"], c["name"]) for c in answer("diff", 1)["changes"]] == [("weight", weight.name)]
 
 
+def test_the_noise_is_ranked_although_the_results_match():
+    model = """g (float[4] x) => (float[4] y) <float small = {%s}, float large = {%s}> {
+        ["/first/Mul"] a = Mul(x, small) ["/first/Neg"] b = Neg(a)
+        ["/second/Mul"] c = Mul(b, large) ["/second/Neg"] y = Neg(c) }"""
+    write(model % (1.0, 1.0))
+    write(model % (1.01, 1.0), "out.onnx")
+    loose = ("--rank", "--rtol", "0.1")
+    assert answer("compare", 0, *loose)["ranking"]["nodes"][0]["address"] == "a"
+    write(model % (1.01, 1.02), "out.onnx")
+    ranking = answer("compare", 0, *loose)["ranking"]
+    shares = [1 - (0.01 / 0.0302) ** 2, (0.01 / 0.0302) ** 2]
+    assert [layer["path"] for layer in ranking["layers"]] == ["second", "first"]
+    assert [node["address"] for node in ranking["nodes"]] == ["c", "a"]
+    assert [node["share"] for node in ranking["nodes"]] == pytest.approx(shares, rel=1e-3)
+    assert ranking["nodes"][1]["snr_db"] == pytest.approx(40, abs=0.01)
+    assert "Mul '/second/Mul' adds 89.0%" in scalpel("compare", "in.onnx", "out.onnx", *loose).stdout
+    assert "No node adds" in scalpel("compare", "in.onnx", "in.onnx", "--rank").stdout
+
+
 def test_the_errors_are_numpy_s():
     write("g (float[99] x) => (float[99] y) { y = Identity(x) }")
     write("g (float[99] x) => (float[99] y) { y = Sin(x) }", "out.onnx")

@@ -5,7 +5,10 @@
 #include "core/edit/node_address.h"
 #include "core/edit/recipe.h"
 #include "core/io/load.h"
+#include "tests/support/picture_text.h"
 #include "tests/ui/driver.h"
+#include "ui/kit/qt_text.h"
+#include "ui/kit/theme.h"
 #include "ui/shell/entry.h"
 
 using namespace scalpel;
@@ -130,14 +133,68 @@ void settle(const Document& document) {
     while (document.runningJob()) QApplication::processEvents(QEventLoop::WaitForMoreEvents);
 }
 
+// Between the picture that the edits have led to, and one of the same model from nothing.
+std::string differenceFromScratch(const Document& document) {
+    const auto fresh = std::make_shared<Snapshot>(document.index().model(), workers());
+    static layout::Engine engine(workers());
+    const Diagram& diagram = document.picture()->diagram();
+    const PicturePtr anew =
+        makePicture(fresh, diagram.scope, diagram.options, graphTextMeasure(), engine, {});
+    return PictureText(*document.picture()).differenceFrom(PictureText(*anew));
+}
+
+// Enough alike layers to open as a stack.
+std::string layeredModel() {
+    constexpr std::string_view kLayer = R"(
+        ["/layers.@/attn/MatMul"] q@ = MatMul(h#, mix)
+        ["/layers.@/attn/Shape"] s@ = Shape(q@)
+        ["/layers.@/attn/Constant"] c@ = Constant<value = int64[2] {1, 1}>()
+        ["/layers.@/attn/Mul"] size@ = Mul(s@, c@)
+        ["/layers.@/attn/Expand"] e@ = Expand(q@, size@)
+        ["/layers.@/mlp/Sigmoid"] g@ = Sigmoid(e@)
+        ["/layers.@/mlp/Mul"] p@ = Mul(g@, w)
+        ["/layers.@/Add"] h@ = Add(p@, h#))";
+    QString text =
+        "g (float[N,4] x) => (float[N,4] y) <float[4] w = {4, 3, 2, 1}, "
+        "float[4,4] mix = {1, 2, 3, 4, 5, 6, 7, 8, 9, 8, 7, 6, 5, 4, 3, 2}> { h0 = Relu(x)";
+    for (int layer = 1; layer <= 64; ++layer)
+        text += toQt(kLayer).replace('@', QString::number(layer)).replace('#', QString::number(layer - 1));
+    return bytesOf(*parse(text + " y = Neg(h64) }")->model());
+}
+
 }  // namespace
 
 class HistoryTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void initTestCase() { prepareApplication(); }
+
+    void anEditedPictureIsThatOfTheSameModelOpenedAnew() {
+        const QTemporaryDir folder;
+        const Path path = folder.filePath("model.onnx").toStdString();
+        writeWholeFile(path, layeredModel());
+        for (const bool expandsAll : {false, true}) {
+            Document document(workers());
+            document.file().load(path, {}, orThrow<void>);
+            settle(document);
+            QVERIFY(document.picture()->diagram().items.size() < 10);
+            document.viewState().resetLayers(expandsAll);
+            EditMaker maker(expandsAll ? 1 : 2, path);
+            const StringList ids = {"outputs", "bypass", "insert", "rename",     "replace",
+                                    "connect", "weight", "clone",  "make_input", "delete"};
+            for (size_t step = 0; step < 4 * ids.size(); ++step) {
+                document.apply(maker.make(document.index(), &requireEditKind(ids[step % ids.size()])));
+                settle(document);
+                QCOMPARE(differenceFromScratch(document), "");
+                if (step % 3 == 0) document.history().undo();
+                settle(document);
+            }
+            QVERIFY(document.history().count() > 10);
+        }
+    }
+
     void undoGivesTheOriginalAndReplayTheResult() {
-        prepareApplication();
         const QTemporaryDir folder;
         const Path path = folder.filePath("model.onnx").toStdString();
         const std::string original = bytesOf(*parse(kModel)->model());
@@ -152,6 +209,7 @@ private slots:
                 // Each edit goes first once, before another has left it nothing to do.
                 document.apply(maker.make(document.index(), step < 3 ? &editKinds()[seed] : nullptr));
                 settle(document);
+                if (step % 4 == 0) QCOMPARE(differenceFromScratch(document), "");
             }
             const std::string result = bytesOf(*document.index().model());
             const Recipe recipe = parseRecipe(formatRecipe({document.history().edits()}));

@@ -34,7 +34,7 @@ void dropTensor(Document& document, ValueRef tensor, const Hit& hit, const QPoin
         return document.apply(
             {"connect_output", {{"output", {addressOf(index, item.value)}}, {"tensor", {address}}}});
 
-    const std::vector<ValueRef>& inputs = index.node(item.node).inputs;
+    const std::span<const ValueRef> inputs = index.node(item.node).inputs;
     const QStringList choices = describeInputs(index, item.node);
     const ValueRef ofRow =
         hit.row >= 0 && item.rows[hit.row].kind == Row::Kind::Constant ? item.rows[hit.row].value : kNone;

@@ -5,10 +5,9 @@
 
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
-#include "core/display/layers/layers.h"
 #include "core/model/address.h"
 #include "core/model/half.h"
-#include "core/proof/ranking.h"
+#include "core/workflow/noise_sources.h"
 #include "ui/kit/qt_text.h"
 
 namespace scalpel {
@@ -82,44 +81,19 @@ void markErrors(Findings& findings, const Comparison& comparison) {
                                          toQt(formatted("{:g} relative", rtol * kFactorToEnd)));
 }
 
-// The layers and the nodes that add most noise. A layer that only holds a worse one would say nothing new.
 void addRanking(Findings& findings, const Comparison& comparison) {
-    constexpr size_t kMostLayers = 10;
-    constexpr size_t kMostNodes = 200;
-    constexpr double kMostOfLayer = 0.9;
     const ModelIndex& index = findings.snapshot->index();
-    const std::vector<RankedNode> ranked = rankByError(index, comparison);
-    if (ranked.empty() || ranked.front().loss == 0) return;
-    const Layers layers = findLayers(index, kMainScope);
-    std::vector<double> losses(layers.all.size());
-    double total = 0;
-    for (const RankedNode& each : ranked) {
-        total += each.loss;
-        for (int at = layers.innermost[each.node]; at >= 0; at = layers.all[at].parent)
-            losses[at] += each.loss;
-    }
-    const auto share = [&](double loss) {
-        return formatted("adds {:.1f}% of the noise", 100 * loss / total);
-    };
-    std::vector<int> worst(std::from_range, std::views::iota(0, static_cast<int>(losses.size())));
-    for (int layer = 0; layer < std::ssize(losses); ++layer) {
-        const int parent = layers.all[layer].parent;
-        if (parent >= 0 && losses[layer] > losses[parent] * kMostOfLayer) std::erase(worst, parent);
-    }
-    std::erase_if(worst, [&](int layer) { return losses[layer] == 0; });
-    std::ranges::stable_sort(worst, std::greater(), [&](int layer) { return losses[layer]; });
-    for (const int layer : worst | std::views::take(kMostLayers))
+    const NoiseSources sources = findNoiseSources(index, comparison);
+    for (const auto& [layer, path, share] : sources.layers)
         findings.rows.push_back({.verdict = QObject::tr("layer"),
-                                 .name = toQt(layers.all[layer].path),
-                                 .detail = toQt(share(losses[layer])),
+                                 .name = toQt(path),
+                                 .detail = toQt(describeShare(share)),
                                  .layer = layer});
-    for (const auto& [node, snr, loss] : ranked | std::views::take(kMostNodes)) {
-        if (loss == 0) break;
-        findings.rows.push_back(
-            {displayName(index.node(node).node->op),
-             displayName(nodeLabel(*index.node(node).node)),
-             toQt(std::isfinite(snr) ? formatted("{}; SNR {:.1f} dB", share(loss), snr) : share(loss)),
-             {.node = node}});
+    for (const auto& [node, snr, share] : sources.nodes) {
+        findings.rows.push_back({displayName(index.node(node).node->op),
+                                 displayName(nodeLabel(*index.node(node).node)),
+                                 toQt(describeShare(share, snr)),
+                                 {.node = node}});
     }
 }
 

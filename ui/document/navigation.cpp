@@ -15,7 +15,7 @@ std::vector<ValueRef> ViewState::selectedTensors() const {
     std::set<ValueRef> seen = {kNone};
     for (const Match& match : selection_) {
         for (const ValueRef value :
-             match.node == kNone ? std::vector{match.value} : index().node(match.node).outputs) {
+             match.node == kNone ? std::span(&match.value, 1) : index().node(match.node).outputs) {
             if (seen.insert(value).second) tensors.push_back(value);
         }
     }

@@ -4,6 +4,13 @@
 
 namespace scalpel {
 
+// Showing each step of a quick job would take longer than the job.
+Job::Job(QObject* parent) : QObject(parent) {
+    progressPause_.setSingleShot(true);
+    progressPause_.setInterval(50);
+    connect(&progressPause_, &QTimer::timeout, this, &Job::stateChanged);
+}
+
 // Joining here, before QObject's destructor, means that no thread posts to a dead object.
 Job::~Job() {
     threads_.clear();
@@ -23,13 +30,14 @@ void Job::launch(const QString& title, std::function<Completion(const Progress&)
     const auto showProgress = [this, generation](double fraction) {
         if (generation != generation_ || !isRunning_) return;
         fraction_ = fraction;
-        emit stateChanged();
+        if (!progressPause_.isActive()) progressPause_.start();
     };
     const auto slot = threads_.emplace(threads_.end());
     const auto finish = [this, generation, slot](const Completion& completion) {
         threads_.erase(slot);
         if (generation != generation_) return;
         isRunning_ = false;
+        progressPause_.stop();
         completion();
         emit stateChanged();
     };

@@ -3,7 +3,7 @@
 #include <list>
 #include <thread>
 
-#include <QObject>
+#include <QTimer>
 
 #include "core/base/progress.h"
 
@@ -14,7 +14,7 @@ class Job : public QObject {
     Q_OBJECT
 
 public:
-    using QObject::QObject;
+    explicit Job(QObject* parent = nullptr);
     ~Job() override;
 
     // `work` gets a Progress and may throw. `done` gets its Result on the GUI thread.
@@ -45,6 +45,7 @@ private:
     bool isRunning_ = false;
     QString title_;
     std::optional<double> fraction_;
+    QTimer progressPause_;
 };
 
 }  // namespace scalpel

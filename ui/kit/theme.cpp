@@ -5,6 +5,7 @@
 #include <QIconEngine>
 #include <QPainter>
 #include <QPalette>
+#include <QPixmapCache>
 #include <QStyleHints>
 #include <QSvgRenderer>
 
@@ -15,28 +16,33 @@ namespace {
 
 class ThemedIconEngine final : public QIconEngine {
 public:
-    ThemedIconEngine(const QString& name, QColor Theme::* colour)
-        : svg_(readResource(":/icons/" + name + ".svg")), colour_(colour) {}
+    ThemedIconEngine(QString name, QColor Theme::* colour) : name_(std::move(name)), colour_(colour) {}
 
     QIconEngine* clone() const override { return new ThemedIconEngine(*this); }
 
-    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State /*state*/) override {
-        const Theme& theme = currentTheme();
-        const QColor colour = mode == QIcon::Disabled ? theme.wash(theme.text, 0.3F) : theme.*colour_;
-        QSvgRenderer(QByteArray(svg_).replace("currentColor", colour.name().toLatin1()))
-            .render(painter, rect);
+    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State state) override {
+        painter->drawPixmap(rect, pixmap(rect.size() * painter->device()->devicePixelRatio(), mode, state));
     }
 
-    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
-        QPixmap pixmap(size);
+    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State /*state*/) override {
+        const Theme& theme = currentTheme();
+        const QString colour =
+            (mode == QIcon::Disabled ? theme.wash(theme.text, 0.3F) : theme.*colour_).name();
+        const QString key = QString("%1 %2 %3 %4").arg(name_, colour).arg(size.width()).arg(size.height());
+        QPixmap pixmap;
+        if (QPixmapCache::find(key, &pixmap)) return pixmap;
+        pixmap = QPixmap(size);
         pixmap.fill(Qt::transparent);
         QPainter painter(&pixmap);
-        paint(&painter, pixmap.rect(), mode, state);
+        QSvgRenderer(readResource(":/icons/" + name_ + ".svg").replace("currentColor", colour.toLatin1()))
+            .render(&painter, pixmap.rect());
+        painter.end();
+        QPixmapCache::insert(key, pixmap);
         return pixmap;
     }
 
 private:
-    QByteArray svg_;
+    QString name_;
     QColor Theme::* colour_;
 };
 

@@ -17,6 +17,7 @@
 namespace scalpel {
 
 void setRole(QWidget* widget, const char* role) {
+    if (widget->property("role") == role) return;
     widget->setProperty("role", role);
     widget->setAttribute(Qt::WA_StyledBackground);
     if (!widget->testAttribute(Qt::WA_WState_Polished)) return;

@@ -34,12 +34,13 @@ Breadcrumb::Breadcrumb(Document& document, QWidget* parent) : QWidget(parent), d
 }
 
 void Breadcrumb::rebuild() {
+    const size_t steps = document_.viewState().trail().size();
+    if (steps == 1 && layout()->count() == 1) return;  // It shows only "main", which no edit changes.
     while (QLayoutItem* item = layout()->takeAt(0)) {
         item->widget()->hide();
         item->widget()->deleteLater();
         delete item;
     }
-    const size_t steps = document_.viewState().trail().size();
     for (size_t depth = 0; depth < steps; ++depth) {
         if (depth == 0 || depth + kMostSteps > steps) addStep(depth);
         if (depth == 0 && steps > kMostSteps) layout()->addWidget(plainLabel("› …", "faint"));

@@ -1,8 +1,7 @@
 #include "ui/panels/inspector.h"
 
 #include <QApplication>
-#include <QCheckBox>
-#include <QPushButton>
+#include <QScrollBar>
 
 #include "core/analysis/catalogue.h"
 #include "core/analysis/foldability.h"
@@ -93,26 +92,19 @@ private:
         if (tensors.empty()) return;
         const bool isMarked = areModelOutputs(index_, tensors);
         const auto obstacle = isMarked ? std::nullopt : whyNotAnOutput(index_, tensors.front());
-        auto* box =
-            new QCheckBox(tensors.size() == 1 ? tr("Output of the model") : tr("Outputs of the model"));
-        box->setChecked(isMarked);
-        box->setEnabled(!obstacle);
-        QObject::connect(box, &QCheckBox::clicked, box, [&document = document_, box, tensors, isMarked] {
-            box->setChecked(isMarked);  // It follows the model, and the edit may be refused.
-            toggleOutputs(document, tensors, box->window());
-        });
-        sheet_.addControl(box);
+        sheet_.addCheckBox(tensors.size() == 1 ? tr("Output of the model") : tr("Outputs of the model"),
+                           isMarked, !obstacle, [&document = document_, &sheet = sheet_, tensors] {
+                               toggleOutputs(document, tensors, sheet.window());
+                           });
         if (obstacle) sheet_.addParagraph(toQt(*obstacle));
     }
 
     void addButton(const QString& text, const std::function<void(Document&, QWidget*)>& act) {
-        auto* button = new QPushButton(text);
-        // Queued, because the edit replaces this sheet while the dialog is still open.
-        QObject::connect(
-            button, &QPushButton::clicked, &document_,
-            [&document = document_, act] { act(document, QApplication::activeWindow()); },
-            Qt::QueuedConnection);
-        sheet_.addControl(button);
+        // Queued, because the edit may remove the button while the dialog is still open.
+        sheet_.addButton(text, [&document = document_, act] {
+            QTimer::singleShot(0, &document,
+                               [&document, act] { act(document, QApplication::activeWindow()); });
+        });
     }
 
     void fillLayer(int index) {
@@ -213,7 +205,7 @@ private:
         sheet_.addProperty(tr("Name"), displayName(node.name));
         sheet_.addProperty(tr("Note"), prose(node.doc));
         sheet_.addProperty(tr("Stays FP32"), toQt(node.remark));
-        if (isQuantiserNode(node)) addQuantisation(ref);
+        if (isQuantiserNode(entry)) addQuantisation(ref);
         if (const auto problem = shapes_.problems.find(ref); problem != shapes_.problems.end())
             sheet_.addWarning(toQt(problem->second));
         addOutputCheckBox();
@@ -326,25 +318,33 @@ private:
 
 }  // namespace
 
-Inspector::Inspector(Document& document, QWidget* parent) : QScrollArea(parent), document_(document) {
+Inspector::Inspector(Document& document, QWidget* parent)
+    : QScrollArea(parent), document_(document), sheet_(new PropertySheet) {
     setAccessibleName(tr("Inspector"));
     setRole(this, "panel");
     setWidgetResizable(true);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setMinimumWidth(220);
-    setWidget(new PropertySheet);
+    setWidget(sheet_);
+    // The pause keeps both cores for the drawing, and for a quick run of edits.
+    pause_.setSingleShot(true);
+    connect(&pause_, &QTimer::timeout, this, &Inspector::countInBackground);
     connect(&document.history(), &History::modelChanged, this, [this] { verdict_ = {}; });
+    connect(&document.history(), &History::restarted, this, [this] { overview_.reset(); });
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
-        const bool showsFileName = document_.picture() && document_.viewState().selection().empty();
+        const bool isUpToDate =
+            document_.picture() && document_.index().model() == document_.history().model();
+        const bool showsFileName = isUpToDate && document_.viewState().selection().empty();
+        if (changes == Document::Change::Selection) verticalScrollBar()->setValue(0);
         if (changes.testFlag(Document::Change::Selection) ||
             (changes.testFlag(Document::Change::File) && showsFileName))
-            rebuild();
+            refill();
     });
 }
 
 void Inspector::showVerdict(const QString& text, bool isBad) {
     verdict_ = {text, isBad};
-    if (document_.picture() && document_.viewState().selection().empty()) rebuild();
+    if (document_.picture() && document_.viewState().selection().empty()) refill();
 }
 
 void Inspector::countInBackground() {
@@ -359,18 +359,17 @@ void Inspector::countInBackground() {
     job_.start({}, work, [this](const Result<OverviewSheet>& overview) {
         if (!overview) return;
         overview_ = *overview;
-        if (document_.viewState().selection().empty()) rebuild();
+        if (document_.viewState().selection().empty()) refill();
     });
 }
 
-void Inspector::rebuild() {
+// After an edit the earlier numbers stay until the new ones are there, so that the sheet does not jump.
+void Inspector::refill() {
+    constexpr int kPauseAfterEdit = 40;
     const bool isCounted = overview_ && overview_->snapshot == document_.picture()->snapshot();
-    if (!isCounted && document_.viewState().selection().empty()) countInBackground();
-    auto* sheet = new PropertySheet;
-    Page(document_, *sheet).fill(isCounted ? &*overview_ : nullptr, verdict_);
-    // The click that led here may still be running in the old sheet.
-    takeWidget()->deleteLater();
-    setWidget(sheet);
+    if (!isCounted && document_.viewState().selection().empty())
+        pause_.start(overview_ ? kPauseAfterEdit : 0);
+    sheet_->fill([this] { Page(document_, *sheet_).fill(overview_ ? &*overview_ : nullptr, verdict_); });
 }
 
 }  // namespace scalpel

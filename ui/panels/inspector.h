@@ -14,15 +14,17 @@ public:
     explicit Inspector(Document& document, QWidget* parent = nullptr);
 
     void showVerdict(const QString& text, bool isBad);  // Of the chosen target.
-    bool isCounting() const { return job_.isRunning(); }
+    bool isCounting() const { return pause_.isActive() || job_.isRunning(); }
 
 private:
-    void rebuild();
+    void refill();
     void countInBackground();
 
     Document& document_;
+    PropertySheet* sheet_;
     std::optional<OverviewSheet> overview_;
     std::pair<QString, bool> verdict_;
+    QTimer pause_;
     Job job_;
 };
 

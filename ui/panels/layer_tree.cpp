@@ -37,10 +37,11 @@ void LayerTree::refresh() {
     const Diagram& diagram = document_.picture()->diagram();
     const std::vector<Layer>& layers = diagram.layers->all;
     const QSignalBlocker blocker(this);
-    if (!std::ranges::equal(keys_, layers, {}, {}, &Layer::key)) {
+    const auto isSame = [](const Layer& a, const Layer& b) { return a.key == b.key && a.parent == b.parent; };
+    const bool isNew = !shown_ || !std::ranges::equal(shown_->all, layers, isSame);
+    if (isNew) {
         clear();
         items_.clear();
-        keys_.clear();
         for (const Layer& layer : layers) {
             auto* item = new QTreeWidgetItem(layer.parent < 0 ? invisibleRootItem() : items_[layer.parent],
                                              {toQt(layer.name)});
@@ -49,18 +50,20 @@ void LayerTree::refresh() {
             item->setTextAlignment(1, Qt::AlignRight | Qt::AlignVCenter);
             item->setToolTip(0, plainToolTip(toQt(layer.path + '\n' + layer.type).trimmed()));
             items_.push_back(item);
-            keys_.push_back(layer.key);
         }
     }
+    const bool isRecoloured = !items_.empty() && items_.front()->foreground(1) != currentTheme().faintText;
     for (size_t i = 0; i < layers.size(); ++i) {
-        items_[i]->setText(1, toQt(formatCount(layers[i].operatorCount)));
-        items_[i]->setForeground(1, currentTheme().faintText);
+        if (isNew || shown_->all[i].operatorCount != layers[i].operatorCount)
+            items_[i]->setText(1, toQt(formatCount(layers[i].operatorCount)));
+        if (isNew || isRecoloured) items_[i]->setForeground(1, currentTheme().faintText);
         // Below the first level, a layer that is only open by default would make the tree very long.
         const bool isExpanded =
             diagram.isLayerOpen[i] &&
             (layers[i].parent < 0 || std::ranges::contains(diagram.framedLayers, static_cast<int>(i)));
         if (items_[i]->isExpanded() != isExpanded) items_[i]->setExpanded(isExpanded);
     }
+    shown_ = diagram.layers;
     parentWidget()->setVisible(!layers.empty());
 }
 

@@ -19,7 +19,7 @@ private:
 
     Document& document_;
     std::vector<QTreeWidgetItem*> items_;  // By layer.
-    std::vector<std::string> keys_;
+    std::shared_ptr<const Layers> shown_;
 };
 
 }  // namespace scalpel

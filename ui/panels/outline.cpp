@@ -20,10 +20,16 @@
 namespace scalpel {
 namespace {
 
-constexpr int kTensorRole = Qt::UserRole + 1;
+// It knows what it shows, so that an edit which only renumbers its tensor repaints nothing.
+struct TensorItem : QListWidgetItem {
+    using QListWidgetItem::QListWidgetItem;
+
+    ValueRef tensor = kNone;
+    std::optional<std::pair<std::string, scalpel::Type>> shown;
+};
 
 ValueRef tensorOf(const QListWidgetItem* item) {
-    return item->data(kTensorRole).toInt();
+    return dynamic_cast<const TensorItem&>(*item).tensor;
 }
 
 }  // namespace
@@ -116,19 +122,22 @@ void Outline::fill(const Section& section, std::span<const ValueRef> tensors) {
     if (section.list->count() > count)
         section.list->model()->removeRows(count, section.list->count() - count);
     for (int row = 0; row < std::ssize(tensors); ++row) {
-        QListWidgetItem* item =
-            row < section.list->count() ? section.list->item(row) : new QListWidgetItem(section.list);
-        const Value& value = snapshot.index().value(tensors[row]);
-        const std::string_view name = value.name;
+        auto& item = row < section.list->count() ? dynamic_cast<TensorItem&>(*section.list->item(row))
+                                                 : *new TensorItem(section.list);
+        item.tensor = tensors[row];
+        const Value& value = snapshot.index().value(item.tensor);
+        const bool isNew =
+            section.list == outputs_.list && !document_.viewState().wasOutputWhenOpened(value.name);
+        if (isNew == item.icon().isNull()) item.setIcon(isNew ? newOutput : QIcon());
         // This is the model's interface, so it shows what is declared.
         const ValueInfo* declared = value.input ? value.input : value.stored;
-        const QString type = toQt(toString(declared ? declared->type : snapshot.shapes().type(tensors[row])));
-        const bool isNew = section.list == outputs_.list && !document_.viewState().wasOutputWhenOpened(name);
-        item->setText(displayName(name));
-        item->setData(TwoLineDelegate::kDetailRole, type);
-        item->setData(kTensorRole, tensors[row]);
-        item->setToolTip(plainToolTip(item->text() + '\n' + type));
-        if (isNew == item->icon().isNull()) item->setIcon(isNew ? newOutput : QIcon());
+        Type type = declared ? declared->type : snapshot.shapes().type(item.tensor);
+        if (item.shown && item.shown->first == value.name && item.shown->second == type) continue;
+        const QString detail = toQt(toString(type));
+        item.setText(displayName(value.name));
+        item.setData(TwoLineDelegate::kDetailRole, detail);
+        item.setToolTip(plainToolTip(item.text() + '\n' + detail));
+        item.shown.emplace(value.name, std::move(type));
     }
 }
 

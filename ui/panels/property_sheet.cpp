@@ -1,97 +1,49 @@
 #include "ui/panels/property_sheet.h"
 
-#include <QApplication>
-#include <QBoxLayout>
-#include <QClipboard>
-#include <QKeyEvent>
-#include <QMenu>
-#include <QPainter>
-#include <QRegularExpression>
-#include <QTextLayout>
+#include <ranges>
 
-#include "ui/kit/theme.h"
+#include <QBoxLayout>
+#include <QCheckBox>
+#include <QLabel>
+#include <QPushButton>
+
 #include "ui/kit/widgets.h"
+#include "ui/panels/wrapping_text.h"
 
 namespace scalpel {
 namespace {
 
-constexpr int kNameWidth = 84;
+constexpr int kNameWidth = WrappingText::kNarrowWidth;
 
-// QLabel breaks lines only at spaces, and tensor names have none.
-class Text final : public QWidget {
-public:
-    Text(const QString& text, QColor Theme::* colour, int pixelSize = 12, std::function<void()> follow = {})
-        : text_(text), colour_(colour), pixelSize_(pixelSize), follow_(std::move(follow)) {
-        QSizePolicy policy(QSizePolicy::Ignored, QSizePolicy::Preferred);
-        policy.setHeightForWidth(true);
-        setSizePolicy(policy);
-        setAccessibleName(text);
-        if (!follow_) return;
-        setCursor(Qt::PointingHandCursor);
-        setFocusPolicy(Qt::TabFocus);
-    }
-
-    int heightForWidth(int width) const override {
-        return static_cast<int>(std::ceil(layOut(width)->boundingRect().height()));
-    }
-
-protected:
-    void paintEvent(QPaintEvent* /*event*/) override {
-        QPainter painter(this);
-        if (hasFocus()) painter.fillRect(rect(), currentTheme().wash(currentTheme().accent));
-        painter.setPen(currentTheme().*colour_);
-        layOut(width())->draw(&painter, {});
-    }
-
-    void mouseReleaseEvent(QMouseEvent* event) override {
-        if (follow_ && event->button() == Qt::LeftButton) follow_();
-    }
-
-    void keyPressEvent(QKeyEvent* event) override {
-        if (follow_ && (event->key() == Qt::Key_Return || event->key() == Qt::Key_Space)) return follow_();
-        QWidget::keyPressEvent(event);
-    }
-
-    void contextMenuEvent(QContextMenuEvent* event) override {
-        auto* menu = new QMenu(window());
-        menu->setAttribute(Qt::WA_DeleteOnClose);
-        menu->addAction(tr("Copy"), [text = text_] { QApplication::clipboard()->setText(text); });
-        menu->popup(event->globalPos());
-    }
-
-private:
-    std::unique_ptr<QTextLayout> layOut(int width) const {
-        QFont font = QApplication::font();
-        font.setPixelSize(pixelSize_);
-        font.setWeight(pixelSize_ > 13 ? QFont::DemiBold : QFont::Normal);
-        QString text = QString(text_).replace('\n', QChar::LineSeparator);
-        // A space without width lets a line break between the words of an identifier.
-        static const QRegularExpression kPartEnd(R"(([_×]|\.(?=\D)|\](?=\S)|,(?=[^\s\d])))");
-        static const QRegularExpression kWordEnd("([a-z](?=[A-Z]))");
-        text.replace(kPartEnd, "\\1\u200B");
-        if (width <= kNameWidth || pixelSize_ > 13) text.replace(kWordEnd, "\\1\u200B");
-        auto layout = std::make_unique<QTextLayout>(text, font);
-        QTextOption option;
-        option.setWrapMode(QTextOption::WrapAtWordBoundaryOrAnywhere);
-        layout->setTextOption(option);
-        layout->beginLayout();
-        double y = 0;
-        for (QTextLine line = layout->createLine(); line.isValid(); line = layout->createLine()) {
-            line.setLineWidth(width);
-            line.setPosition({0, y});
-            y += std::round(line.height() + 1);
-        }
-        layout->endLayout();
-        return layout;
-    }
-
-    QString text_;
-    QColor Theme::* colour_;
-    int pixelSize_;
-    std::function<void()> follow_;
-};
+void showText(QWidget* widget, const QString& text) {
+    if (auto* label = qobject_cast<QLabel*>(widget)) return label->setText(text);
+    if (auto* button = qobject_cast<QAbstractButton*>(widget)) return button->setText(text);
+    auto& wrapping = dynamic_cast<WrappingText&>(*widget);
+    wrapping.setText(text);
+    if (wrapping.maximumWidth() == kNameWidth) wrapping.setFixedHeight(wrapping.heightForWidth(kNameWidth));
+}
 
 }  // namespace
+
+enum class PropertySheet::Kind : uint8_t {
+    Title,
+    Heading,
+    Property,
+    Link,
+    LinkWithDetail,
+    WideLink,
+    Paragraph,
+    Warning,
+    Button,
+    CheckBox
+};
+
+struct PropertySheet::Line {
+    Kind kind;
+    QBoxLayout* layout = nullptr;
+    QList<QWidget*> widgets;  // One for each text.
+    std::function<void()> act;
+};
 
 PropertySheet::PropertySheet(QWidget* parent) : QWidget(parent), column_(new QVBoxLayout) {
     setRole(this, "panel");
@@ -102,62 +54,132 @@ PropertySheet::PropertySheet(QWidget* parent) : QWidget(parent), column_(new QVB
     column_->setSpacing(6);
 }
 
+PropertySheet::~PropertySheet() = default;
+
+void PropertySheet::fill(const std::function<void()>& addRows) {
+    // Each widget that is shown would have the sheet laid out again.
+    layout()->setEnabled(false);
+    filled_ = 0;
+    addRows();
+    removeUnfilled();
+    layout()->setEnabled(true);
+}
+
+void PropertySheet::removeUnfilled() {
+    for (; lines_.size() > filled_; lines_.pop_back()) {
+        delete lines_.back()->layout;
+        // The click that led here may still be running in one of them.
+        for (QWidget* widget : lines_.back()->widgets) {
+            widget->setParent(nullptr);
+            widget->deleteLater();
+        }
+    }
+}
+
+void PropertySheet::makeWidgets(Line& line) {
+    // A copy is called, because the action may fill the sheet again.
+    const auto act = [&line] { std::function(line.act)(); };
+    line.layout = new QVBoxLayout;
+    line.layout->setSpacing(1);
+    QBoxLayout* values = line.layout;
+    const auto add = [&](QWidget* widget, Qt::Alignment alignment = {}) {
+        values->addWidget(widget, 0, alignment);
+        line.widgets << widget;
+    };
+    if (line.kind == Kind::Property || line.kind == Kind::Link || line.kind == Kind::LinkWithDetail) {
+        auto* name = new WrappingText(&Theme::faintText);
+        name->setFixedWidth(kNameWidth);
+        name->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
+        line.widgets << name;
+        line.layout = new QHBoxLayout;
+        line.layout->setSpacing(8);
+        line.layout->addWidget(name, 0, Qt::AlignTop);
+        line.layout->addLayout(values, 1);
+    }
+    switch (line.kind) {
+        case Kind::Title:
+            values->setSpacing(6);
+            values->setContentsMargins(0, 0, 0, 2);
+            add(plainLabel({}, "heading"));
+            add(new WrappingText(&Theme::text, 15));
+            break;
+        case Kind::Heading:
+            values->setContentsMargins(0, 10, 0, 0);
+            add(plainLabel({}, "heading"));
+            break;
+        case Kind::Property: add(new WrappingText(&Theme::text)); break;
+        case Kind::Link:
+        case Kind::LinkWithDetail:
+        case Kind::WideLink:
+            add(new WrappingText(&Theme::accent, 12, act));
+            if (line.kind != Kind::Link) add(new WrappingText(&Theme::faintText, 11));
+            break;
+        case Kind::Paragraph: add(new WrappingText(&Theme::faintText)); break;
+        case Kind::Warning: add(new WrappingText(&Theme::warning)); break;
+        case Kind::Button:
+        case Kind::CheckBox: {
+            auto* button =
+                line.kind == Kind::Button ? static_cast<QAbstractButton*>(new QPushButton) : new QCheckBox;
+            connect(button, &QAbstractButton::clicked, this, [button, act] {
+                button->toggle();
+                act();
+            });
+            add(button, Qt::AlignLeft);
+        }
+    }
+    column_->addLayout(line.layout);
+    for (QWidget* widget : line.widgets) widget->show();
+}
+
+PropertySheet::Line& PropertySheet::addLine(Kind kind, const QStringList& texts,
+                                            const std::function<void()>& act) {
+    if (filled_ < lines_.size() && lines_[filled_]->kind != kind) removeUnfilled();
+    if (filled_ == lines_.size()) makeWidgets(*lines_.emplace_back(std::make_unique<Line>(kind)));
+    Line& line = *lines_[filled_++];
+    line.act = act;
+    for (const auto& [widget, text] : std::views::zip(line.widgets, texts)) showText(widget, text);
+    return line;
+}
+
 void PropertySheet::addTitle(const QString& title, const QString& kind) {
-    column_->addWidget(plainLabel(kind.toUpper(), "heading"));
-    column_->addWidget(new Text(title, &Theme::text, 15));
-    column_->addSpacing(2);
+    addLine(Kind::Title, {kind.toUpper(), title});
 }
 
 void PropertySheet::addHeading(const QString& heading) {
-    column_->addSpacing(10);
-    column_->addWidget(plainLabel(heading.toUpper(), "heading"));
-}
-
-void PropertySheet::addRow(const QString& name, const QList<QWidget*>& values) {
-    auto* label = new Text(name, &Theme::faintText);
-    label->setFixedWidth(kNameWidth);
-    label->setSizePolicy(QSizePolicy::Fixed, QSizePolicy::Fixed);
-    label->setFixedHeight(label->heightForWidth(kNameWidth));
-    auto* lines = new QVBoxLayout;
-    lines->setSpacing(1);
-    for (QWidget* value : values) lines->addWidget(value);
-    auto* row = new QHBoxLayout;
-    row->setSpacing(8);
-    row->addWidget(label, 0, Qt::AlignTop);
-    row->addLayout(lines, 1);
-    column_->addLayout(row);
+    addLine(Kind::Heading, {heading.toUpper()});
 }
 
 void PropertySheet::addProperty(const QString& name, const QString& value) {
-    if (!value.isEmpty()) addRow(name, {new Text(value, &Theme::text)});
+    if (!value.isEmpty()) addLine(Kind::Property, {name, value});
 }
 
 void PropertySheet::addLink(const QString& name, const QString& text, const QString& detail,
                             const std::function<void()>& follow) {
-    QList<QWidget*> lines = {new Text(text, &Theme::accent, 12, follow)};
-    if (!detail.isEmpty()) lines << new Text(detail, &Theme::faintText, 11);
-    addRow(name, lines);
+    addLine(detail.isEmpty() ? Kind::Link : Kind::LinkWithDetail, {name, text, detail}, follow);
 }
 
 void PropertySheet::addWideLink(const QString& text, const QString& detail,
                                 const std::function<void()>& follow) {
-    auto* lines = new QVBoxLayout;
-    lines->setSpacing(1);
-    lines->addWidget(new Text(text, &Theme::accent, 12, follow));
-    lines->addWidget(new Text(detail, &Theme::faintText, 11));
-    column_->addLayout(lines);
+    addLine(Kind::WideLink, {text, detail}, follow);
 }
 
 void PropertySheet::addParagraph(const QString& text) {
-    column_->addWidget(new Text(text, &Theme::faintText));
+    addLine(Kind::Paragraph, {text});
 }
 
 void PropertySheet::addWarning(const QString& text) {
-    column_->addWidget(new Text(text, &Theme::warning));
+    addLine(Kind::Warning, {text});
 }
 
-void PropertySheet::addControl(QWidget* control) {
-    column_->addWidget(control, 0, Qt::AlignLeft);
+void PropertySheet::addButton(const QString& text, const std::function<void()>& act) {
+    addLine(Kind::Button, {text}, act);
+}
+
+void PropertySheet::addCheckBox(const QString& text, bool isChecked, bool isEnabled,
+                                const std::function<void()>& act) {
+    auto* box = qobject_cast<QCheckBox*>(addLine(Kind::CheckBox, {text}, act).widgets.front());
+    box->setChecked(isChecked);
+    box->setEnabled(isEnabled);
 }
 
 }  // namespace scalpel

@@ -86,7 +86,7 @@ DocumentView* MainWindow::addView() {
     connect(&view->canvas(), &Canvas::menuRequested, this, &MainWindow::canvasMenuRequested);
     connect(&document, &Document::changed, this, [this](Document::Changes changes) {
         if (changes.testFlag(Document::Change::File)) showTitles();
-        emit currentChanged();
+        if (changes != Document::Change::Activity) emit currentChanged();
     });
 
     addTab(view);

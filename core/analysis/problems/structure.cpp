@@ -66,10 +66,9 @@ private:
         // In a cycle, even the best order has a node that reads what comes after it.
         std::unordered_set<NodeRef> passed;
         for (const NodeRef node : scope.hasCycle ? scope.order : scope.nodes) {
-            std::vector<ValueRef> read = index_.node(node).inputs;
-            read.append_range(index_.node(node).captures);
+            const std::vector<ValueRef> read = index_.node(node).reads();
             const auto early = std::ranges::find_if(read, [&](ValueRef v) {
-                return v != kNone && index_.value(v).scope == ref && index_.value(v).producer != kNone &&
+                return index_.value(v).scope == ref && index_.value(v).producer != kNone &&
                        !passed.contains(index_.value(v).producer);
             });
             passed.insert(node);

@@ -13,6 +13,19 @@ constexpr size_t kMostVisitsInCalls = 2'000'000;
 
 using Attributes = std::vector<Attribute>;
 
+// It has no owner, so that copies of the pointer need no counting.
+FactPtr unknownFact() {
+    static const Fact kUnknown;
+    return {FactPtr(), &kUnknown};
+}
+
+FactDigest digestOf(const Fact& fact) {
+    const auto isOpen = [](const std::optional<Exprs>& exprs) {
+        return exprs && std::ranges::any_of(*exprs, &Expr::hasUnknowns);
+    };
+    return {fact.element, fact.dims.has_value(), isOpen(fact.dims), isOpen(fact.values), fact.isAssumed};
+}
+
 // One pass over a model, in topological order.
 class Walk {
 public:
@@ -24,10 +37,11 @@ public:
           types_(types),
           named_(named),
           progress_(progress) {
-        shapes_.facts.assign(index_.values().size(), std::make_shared<Fact>());
+        shapes_.facts.assign(index_.values().size(), unknownFact());
+        shapes_.digests.resize(index_.values().size());
         if (!last_) return;
-        lastNodes_.reserve(last_->index->nodes().size());
-        for (const IndexedNode& entry : last_->index->nodes()) lastNodes_.emplace(entry.node, &entry);
+        lastNodes_ = matchNodes(index_, *last_->index);
+        hasSameOpsets_ = haveSameOpsets(*index_.model(), *last_->index->model());
     }
 
     void run() {
@@ -36,7 +50,7 @@ public:
             if (index_.scope(scope).owner == kNone && !acrossCalls_.contains(scope)) inferScope(scope, {});
         }
         for (const auto& [scope, facts] : acrossCalls_) {
-            for (const auto& [value, fact] : facts) shapes_.facts[value] = fact;
+            for (const auto& [value, fact] : facts) store(value, fact);
         }
     }
 
@@ -57,7 +71,21 @@ private:
             common =
                 !common ? fact : std::make_shared<Fact>(commonFact(*common, *fact, formatted("v{}", value)));
         }
+        store(value, std::move(fact));
+    }
+
+    void store(ValueRef value, FactPtr fact) {
+        shapes_.digests[value] = digestOf(*fact);
         shapes_.facts[value] = std::move(fact);
+    }
+
+    void keep(ValueRef value, ValueRef then) {
+        // Sharing a fact writes to its count, and the processor would wait for each in turn.
+        constexpr ValueRef kLookAhead = 16;
+        if (then + kLookAhead < std::ssize(last_->facts))
+            __builtin_prefetch(last_->facts[then + kLookAhead].get(), 1);
+        shapes_.facts[value] = last_->facts[then];
+        shapes_.digests[value] = last_->digests[then];
     }
 
     // A shape in the file may be stale, so it only fills in what inference could not tell at all.
@@ -100,12 +128,27 @@ private:
         return fact;
     }
 
+    static bool isSameSource(const Value& now, const Value& then) {
+        if (now.sparse || then.sparse || (now.input && now.initializer) || (then.input && then.initializer))
+            return false;
+        return now.input ? then.input && now.input->type == then.input->type
+                         : then.initializer && *now.initializer == *then.initializer;
+    }
+
+    void setSource(ValueRef ref) {
+        const Value& value = index_.value(ref);
+        const ValueRef then =
+            last_ && value.scope == kMainScope ? last_->index->lookUpOwn(kMainScope, index_, ref) : kNone;
+        if (then != kNone && isSameSource(value, last_->index->value(then))) return keep(ref, then);
+        set(ref, std::make_shared<Fact>(sourceFact(ref)));
+    }
+
     std::vector<FactPtr> inferScope(ScopeRef ref, std::span<const Fact> arguments) {
         const Scope& scope = index_.scope(ref);
-        const auto setSource = [&](ValueRef value) { set(value, std::make_shared<Fact>(sourceFact(value))); };
-        for (const TensorPtr& tensor : scope.graph->initializers) setSource(index_.lookUp(ref, tensor->name));
-        for (const SparseTensor& sparse : scope.graph->sparseInitializers) {
-            if (sparse.values) setSource(index_.lookUp(ref, sparse.values->name));
+        // Those that no node makes come first.
+        for (const ValueRef value : scope.values) {
+            if (index_.value(value).producer != kNone) break;
+            if (index_.value(value).initializer || index_.value(value).sparse) setSource(value);
         }
         for (size_t i = 0; i < scope.inputs.size(); ++i) {
             const ValueRef input = scope.inputs[i];
@@ -126,31 +169,27 @@ private:
 
     bool reuse(NodeRef ref) {
         const IndexedNode& entry = index_.node(ref);
-        const auto found = lastNodes_.find(entry.node);
-        const Scope& scope = index_.scope(entry.scope);
-        if (found == lastNodes_.end() || !entry.bodies.empty() || entry.callee != kNone || scope.function)
+        if (!last_ || lastNodes_[ref] == kNone || !entry.bodies.empty() || entry.callee != kNone ||
+            index_.scope(entry.scope).function)
             return false;
-        const IndexedNode& before = *found->second;
         const ModelIndex& lastIndex = *last_->index;
-        if (before.callee != kNone || lastIndex.scope(before.scope).hasCycle ||
-            opsetVersion(index_.opsets(entry.scope), entry.node->domain) !=
-                opsetVersion(lastIndex.opsets(before.scope), entry.node->domain) ||
-            last_->problems.contains(static_cast<NodeRef>(&before - lastIndex.nodes().data()))) {
+        const IndexedNode& before = lastIndex.node(lastNodes_[ref]);
+        const Scope& lastScope = lastIndex.scope(before.scope);
+        if (before.callee != kNone || lastScope.hasCycle || lastScope.function ||
+            last_->problems.contains(lastNodes_[ref]))
             return false;
-        }
-        const auto isSame = [&](ValueRef now, ValueRef then) {
-            return now == kNone || shapes_.facts[now] == last_->facts[then] ||
-                   shapes_.fact(now) == last_->fact(then);
-        };
+        if (!hasSameOpsets_ && opsetVersion(index_.model()->opsets, entry.node->domain) !=
+                                   opsetVersion(lastIndex.model()->opsets, entry.node->domain))
+            return false;
         // The file's own declarations may have changed, so what rests on them, or could, is redone.
         const auto isSettled = [&](ValueRef output) {
-            return output == kNone || (last_->fact(output).dims && !last_->fact(output).isAssumed);
+            return output == kNone || (last_->digests[output].hasDims && !last_->digests[output].isAssumed);
         };
-        if (!std::ranges::equal(entry.inputs, before.inputs, isSame) ||
+        if (!shapes_.agreeWith(*last_, entry.inputs, before.inputs) ||
             !std::ranges::all_of(before.outputs, isSettled))
             return false;
         for (size_t i = 0; i < entry.outputs.size(); ++i) {
-            if (entry.outputs[i] != kNone) shapes_.facts[entry.outputs[i]] = last_->facts[before.outputs[i]];
+            if (entry.outputs[i] != kNone) keep(entry.outputs[i], before.outputs[i]);
         }
         return true;
     }
@@ -228,7 +267,8 @@ private:
     OperatorTypes& types_;
     NamedDimensions named_;
     const Progress& progress_;
-    std::unordered_map<const Node*, const IndexedNode*> lastNodes_;
+    std::vector<NodeRef> lastNodes_;  // By NodeRef.
+    bool hasSameOpsets_ = false;
     std::vector<Call> calls_;
     std::vector<ValueRef> omitted_;  // The parameters that the running calls leave out.
     std::map<ScopeRef, std::unordered_map<ValueRef, FactPtr>> acrossCalls_;
@@ -245,10 +285,10 @@ std::vector<FactPtr> Shapes::factsOf(std::span<const ValueRef> values) const {
 }
 
 std::shared_ptr<const Shapes> ShapeInferrer::infer(std::shared_ptr<const ModelIndex> index,
-                                                   const Progress& progress) {
+                                                   const Progress& progress, const Shapes* earlier) {
     const std::scoped_lock lock(mutex_);
     auto shapes = std::make_shared<Shapes>(std::move(index));
-    Walk(*shapes, last_.get(), types_, named_, progress).run();
+    Walk(*shapes, earlier ? earlier : last_.get(), types_, named_, progress).run();
     last_ = shapes;
     return shapes;
 }

@@ -26,11 +26,9 @@ SizeNames::SizeNames(const Shapes& shapes) : shapes_(shapes) {
     std::vector<ValueRef> open;
     const auto visit = [&](ValueRef value) {
         if (value == kNone) return;
-        const Fact& fact = shapes.fact(value);
-        const bool hasOpenDim = fact.dims && std::ranges::any_of(*fact.dims, &Expr::hasUnknowns);
-        if (hasOpenDim) open.push_back(value);
-        if (hasOpenDim || (fact.values && std::ranges::any_of(*fact.values, &Expr::hasUnknowns)))
-            noteSources(value);
+        const FactDigest& digest = shapes.digests[value];
+        if (digest.hasOpenDims) open.push_back(value);
+        if (digest.hasOpenDims || digest.hasOpenValues) noteSources(value);
     };
     std::ranges::for_each(index.scope(kMainScope).inputs, visit);
     for (const Scope& scope : index.scopes()) {

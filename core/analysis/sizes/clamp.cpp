@@ -8,7 +8,7 @@ namespace {
 constexpr uint64_t kLongestLimit = 4096;
 
 bool isOurs(const ModelIndex& index, NodeRef node, std::string_view op) {
-    return node != kNone && index.node(node).node->doc == kClampDoc && index.node(node).node->is(op) &&
+    return node != kNone && index.node(node).is(op) && index.node(node).node->doc == kClampDoc &&
            index.node(node).input(0) != kNone && index.node(node).output(0) != kNone;
 }
 
@@ -23,7 +23,7 @@ std::optional<Clamp> readClamp(const ModelIndex& index, NodeRef ref) {
     clamp.bound = std::ranges::min(*numbers);
 
     const NodeRef before = index.value(entry.input(0)).producer;
-    const std::vector<Use>& after = index.value(clamp.result).uses;
+    const std::span<const Use> after = index.value(clamp.result).uses;
     if (isWhere && isOurs(index, before, "Less")) clamp.helpers = {before};
     if (isOurs(index, before, "Cast") && after.size() == 1 && isOurs(index, after[0].reader, "Cast")) {
         clamp.helpers = {before, after[0].reader};

@@ -21,6 +21,7 @@ struct Interval {
     double high = kLarge;
     Trail trail = kNoTrail;
 
+    bool operator==(const Interval&) const = default;
     bool isRunTime() const { return trail != kNoTrail; }
     bool lacksCap() const { return isRunTime() && high == kUncapped; }
     bool lacksFloor() const { return isRunTime() && low == -kUncapped; }

@@ -9,24 +9,24 @@ namespace {
 
 // The inputs where a larger value gives a larger result, and nothing else limits it. Reshape, Slice, TopK and
 // the like are not here: their data limits them.
-std::vector<int32_t> growingSlots(const Node& node, int64_t opset) {
-    static const std::map<std::string_view, std::vector<int32_t>> kSlots = {
+std::vector<int32_t> growingSlots(std::string_view op, int64_t opset) {
+    static const std::unordered_map<std::string_view, std::vector<int32_t>> kSlots = {
         {"AffineGrid", {1}}, {"BlackmanWindow", {0}},     {"CenterCropPad", {1}},
         {"Col2Im", {1}},     {"ConstantOfShape", {0}},    {"DFT", {1}},
         {"Expand", {1}},     {"HammingWindow", {0}},      {"HannWindow", {0}},
         {"MaxUnpool", {2}},  {"MelWeightMatrix", {0, 1}}, {"OneHot", {1}},
         {"Pad", {1}},        {"Resize", {2, 3}},          {"Tile", {1}},
         {"Upsample", {1}}};
-    if (node.op == "Resize" && opset < 11) return {1};
-    const auto found = kSlots.find(node.op);
+    if (op == "Resize" && opset < 11) return {1};
+    const auto found = kSlots.find(op);
     return found == kSlots.end() ? std::vector<int32_t>() : found->second;
 }
 
 // All that Roles looks at.
-std::vector<int32_t> sizingSlots(const Node& node, int64_t opset) {
-    if (node.is("Range")) return {0, 1, 2};
-    if (node.isOneOf({"ImageDecoder", "Loop", "StringSplit"})) return {0};
-    return growingSlots(node, opset);
+std::vector<int32_t> sizingSlots(const IndexedNode& entry, int64_t opset) {
+    if (entry.is("Range")) return {0, 1, 2};
+    if (entry.is("ImageDecoder") || entry.is("Loop") || entry.is("StringSplit")) return {0};
+    return growingSlots(entry.op, opset);
 }
 
 // How one input bears on the size of a node's result.
@@ -51,7 +51,7 @@ public:
         if ((node.op == "ImageDecoder" || node.op == "StringSplit") && range(0).isRunTime()) {
             addObstacle(0, "The result's size is encoded in the data, where no Min can reach it.");
         }
-        for (const int32_t slot : growingSlots(node, shapes_.index->standardOpset(entry_.scope)))
+        for (const int32_t slot : growingSlots(node.op, shapes_.index->standardOpset(entry_.scope)))
             addGrowing(slot);
         std::erase_if(roles_, [](const Role& role) { return role.tensor == kNone; });
         return std::move(roles_);
@@ -146,7 +146,7 @@ const Clamp* Sizes::clampOn(ValueRef tensorOrResult) const {
 }
 
 std::vector<Use> Sizes::sizeReaders(const Shapes& shapes, ValueRef tensor) const {
-    std::vector<Use> uses = shapes.index->value(tensor).uses;
+    std::vector<Use> uses(std::from_range, shapes.index->value(tensor).uses);
     std::erase_if(uses, [&](const Use& use) {
         return std::ranges::none_of(Roles(shapes, ranges, use.reader).find(), [&](const Role& role) {
             return role.minHelps && role.use.slot == use.slot;
@@ -155,19 +155,22 @@ std::vector<Use> Sizes::sizeReaders(const Shapes& shapes, ValueRef tensor) const
     return uses;
 }
 
-Sizes findSizes(const Shapes& shapes, const Progress& progress) {
+Sizes findSizes(const Shapes& shapes, const Progress& progress, const EarlierSizes& earlier) {
     const ModelIndex& index = *shapes.index;
     Sizes sizes{.bounded = findClamps(index)};
     std::vector<NodeRef> sizing;
     std::vector<ValueRef> wanted;
     for (const Clamp& clamp : sizes.bounded) wanted.insert(wanted.end(), {clamp.tensor, clamp.result});
-    for (NodeRef node = 0; node < std::ssize(index.nodes()); ++node) {
-        const IndexedNode& entry = index.node(node);
-        const std::vector<int32_t> slots = sizingSlots(*entry.node, index.standardOpset(entry.scope));
-        if (!slots.empty()) sizing.push_back(node);
-        for (const int32_t slot : slots) wanted.push_back(entry.input(slot));
+    for (ScopeRef scope = 0; scope < std::ssize(index.scopes()); ++scope) {
+        const int64_t opset = index.standardOpset(scope);
+        for (const NodeRef node : index.scope(scope).nodes) {
+            const std::vector<int32_t> slots = sizingSlots(index.node(node), opset);
+            if (!slots.empty()) sizing.push_back(node);
+            for (const int32_t slot : slots) wanted.push_back(index.node(node).input(slot));
+        }
     }
-    sizes.ranges = traceValueRanges(shapes, std::move(wanted), progress);
+    sizes.ranges = traceValueRanges(shapes, std::move(wanted), progress,
+                                    {earlier.shapes.get(), earlier.sizes ? &earlier.sizes->ranges : nullptr});
     std::unordered_map<ValueRef, size_t> rows;
     for (const NodeRef node : sizing) {
         for (const Role& role : Roles(shapes, sizes.ranges, node).find()) {

@@ -30,7 +30,13 @@ struct Sizes {
     std::vector<Use> sizeReaders(const Shapes& shapes, ValueRef tensor) const;
 };
 
-Sizes findSizes(const Shapes& shapes, const Progress& progress);
+// Those of another state of the model, with the shapes that they were found from. Both may be null.
+struct EarlierSizes {
+    std::shared_ptr<const Shapes> shapes;
+    std::shared_ptr<const Sizes> sizes;
+};
+
+Sizes findSizes(const Shapes& shapes, const Progress& progress, const EarlierSizes& earlier = {});
 
 // "input 'tokens'", "the default of input 'pads'", "RandomNormal 'noise'"
 std::string describeSource(const ModelIndex& index, ValueRef source);

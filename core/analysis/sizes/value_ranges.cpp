@@ -18,6 +18,10 @@ constexpr size_t kMostRepeatedVisits = 2'000'000;
 
 using Arguments = std::vector<Intervals>;
 
+bool ignoresValues(const IndexedNode& entry) {
+    return entry.is("Shape") || entry.is("Size");
+}
+
 // By ValueRef. Subgraphs and functions are traced whole, so all that they read counts too.
 std::vector<bool> findNeeded(const ModelIndex& index, std::vector<ValueRef> open) {
     for (const IndexedNode& entry : index.nodes()) {
@@ -33,27 +37,45 @@ std::vector<bool> findNeeded(const ModelIndex& index, std::vector<ValueRef> open
         if (value == kNone || isNeeded[value]) continue;
         isNeeded[value] = true;
         const NodeRef producer = index.value(value).producer;
-        if (producer != kNone && !index.node(producer).node->isOneOf({"Shape", "Size"}))
+        if (producer != kNone && !ignoresValues(index.node(producer)))
             open.append_range(index.node(producer).inputs);
     }
     return isNeeded;
 }
 
+// Where(Less(a, b), a, b) is how a Min of integers is written below opset 12.
+std::string_view effectiveOp(const ModelIndex& index, const IndexedNode& entry) {
+    const bool isWhere = entry.is("Where") && entry.input(0) != kNone;
+    const NodeRef producer = isWhere ? index.value(entry.input(0)).producer : kNone;
+    if (producer == kNone) return entry.op;
+    const IndexedNode& test = index.node(producer);
+    const bool isLess = test.op.starts_with("Less");
+    const bool sameOrder = test.input(0) == entry.input(1) && test.input(1) == entry.input(2);
+    const bool swapped = test.input(0) == entry.input(2) && test.input(1) == entry.input(1);
+    if ((!isLess && !test.op.starts_with("Greater")) || (!sameOrder && !swapped)) return entry.op;
+    return isLess == sameOrder ? "Min" : "Max";
+}
+
 class Tracer {
 public:
-    Tracer(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress)
+    Tracer(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress,
+           EarlierRanges earlier)
         : shapes_(shapes),
           index_(*shapes.index),
           progress_(progress),
           isNeeded_(findNeeded(index_, std::move(wanted))),
-          current_(index_.values().size()) {
-        result_.intervals.resize(current_.size());
+          current_(index_.values().size()),
+          earlier_(earlier) {
+        result_.intervals = IntervalTable(current_.size());
+        const ModelIndex* then = earlier.shapes ? earlier.shapes->index.get() : nullptr;
+        if (then && haveSameOpsets(*index_.model(), *then->model()) && !then->scope(kMainScope).hasCycle)
+            earlierNodes_ = matchNodes(index_, *then);
     }
 
     ValueRanges run() {
-        for (ValueRef ref = 0; ref < std::ssize(current_); ++ref) {
+        for (ValueRef ref = 0; ref < std::ssize(index_.values()); ++ref) {
             if (!isNeeded_[ref]) continue;
-            current_[ref] = unknown_;
+            current_.set(ref, unknown_);
             const Value& value = index_.value(ref);
             const bool isFed =
                 value.input && (index_.isOverridable(ref) || (!value.initializer && !value.sparse));
@@ -97,9 +119,9 @@ private:
             if (std::exchange(last, x.trail) != x.trail) extended = addStep(value, x.trail);
             x.trail = extended;
         }
-        Intervals& overall = result_.intervals[value];
-        overall = overall.empty() ? intervals : hull(overall, intervals);
-        current_[value] = std::move(intervals);
+        const bool isFirst = result_.intervals.view(value).empty();
+        result_.intervals.set(value, isFirst ? intervals : hull(result_.intervals[value], intervals));
+        current_.set(value, intervals);
     }
 
     Intervals get(ValueRef value) const { return value == kNone ? Intervals{Interval()} : current_[value]; }
@@ -203,27 +225,15 @@ private:
         return node.is("If") || node.is("SequenceMap") ? outputs : Arguments();
     }
 
-    // Where(Less(a, b), a, b) is how a Min of integers is written below opset 12.
-    std::string_view effectiveOp(const IndexedNode& entry) const {
-        const bool isWhere = entry.node->is("Where") && entry.input(0) != kNone;
-        const NodeRef producer = isWhere ? index_.value(entry.input(0)).producer : kNone;
-        if (producer == kNone) return entry.node->op;
-        const IndexedNode& test = index_.node(producer);
-        const bool isLess = test.node->op.starts_with("Less");
-        const bool sameOrder = test.input(0) == entry.input(1) && test.input(1) == entry.input(2);
-        const bool swapped = test.input(0) == entry.input(2) && test.input(1) == entry.input(1);
-        if ((!isLess && !test.node->op.starts_with("Greater")) || (!sameOrder && !swapped))
-            return entry.node->op;
-        return isLess == sameOrder ? "Min" : "Max";
-    }
-
     Arguments traceOperator(const IndexedNode& entry) {
         const std::vector<FactPtr> facts = shapes_.factsOf(entry.inputs);
         const Operands in{*entry.node, index_.standardOpset(entry.scope), facts};
-        std::vector<const Intervals*> inputs;
-        inputs.reserve(entry.inputs.size());
-        for (const ValueRef input : entry.inputs)
-            inputs.push_back(input == kNone ? nullptr : isNeeded_[input] ? &current_[input] : &unknown_);
+        Arguments given(entry.inputs.size());
+        std::vector<const Intervals*> inputs(entry.inputs.size());
+        for (size_t slot = 0; slot < inputs.size(); ++slot) {
+            const ValueRef input = entry.inputs[slot];
+            if (input != kNone) inputs[slot] = &(given[slot] = isNeeded_[input] ? current_[input] : unknown_);
+        }
         Arguments outputs;
         for (const ValueRef output : entry.outputs) {
             if (output == kNone) {
@@ -234,14 +244,47 @@ private:
                 outputs.push_back(
                     {{entry.node->real("low", 0), entry.node->real("high", 1), source(output).trail}});
             } else {
-                outputs.push_back(
-                    inferIntervals({in, inputs, effectiveOp(entry)}, outputs.size(), shapes_.fact(output)));
+                outputs.push_back(inferIntervals({in, inputs, effectiveOp(index_, entry)}, outputs.size(),
+                                                 shapes_.fact(output)));
             }
         }
         return outputs;
     }
 
+    // A trail is a number in one result only, so what has one is traced again.
+    bool reuse(NodeRef ref) {
+        if (earlierNodes_.empty() || earlierNodes_[ref] == kNone) return false;
+        const ModelIndex& lastIndex = *earlier_.shapes->index;
+        const IntervalTable& last = earlier_.ranges->intervals;
+        const IndexedNode& entry = index_.node(ref);
+        const IndexedNode& before = lastIndex.node(earlierNodes_[ref]);
+        const auto isPlain = [](const IndexedNode& node) {
+            return node.scope == kMainScope && node.bodies.empty() && node.callee == kNone;
+        };
+        const auto wasFixed = [&](ValueRef value) {
+            return value == kNone || (!last.view(value).empty() &&
+                                      std::ranges::none_of(last.view(value), &Interval::isRunTime));
+        };
+        const auto isAsBefore = [&](ValueRef now, ValueRef then) {
+            return now == kNone ||
+                   (wasFixed(then) && std::ranges::equal(current_.view(now), last.view(then)));
+        };
+        if (!isPlain(entry) || !isPlain(before) || !std::ranges::all_of(before.outputs, wasFixed) ||
+            !shapes_.agreeWith(*earlier_.shapes, entry.inputs, before.inputs) ||
+            !shapes_.agreeWith(*earlier_.shapes, entry.outputs, before.outputs) ||
+            !(std::ranges::equal(entry.inputs, before.inputs, isAsBefore) || ignoresValues(entry)) ||
+            effectiveOp(index_, entry) != effectiveOp(lastIndex, before))
+            return false;
+        for (const auto [now, then] : std::views::zip(entry.outputs, before.outputs)) {
+            if (now == kNone) continue;
+            current_.set(now, last.view(then));
+            result_.intervals.set(now, last.view(then));
+        }
+        return true;
+    }
+
     void trace(NodeRef ref) {
+        if (reuse(ref)) return;
         const IndexedNode& entry = index_.node(ref);
         Arguments outputs;
         if (entry.callee == kNone) {
@@ -264,7 +307,9 @@ private:
     const Progress& progress_;
     const Intervals unknown_ = {Interval()};
     std::vector<bool> isNeeded_;
-    std::vector<Intervals> current_;  // In the running call or iteration.
+    IntervalTable current_;  // In the running call or iteration.
+    EarlierRanges earlier_;
+    std::vector<NodeRef> earlierNodes_;  // By NodeRef. Empty if nothing can be kept.
     ValueRanges result_;
     std::vector<ScopeRef> calls_;
     size_t visits_ = 0;
@@ -286,11 +331,12 @@ std::vector<ValueRef> ValueRanges::path(Trail trail) const {
     return once;
 }
 
-ValueRanges traceValueRanges(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress) {
-    return Tracer(shapes, std::move(wanted), progress).run();
+ValueRanges traceValueRanges(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress,
+                             EarlierRanges earlier) {
+    return Tracer(shapes, std::move(wanted), progress, earlier).run();
 }
 
-bool hasNoTripLimit(const IndexedNode& loop, std::span<const Intervals> intervals) {
+bool hasNoTripLimit(const IndexedNode& loop, const IntervalTable& intervals) {
     if (loop.input(0) == kNone) return true;
     const Interval trips = hull(intervals[loop.input(0)]);
     return !trips.isRunTime() && isNoCap(trips.low, ElementType::Int64);

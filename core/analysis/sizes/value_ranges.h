@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/shapes/shapes.h"
-#include "core/analysis/sizes/interval.h"
+#include "core/analysis/sizes/interval_table.h"
 
 namespace scalpel {
 
@@ -13,16 +13,23 @@ struct ValueRanges {
         Trail previous = kNoTrail;
     };
 
-    std::vector<Intervals> intervals;  // By ValueRef. Empty for the others, and for what is never computed.
-    std::vector<Step> steps;           // By Trail.
+    IntervalTable intervals;  // Empty for the others, and for what is never computed.
+    std::vector<Step> steps;  // By Trail.
 
     // The tensors that a value has come through, its source first.
     std::vector<ValueRef> path(Trail trail) const;
 };
 
-ValueRanges traceValueRanges(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress);
+struct EarlierRanges {
+    const Shapes* shapes = nullptr;
+    const ValueRanges* ranges = nullptr;
+};
+
+// A node keeps its `earlier` result if its inputs have not changed, and do not come from run-time data.
+ValueRanges traceValueRanges(const Shapes& shapes, std::vector<ValueRef> wanted, const Progress& progress,
+                             EarlierRanges earlier = {});
 
 // Whether a Loop's trip count sets no limit, as exporters write a while loop.
-bool hasNoTripLimit(const IndexedNode& loop, std::span<const Intervals> intervals);
+bool hasNoTripLimit(const IndexedNode& loop, const IntervalTable& intervals);
 
 }  // namespace scalpel

@@ -12,7 +12,7 @@ constexpr size_t kFewestNodes = 3;
 
 class Gatherer {
 public:
-    Gatherer(ModuleTree& tree, const std::vector<std::vector<NodeRef>>& contents, int module)
+    Gatherer(ModuleTree& tree, const Groups<NodeRef>& contents, int module)
         : tree_(tree), contents_(contents), module_(module) {}
 
     void gather() {
@@ -24,6 +24,7 @@ public:
         for (const NodeRef node : contents_[module_]) {
             if (isLoose(node)) continue;
             tree_.forEachProducer(node, [&](NodeRef producer) {
+                if (!isLoose(producer)) return;
                 const auto [entry, isNew] = firstNeeds_.try_emplace(producer, INT32_MAX);
                 entry->second = std::min(entry->second, stretchOf(node).first);
             });
@@ -67,7 +68,7 @@ private:
     }
 
     ModuleTree& tree_;
-    const std::vector<std::vector<NodeRef>>& contents_;
+    const Groups<NodeRef>& contents_;
     int module_;
     std::unordered_map<NodeRef, int> firstNeeds_;  // The position of the first box that reads the node.
 };
@@ -75,7 +76,7 @@ private:
 }  // namespace
 
 void gatherBookkeeping(ModuleTree& tree) {
-    const std::vector<std::vector<NodeRef>> contents = tree.contents();
+    const Groups<NodeRef> contents = tree.contents();
     std::set<int> parents;
     for (int module = kRoot + 1; module < std::ssize(contents); ++module) {
         if (contents[module].size() > 1) parents.insert(tree.modules[module].parent);

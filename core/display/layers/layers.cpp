@@ -106,7 +106,7 @@ private:
     }
 
     const ModuleTree& tree_;
-    std::vector<std::vector<NodeRef>> contents_;
+    Groups<NodeRef> contents_;
     std::vector<std::vector<int>> children_;
     std::vector<int> layerOf_;
     bool isLarge_;
@@ -115,14 +115,19 @@ private:
 
 }  // namespace
 
-Layers findLayers(const ModelIndex& index, ScopeRef scope) {
+Layers findLayers(const ModelIndex& index, ScopeRef scope, const Layers* earlier,
+                  const ModelIndex* earlierIndex) {
+    const auto named = std::make_shared<NamedModules>(
+        readNamedModules(index, scope, earlier ? earlier->named.get() : nullptr, earlierIndex));
     ModuleTree tree(index, scope);
-    addNamedModules(tree);
+    addNamedModules(tree, *named);
     addRepeatedBlocks(tree);
     addStacks(tree);
     const bool opensClosed = isLarge(tree);
     if (opensClosed) gatherBookkeeping(tree);
-    return Collector(tree, opensClosed).collect();
+    Layers layers = Collector(tree, opensClosed).collect();
+    layers.named = named;
+    return layers;
 }
 
 }  // namespace scalpel

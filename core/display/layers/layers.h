@@ -21,14 +21,19 @@ struct Layer {
     bool isBookkeeping = false;  // It only computes shapes and masks.
 };
 
+struct NamedModules;
+
 struct Layers {
     std::vector<Layer> all;
     std::vector<int> innermost;  // By NodeRef, or -1.
     // In a large graph, the names of the modules that are only one node and stand among closed layers.
     std::unordered_map<NodeRef, std::string> roles;
+    std::shared_ptr<const NamedModules> named;  // What the nodes' names said, for the next edit.
 };
 
 // A small graph opens flat. Of a large one, only the layers that hold much of it are open, and no stack is.
-Layers findLayers(const ModelIndex& index, ScopeRef scope);
+// The `earlier` layers are those of the same graph in `earlierIndex`.
+Layers findLayers(const ModelIndex& index, ScopeRef scope, const Layers* earlier = nullptr,
+                  const ModelIndex* earlierIndex = nullptr);
 
 }  // namespace scalpel

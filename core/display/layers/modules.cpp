@@ -23,7 +23,7 @@ bool isActivationInput(const Value& value) {
 Part findPart(const ModuleTree& tree, const std::vector<bool>& carriesData, NodeRef ref) {
     const ModelIndex& index = tree.index;
     const IndexedNode& entry = index.node(ref);
-    if (entry.node->isOneOf({"Shape", "Size"})) return Part::Bookkeeping;
+    if (entry.is("Shape") || entry.is("Size")) return Part::Bookkeeping;
     const auto isData = [&](ValueRef input) {
         if (input == kNone) return false;
         const NodeRef producer = index.value(input).producer;
@@ -32,13 +32,13 @@ Part findPart(const ModuleTree& tree, const std::vector<bool>& carriesData, Node
     };
     if (std::ranges::any_of(entry.inputs, isData) || std::ranges::any_of(entry.captures, isData))
         return Part::Data;
-    const TensorPtr table = entry.node->op.starts_with("Gather") || entry.node->op.starts_with("Embed")
-                                ? weightAt(index, entry.input(entry.node->op.starts_with("Embed") ? 2 : 0))
+    const TensorPtr table = entry.op.starts_with("Gather") || entry.op.starts_with("Embed")
+                                ? weightAt(index, entry.input(entry.op.starts_with("Embed") ? 2 : 0))
                                 : nullptr;
     const bool isEmbedding = table && table->element != ElementType::Int64 &&
                              table->element != ElementType::Bool &&
                              elementCount(table->dims) >= kSmallestTable;
-    return isEmbedding || entry.node->is("OneHot") ? Part::Data : Part::Bookkeeping;
+    return isEmbedding || entry.is("OneHot") ? Part::Data : Part::Bookkeeping;
 }
 
 }  // namespace
@@ -49,8 +49,7 @@ TensorPtr weightAt(const ModelIndex& index, ValueRef input) {
     if (value.initializer) return *value.initializer;
     if (value.producer == kNone) return nullptr;
     const IndexedNode& maker = index.node(value.producer);
-    const bool passesOn =
-        maker.input(0) != kNone && (maker.node->is("Identity") || isQuantiserNode(*maker.node));
+    const bool passesOn = maker.input(0) != kNone && (maker.is("Identity") || isQuantiserNode(maker));
     return index.storedValue(passesOn ? maker.input(0) : input);
 }
 
@@ -65,12 +64,12 @@ ModuleTree::ModuleTree(const ModelIndex& modelIndex, ScopeRef ref)
     std::vector<bool> carriesData(index.nodes().size());
     for (const NodeRef node : scope.order) {
         const IndexedNode& entry = index.node(node);
-        if (entry.node->is("Constant") || (entry.node->is("Identity") && entry.input(0) != kNone &&
-                                           index.value(entry.input(0)).initializer))
+        if (entry.is("Constant") ||
+            (entry.is("Identity") && entry.input(0) != kNone && index.value(entry.input(0)).initializer))
             continue;
         const Part part = findPart(*this, carriesData, node);
         carriesData[node] = part == Part::Data;
-        if (!isQuantiserNode(*entry.node)) parts[node] = part;
+        if (!isQuantiserNode(entry)) parts[node] = part;
     }
 }
 
@@ -105,13 +104,14 @@ std::optional<int> ModuleTree::moduleOfReaders(NodeRef node) const {
     return common;
 }
 
-std::vector<std::vector<NodeRef>> ModuleTree::contents() const {
-    std::vector<std::vector<NodeRef>> nodes(modules.size());
-    for (const NodeRef node : scope.order) {
-        for (int at = parts[node] == Part::Hidden ? -1 : homes[node]; at >= 0; at = modules[at].parent)
-            nodes[at].push_back(node);
-    }
-    return nodes;
+Groups<NodeRef> ModuleTree::contents() const {
+    return {modules.size(), [&](const auto& add) {
+                for (const NodeRef node : scope.order) {
+                    for (int at = parts[node] == Part::Hidden ? -1 : homes[node]; at >= 0;
+                         at = modules[at].parent)
+                        add(at, node);
+                }
+            }};
 }
 
 }  // namespace scalpel

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "core/model/index.h"
 
 // The tree that layers are made from, and the steps that grow it. Private to this folder.
@@ -47,7 +49,7 @@ struct ModuleTree {
     std::optional<int> moduleOfReaders(NodeRef node) const;
 
     // By module: the nodes that have a box, at any depth, in order.
-    std::vector<std::vector<NodeRef>> contents() const;
+    Groups<NodeRef> contents() const;
 
     template <class Visit>
     void forEachProducer(NodeRef node, const Visit& visit) const {
@@ -60,7 +62,18 @@ struct ModuleTree {
     }
 };
 
-void addNamedModules(ModuleTree& tree);
+// The modules that the nodes name. Those of nodes that an edit has removed stay, and are empty.
+struct NamedModules {
+    ScopeRef scope = kNone;
+    std::vector<Module> modules = {Module()};
+    std::map<std::pair<int, std::string>, int> children;  // By parent and name.
+    std::vector<int> ofNodes;  // By NodeRef. -1 if it names none, or lies in another graph.
+};
+
+// Only the nodes that `earlierIndex` lacks are read, if `earlier` is not null.
+NamedModules readNamedModules(const ModelIndex& index, ScopeRef scope, const NamedModules* earlier,
+                              const ModelIndex* earlierIndex);
+void addNamedModules(ModuleTree& tree, const NamedModules& named);
 void addRepeatedBlocks(ModuleTree& tree);
 void addStacks(ModuleTree& tree);
 void gatherBookkeeping(ModuleTree& tree);

@@ -29,7 +29,7 @@ StringList itemsOf(std::string_view list) {
 
 class Namer {
 public:
-    explicit Namer(ModuleTree& tree) : tree_(tree) {}
+    explicit Namer(NamedModules& named) : named_(named) {}
 
     std::optional<int> moduleOf(const Node& node) {
         const std::string_view scopes = listInMetadata(node.other, "pkg.torch.onnx.name_scopes");
@@ -58,29 +58,44 @@ private:
             if (name.empty()) continue;
             if (areWholePaths && depth > 0 && name.starts_with(names[depth - 1] + '.'))
                 name.erase(0, names[depth - 1].size() + 1);
-            const auto [entry, isNew] = children_.try_emplace({module, name});
+            const auto [entry, isNew] =
+                named_.children.try_emplace({module, name}, std::ssize(named_.modules));
             const std::string type =
                 depth < classes.size() ? classes[depth].substr(classes[depth].rfind('.') + 1) : "";
-            if (isNew) entry->second = tree_.add({name, type, module});
+            if (isNew) named_.modules.push_back({name, type, module});
             module = entry->second;
         }
         return module;
     }
 
-    ModuleTree& tree_;
+    NamedModules& named_;
     std::unordered_map<std::string_view, int> byPath_;
-    std::map<std::pair<int, std::string>, int> children_;
 };
 
 }  // namespace
 
-void addNamedModules(ModuleTree& tree) {
-    Namer namer(tree);
+NamedModules readNamedModules(const ModelIndex& index, ScopeRef scope, const NamedModules* earlier,
+                              const ModelIndex* earlierIndex) {
+    NamedModules named = earlier ? *earlier : NamedModules();
+    named.scope = scope;
+    named.ofNodes.assign(index.nodes().size(), -1);
+    const std::vector<NodeRef> shared = earlier ? matchNodes(index, *earlierIndex) : std::vector<NodeRef>();
+    Namer namer(named);
+    for (const NodeRef node : index.scope(scope).order) {
+        const bool isKnown =
+            earlier && shared[node] != kNone && earlierIndex->node(shared[node]).scope == earlier->scope;
+        named.ofNodes[node] =
+            isKnown ? earlier->ofNodes[shared[node]] : namer.moduleOf(*index.node(node).node).value_or(-1);
+    }
+    return named;
+}
+
+void addNamedModules(ModuleTree& tree, const NamedModules& named) {
+    tree.modules = named.modules;
     std::vector<NodeRef> unplaced;
     for (const NodeRef node : tree.scope.order) {
-        const std::optional<int> module = namer.moduleOf(*tree.index.node(node).node);
-        tree.homes[node] = module.value_or(kRoot);
-        if (!module) unplaced.push_back(node);
+        tree.homes[node] = std::max(named.ofNodes[node], kRoot);
+        if (named.ofNodes[node] < 0) unplaced.push_back(node);
     }
     // A few nodes without a scope belong to their readers. A whole model does not belong to its last step.
     const auto hasBox = [&](NodeRef node) { return tree.parts[node] != Part::Hidden; };

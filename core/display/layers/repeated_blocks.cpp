@@ -79,7 +79,7 @@ std::vector<int> countCrossings(const ModuleTree& tree, const std::vector<NodeRe
 void addBlocksIn(ModuleTree& tree, int module, const std::vector<NodeRef>& nodes) {
     std::vector<size_t> ops(nodes.size());
     std::ranges::transform(nodes, ops.begin(), [&](NodeRef node) {
-        return std::hash<std::string>()(tree.index.node(node).node->op);
+        return std::hash<std::string_view>()(tree.index.node(node).op);
     });
     const auto hasWeight = [&](NodeRef node) {
         return std::ranges::any_of(tree.index.node(node).inputs, [&](ValueRef input) {
@@ -121,7 +121,7 @@ void addBlocksIn(ModuleTree& tree, int module, const std::vector<NodeRef>& nodes
 
 void addRepeatedBlocks(ModuleTree& tree) {
     // A module of one node, as each Keras layer is, groups nothing.
-    const std::vector<std::vector<NodeRef>> contents = tree.contents();
+    const Groups<NodeRef> contents = tree.contents();
     std::map<int, std::vector<NodeRef>> loose;
     for (const NodeRef node : tree.scope.order) {
         int home = tree.homes[node];

@@ -17,7 +17,7 @@ size_t signatureOf(const ModuleTree& tree, std::span<const NodeRef> nodes) {
     size_t sum = 0;
     for (const NodeRef node : nodes) {
         if (tree.parts[node] != Part::Data) continue;
-        size_t hash = std::hash<std::string>()(tree.index.node(node).node->op);
+        size_t hash = std::hash<std::string_view>()(tree.index.node(node).op);
         for (const ValueRef input : tree.index.node(node).inputs) {
             const TensorPtr weight = weightAt(tree.index, input);
             if (!weight || weight->dims.size() < 2) continue;
@@ -41,10 +41,14 @@ std::vector<NodeRef> findNodesBetween(const ModuleTree& tree, int parent, const 
                 visit(tree.positions[producer] - first);
         });
     };
+    std::vector<std::optional<bool>> isInMember(tree.modules.size());
     for (size_t at = 0; at < nodes.size(); ++at) {
-        isMember[at] = members.contains(tree.childHolding(parent, nodes[at]));
+        std::optional<bool>& known = isInMember[tree.homes[nodes[at]]];
+        if (!known) known = members.contains(tree.childHolding(parent, nodes[at]));
+        isMember[at] = *known;
         follows[at] = isMember[at] && tree.parts[nodes[at]] != Part::Hidden;
-        forEachEarlier(at, [&](size_t earlier) { follows[at] = follows[at] || follows[earlier]; });
+        if (!follows[at])
+            forEachEarlier(at, [&](size_t earlier) { follows[at] = follows[at] || follows[earlier]; });
     }
     std::vector<NodeRef> between;
     for (size_t at = nodes.size(); at-- > 0;) {
@@ -54,8 +58,8 @@ std::vector<NodeRef> findNodesBetween(const ModuleTree& tree, int parent, const 
     return between;
 }
 
-void tryStacking(ModuleTree& tree, const std::vector<std::vector<NodeRef>>& contents, int parent,
-                 const std::string& stem, const std::set<int>& members) {
+void tryStacking(ModuleTree& tree, const Groups<NodeRef>& contents, int parent, const std::string& stem,
+                 const std::set<int>& members) {
     std::map<int, size_t> signatures;
     std::map<size_t, size_t> counts;
     int first = INT32_MAX;
@@ -88,7 +92,7 @@ void tryStacking(ModuleTree& tree, const std::vector<std::vector<NodeRef>>& cont
 }  // namespace
 
 void addStacks(ModuleTree& tree) {
-    const std::vector<std::vector<NodeRef>> contents = tree.contents();
+    const Groups<NodeRef> contents = tree.contents();
     std::map<std::pair<int, std::string>, std::set<int>> numbered;
     for (int module = kRoot + 1; module < std::ssize(contents); ++module) {
         const std::string& name = tree.modules[module].name;

@@ -67,7 +67,7 @@ std::vector<Use> readersTowardsSizes(const ModelIndex& index, const Sizes& sizes
         leads[producer] = true;
         open.append_range(index.node(producer).inputs);
     }
-    std::vector<Use> uses = index.value(tensor).uses;
+    std::vector<Use> uses(std::from_range, index.value(tensor).uses);
     std::erase_if(uses, [&](const Use& use) { return !leads[use.reader]; });
     return uses;
 }
@@ -143,7 +143,7 @@ private:
                 formatted("{} needs no bound. It gets one all the same.", quote(address)));
         }
         request.coversGraphOutputs = allReaders_ || request.readers.empty();
-        if (request.coversGraphOutputs) request.readers = index.value(tensor).uses;
+        if (request.coversGraphOutputs) request.readers.assign_range(index.value(tensor).uses);
         insertClamp(draft_, request);
         if (!draft_.shapes().fact(tensor).followedCount() && !direct.empty()) {
             draft_.report.warnings.push_back(
@@ -158,8 +158,8 @@ private:
     // Readers that the existing clamp does not feed yet, and now should.
     void extend(const Clamp& clamp) {
         const ModelIndex& index = draft_.index();
-        std::vector<Use> uses = allReaders_ ? index.value(clamp.tensor).uses
-                                            : draft_.sizes().sizeReaders(draft_.shapes(), clamp.tensor);
+        std::vector<Use> uses = draft_.sizes().sizeReaders(draft_.shapes(), clamp.tensor);
+        if (allReaders_) uses.assign_range(index.value(clamp.tensor).uses);
         std::erase_if(uses, [&](const Use& use) {
             return use.reader == clamp.node || std::ranges::contains(clamp.helpers, use.reader);
         });

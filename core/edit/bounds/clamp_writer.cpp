@@ -130,7 +130,7 @@ void changeClamp(Draft& draft, const Clamp& clamp, Number bound) {
         return;
     }
     // Another tool has folded the limit, or shared it with other nodes.
-    std::vector<Use> uses = stored.uses;
+    std::vector<Use> uses(std::from_range, stored.uses);
     std::erase_if(uses, [&](const Use& use) {
         return use.reader != clamp.node && !std::ranges::contains(clamp.helpers, use.reader);
     });

@@ -49,7 +49,7 @@ void retypeInput(Draft& draft, const std::string& name, ElementType to) {
     const ModelIndex& index = draft.index();
     const Value& input = index.value(requireFedInput(index, name));
     const ElementType from = input.input->type.element;
-    std::vector<Use> readers = input.uses;
+    std::vector<Use> readers(std::from_range, input.uses);
     std::erase_if(readers, [&](const Use& use) { return takesAsItIs(index, use, from, to); });
     if (!readers.empty())
         rewire(draft, readers, StepBuilder(draft, startOf(kMainScope), name, "convert").cast(name, from));

@@ -186,7 +186,7 @@ private:
             const auto isUnread = [&](ValueRef value) {
                 return value != kNone && index.value(value).uses.empty();
             };
-            const std::vector<ValueRef>& results = index.node(node).outputs;
+            const std::span<const ValueRef> results = index.node(node).outputs;
             if (std::ranges::all_of(results, isUnread)) needed.append_range(results);
         }
         const std::vector<bool> isNeeded =

@@ -25,13 +25,6 @@ struct Batch {
     bool callsFunctions = false;  // Or may, from a subgraph.
 };
 
-std::vector<ValueRef> valuesReadBy(const IndexedNode& entry) {
-    std::vector<ValueRef> read = entry.inputs;
-    read.append_range(entry.captures);
-    std::erase(read, kNone);
-    return read;
-}
-
 Node withNumberedValues(const ModelIndex& index, const IndexedNode& entry) {
     Renames captured;
     for (const ValueRef value : entry.captures) captured.emplace(index.value(value).name, nameOf(value));
@@ -54,14 +47,14 @@ Batch assemble(const ModelIndex& index, std::span<const ConstantEvaluator::Task>
     };
     for (const auto& task : tasks) {
         // What follows a node that failed is left out.
-        if (!std::ranges::all_of(valuesReadBy(index.node(task.node)), isAvailable)) continue;
+        if (!std::ranges::all_of(index.node(task.node).reads(), isAvailable)) continue;
         batch.nodes.push_back(task.node);
         // With the makers of the containers that it reads. The runtime sorts the nodes.
         for (std::vector<NodeRef> open = {task.node}; !open.empty();) {
             const IndexedNode& entry = index.node(open.back());
             open.pop_back();
             batch.callsFunctions |= entry.callee != kNone || !entry.bodies.empty();
-            for (const ValueRef input : valuesReadBy(entry)) {
+            for (const ValueRef input : entry.reads()) {
                 if (!defined.insert(input).second) continue;
                 if (containers.contains(input)) {
                     open.push_back(index.value(input).producer);

@@ -66,7 +66,7 @@ bool fuseTransposed(Fuser& f) {
 }
 
 bool fuseSliced(Fuser& f) {
-    const std::vector<ValueRef>& parts = f.at.entry().inputs;
+    const std::span<const ValueRef> parts = f.at.entry().inputs;
     const auto block = static_cast<int64_t>(std::sqrt(parts.size()));
     const int64_t axis = f.at.node().integer("axis", 0);
     if (block < 2 || block * block != std::ssize(parts) || (axis != 1 && axis != -3)) return false;

@@ -83,7 +83,7 @@ int64_t BatchMover::outerFactorOf(ValueRef value) const {
         const auto known = outerFactors_.find(index.value(value).name);
         if (known != outerFactors_.end()) return known->second;
         if (index.value(value).producer == kNone) break;
-        const std::vector<ValueRef>& inputs = index.node(index.value(value).producer).inputs;
+        const std::span<const ValueRef> inputs = index.node(index.value(value).producer).inputs;
         const auto earlier = std::ranges::find(inputs, merged, batchDim);
         if (earlier == inputs.end()) break;
         value = *earlier;

@@ -36,7 +36,7 @@ void castForReaders(Draft& draft, ValueRef ref) {
     const Value& input = draft.index().value(ref);
     const Type& old = input.input->type;
     if (!old.isKnown() || !old.isTensor()) return;
-    std::vector<Use> readers = input.uses;
+    std::vector<Use> readers(std::from_range, input.uses);
     std::erase_if(readers, [&](const Use& use) {
         return draft.index().node(use.reader).node->isOneOf({"Cast", "Shape", "Size"});
     });

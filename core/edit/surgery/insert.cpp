@@ -21,7 +21,7 @@ void insertNode(Draft& draft, const Insertion& settings) {
     const ModelIndex& index = before->index();
     const ValueRef tensor = settings.tensor;
     const Value& value = index.value(tensor);
-    std::vector<Use> uses = value.uses;
+    std::vector<Use> uses(std::from_range, value.uses);
     ScopeRef scope = value.scope;
     const bool takesAll = !settings.readers;
     if (!takesAll) {

@@ -90,7 +90,7 @@ Boundary boundaryOf(const ModelIndex& index, std::span<const NodeRef> nodes) {
         if (isOuter && !index.constant(input) && !std::ranges::contains(boundary.inputs, input))
             boundary.inputs.push_back(input);
     };
-    if (nodes.size() == 1) boundary.inputs = index.node(nodes.front()).inputs;
+    if (nodes.size() == 1) boundary.inputs.assign_range(index.node(nodes.front()).inputs);
     for (const NodeRef node : nodes) {
         std::ranges::for_each(index.node(node).inputs, addIfOuter);
         std::ranges::for_each(index.node(node).captures, addIfOuter);

@@ -34,7 +34,7 @@ std::vector<ValueRef> resultSlots(const ModelIndex& index, std::span<const NodeR
         nodes.size() == 1 || (std::ranges::all_of(read, isOfOld) && (isSameOperator || isKindred));
     if (!standsForOld) return read;
 
-    std::vector<ValueRef> slots = old.outputs;
+    std::vector<ValueRef> slots(std::from_range, old.outputs);
     for (ValueRef& slot : slots) {
         if (!std::ranges::contains(read, slot)) slot = kNone;
     }

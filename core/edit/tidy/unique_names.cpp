@@ -14,7 +14,7 @@ void renameSecondDefinition(Draft& draft, ValueRef ref) {
     const ValueRef first = index.lookUp(second.scope, second.name);
     const std::string name = draft.freshName(std::string(second.name));
     renameResult(draft, ref, name);
-    std::vector<Use> later = index.value(first).uses;
+    std::vector<Use> later(std::from_range, index.value(first).uses);
     std::erase_if(later, [&](const Use& use) { return readerInScope(index, first, use) <= second.producer; });
     rewire(draft, later, name);
 }

@@ -20,7 +20,7 @@ void selectNextTensor(Document& document) {
                                                                      : value.producer;
     }
     if (node == kNone) return;
-    std::vector<ValueRef> tensors = index.node(node).outputs;
+    std::vector<ValueRef> tensors(std::from_range, index.node(node).outputs);
     std::erase(tensors, kNone);
     std::ranges::copy_if(index.node(node).inputs, std::back_inserter(tensors),
                          [&](ValueRef input) { return index.storedValue(input) != nullptr; });
