@@ -34,7 +34,7 @@ scalpel_core_part(edit PRECOMPILE edit/declaration.h PUBLIC scalpel_proof PRIVAT
 scalpel_core_part(workflow LIKE edit PUBLIC scalpel_edit scalpel_gradient scalpel_target scalpel_display
                   PRIVATE ${json} absl::strings)
 scalpel_core_part(layout LIKE base PUBLIC scalpel_worker
-                  PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN} absl::flat_hash_map absl::inlined_vector)
+                  PRIVATE PkgConfig::Graphviz ${GRAPHVIZ_DOT_PLUGIN} absl::inlined_vector)
 scalpel_core_part(display PRECOMPILE display/picture.h PUBLIC scalpel_analysis scalpel_layout)
 
 target_include_directories(scalpel_runtime SYSTEM PRIVATE ${ONNXRUNTIME_INCLUDE_DIR})

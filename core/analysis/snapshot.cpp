@@ -34,7 +34,12 @@ const Sizes& Snapshot::sizes(const Progress& progress) const {
     const std::scoped_lock lock(mutex_);
     if (sizes_) return *sizes_;
     const Latest earlier = latest();
-    sizes_ = std::make_shared<Sizes>(findSizes(shapes(progress), progress, earlier.sizes));
+    const Shapes& own = shapes(progress);
+    // Marking an output is the commonest edit. It leaves every value its number, and mostly its fact.
+    const Shapes* then = earlier.sizes.shapes.get();
+    const bool isSame =
+        then && then->facts == own.facts && differOnlyInOutputs(*then->index->model(), *model());
+    sizes_ = isSame ? earlier.sizes.sizes : std::make_shared<Sizes>(findSizes(own, progress, earlier.sizes));
     const std::scoped_lock latestLock(latestMutex_);
     latest_.sizes = {shapes_, sizes_};
     return *sizes_;

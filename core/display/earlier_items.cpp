@@ -34,6 +34,7 @@ int EarlierItems::findItem(NodeRef node) const {
     const IndexedNode& now = shapes_.index->node(node);
     const IndexedNode& then = earlierShapes_->index->node(earlierNodes_[node]);
     const auto isStoredAlike = [&](ValueRef own, ValueRef earlier) {
+        if (own == kNone || shapes_.facts[own] == earlierShapes_->facts[earlier]) return true;
         const void* storage = storageOf(*shapes_.index, own);
         return storage == storageOf(*earlierShapes_->index, earlier) &&
                (!storage || shapes_.agreeWith(*earlierShapes_, {&own, 1}, {&earlier, 1}));

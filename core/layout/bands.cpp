@@ -1,6 +1,5 @@
 #include "core/layout/bands.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -29,9 +28,9 @@ double loadOf(const Grid& grid, int row) {
 // neither has to wait for the other.
 std::vector<int> exitsOf(const Grid& grid, int row) {
     if (row < 0) return {};
-    std::vector<int> exits = grid.rows[row];
-    std::erase_if(exits, [&](int cell) { return grid.cells[cell].edgesOut.empty(); });
-    std::ranges::stable_sort(exits, {}, [&](int cell) { return grid.cells[cell].originRow; });
+    std::vector<int> exits(std::from_range, grid.rows[row]);
+    std::erase_if(exits, [&](int cell) { return grid.edgesOut[cell].empty(); });
+    std::ranges::sort(exits, {}, [&](int cell) { return std::pair(grid.cells[cell].originRow, cell); });
     return exits;
 }
 
@@ -44,7 +43,8 @@ int chooseEnd(const Grid& grid, int firstRow) {
         load += loadOf(grid, row);
         if (load > kHeaviestBand && best >= 0) return best;
         if (load < kLightestBand) continue;
-        const size_t crossing = exitsOf(grid, row).size();
+        const size_t crossing =
+            std::ranges::count_if(grid.rows[row], [&](int cell) { return !grid.edgesOut[cell].empty(); });
         if (crossing <= fewest) {
             fewest = crossing;
             best = row + 1;
@@ -55,21 +55,24 @@ int chooseEnd(const Grid& grid, int firstRow) {
 }
 
 // Straight lines matter most where they are long, and then along a chain of boxes.
-int32_t weightOf(const Cell& from, const Cell& to) {
+int32_t weightOf(const Grid& grid, const Edge& edge) {
+    const Cell& from = grid.cells[edge.from];
+    const Cell& to = grid.cells[edge.to];
     const bool fromPasses = from.kind == Cell::Kind::Dummy;
     const bool toPasses = to.kind == Cell::Kind::Dummy;
     if (fromPasses || toPasses) return fromPasses && toPasses ? 12 : 1;
     if (from.size.isSpine && to.size.isSpine) return 60;
-    if (from.edgesIn.empty() || to.edgesOut.empty()) return 2;
-    return from.edgesOut.size() == 1 && to.edgesIn.size() == 1 ? 6 : 3;
+    if (grid.edgesIn[edge.from].empty() || grid.edgesOut[edge.to].empty()) return 2;
+    return grid.edgesOut[edge.from].size() == 1 && grid.edgesIn[edge.to].size() == 1 ? 6 : 3;
 }
 
+// `local` is by cell, and is all -1 before and after.
 Piece makePiece(const Grid& grid, int firstRow, std::vector<int> cells, std::vector<int> entries,
-                std::span<const int> exits) {
+                std::span<const int> exits, std::vector<int32_t>& local) {
     Piece piece{std::move(cells), std::move(entries)};
     auto& [nodes, edges] = piece.request;
-    absl::flat_hash_map<int, int32_t> local;
-    local.reserve(piece.cells.size() + piece.entries.size());
+    nodes.reserve(piece.cells.size() + piece.entries.size() + exits.size());
+    edges.reserve(2 * nodes.capacity());
     const auto addNode = [&](const Cell& cell, int row) {
         nodes.push_back(
             {row - firstRow, static_cast<int32_t>(std::ceil(cell.size.width + 2 * marginOf(cell)))});
@@ -81,11 +84,9 @@ Piece makePiece(const Grid& grid, int firstRow, std::vector<int> cells, std::vec
         if (cell != piece.entries.front()) edges.push_back({port - 1, port, 1});
     }
     for (const int cell : piece.cells) {
-        for (const int edge : grid.cells[cell].edgesIn) {
-            const auto from = local.find(grid.edges[edge].from);
-            if (from != local.end())
-                edges.push_back(
-                    {from->second, local[cell], weightOf(grid.cells[from->first], grid.cells[cell])});
+        for (const int edge : grid.edgesIn[cell]) {
+            const int32_t from = local[grid.edges[edge].from];
+            if (from >= 0) edges.push_back({from, local[cell], weightOf(grid, grid.edges[edge])});
         }
     }
     for (const int cell : exits) {
@@ -93,6 +94,8 @@ Piece makePiece(const Grid& grid, int firstRow, std::vector<int> cells, std::vec
         edges.push_back({local[cell], port, 12});
         if (cell != exits.front()) edges.push_back({port - 1, port, 1});
     }
+    for (const int cell : piece.cells) local[cell] = -1;
+    for (const int cell : piece.entries) local[cell] = -1;
     return piece;
 }
 
@@ -106,31 +109,32 @@ std::vector<std::vector<int>> cutIntoStrips(const Grid& grid, const Band& band, 
             const int index = open.back();
             open.pop_back();
             const Cell& cell = grid.cells[index];
-            const bool isHub = cell.edgesIn.size() + cell.edgesOut.size() > kHubDegree;
+            const bool isHub = grid.edgesIn[index].size() + grid.edgesOut[index].size() > kHubDegree;
             if (cell.row < band.firstRow || cell.row >= band.endRow || std::exchange(taken[index], true))
                 continue;
             if (strips.back().size() >= kLargestPiece / 2) strips.emplace_back();
             strips.back().push_back(index);
             if (isHub) continue;
-            for (const int edge : cell.edgesIn) open.push_back(grid.edges[edge].from);
-            for (const int edge : cell.edgesOut) open.push_back(grid.edges[edge].to);
+            for (const int edge : grid.edgesIn[index]) open.push_back(grid.edges[edge].from);
+            for (const int edge : grid.edgesOut[index]) open.push_back(grid.edges[edge].to);
         }
     }
     std::erase_if(strips, [](const std::vector<int>& strip) { return strip.empty(); });
     return strips;
 }
 
-void fillBand(const Grid& grid, Band& band) {
+void fillBand(const Grid& grid, Band& band, std::vector<int32_t>& local) {
     std::vector<int> cells;
     for (int row = band.firstRow; row < band.endRow; ++row) cells.append_range(grid.rows[row]);
     std::vector<int> entries = exitsOf(grid, band.firstRow - 1);
     const std::vector<int> exits = exitsOf(grid, band.endRow - 1);
     if (cells.size() <= kLargestPiece && std::max(entries.size(), exits.size()) <= kWidestSeam) {
-        band.pieces.push_back(makePiece(grid, band.firstRow, std::move(cells), std::move(entries), exits));
+        band.pieces.push_back(
+            makePiece(grid, band.firstRow, std::move(cells), std::move(entries), exits, local));
         return;
     }
     for (std::vector<int>& strip : cutIntoStrips(grid, band, cells))
-        band.pieces.push_back(makePiece(grid, band.firstRow, std::move(strip), {}, {}));
+        band.pieces.push_back(makePiece(grid, band.firstRow, std::move(strip), {}, {}, local));
 }
 
 std::pair<double, double> extentOf(const Grid& grid, std::span<const int> cells) {
@@ -164,7 +168,7 @@ double shiftOf(const Grid& grid, const Piece& piece, std::span<const int32_t> mi
 
 // Graphviz leaves no overlap in a row that it has seen whole. This makes sure of it for all others.
 void separate(Grid& grid, std::vector<int>& row) {
-    std::ranges::stable_sort(row, {}, [&](int cell) { return grid.cells[cell].x; });
+    std::ranges::sort(row, {}, [&](int cell) { return std::pair(grid.cells[cell].x, cell); });
     for (size_t i = 1; i < row.size(); ++i) {
         const Cell& left = grid.cells[row[i - 1]];
         Cell& right = grid.cells[row[i]];
@@ -178,8 +182,9 @@ void separate(Grid& grid, std::vector<int>& row) {
 
 std::vector<Band> cutIntoBands(const Grid& grid) {
     std::vector<Band> bands;
-    for (int row = 0; row < std::ssize(grid.rows); row = bands.back().endRow) {
-        fillBand(grid, bands.emplace_back(row, chooseEnd(grid, row)));
+    std::vector<int32_t> local(grid.cells.size(), -1);
+    for (int row = 0; std::cmp_less(row, grid.rows.size()); row = bands.back().endRow) {
+        fillBand(grid, bands.emplace_back(row, chooseEnd(grid, row)), local);
     }
     return bands;
 }
@@ -196,9 +201,11 @@ void placeBand(Grid& grid, const Band& band, std::span<const std::vector<int32_t
         end += right - left;
     }
     for (const Piece& piece : band.pieces) move(piece, band.pieces.size() == 1 ? 0 : -std::round(end / 2));
+    std::vector<int> cells;
     for (int row = band.firstRow; row < band.endRow; ++row) {
         if (band.pieces.size() > 1 && grid.rows[row].size() == 1) grid.cells[grid.rows[row].front()].x = 0;
-        separate(grid, grid.rows[row]);
+        cells.assign_range(grid.rows[row]);
+        separate(grid, cells);
     }
 }
 

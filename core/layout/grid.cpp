@@ -8,15 +8,24 @@
 namespace scalpel::layout {
 namespace {
 
+template <class Part>
+Groups<int> groupBy(const std::vector<Part>& parts, int Part::* key, size_t count) {
+    return {count, [&](const auto& add) {
+                for (int part = 0; part < std::ssize(parts); ++part) add(parts[part].*key, part);
+            }};
+}
+
 class Builder {
 public:
-    explicit Builder(const Problem& problem)
-        : problem_(problem), trunks_(problem.nets.size()), sourceTags_(problem.nets.size(), -1) {}
+    explicit Builder(const Problem& problem) : problem_(problem), sourceTags_(problem.nets.size(), -1) {}
 
     Grid build() {
         const std::vector<int> rows = rankBoxes(problem_);
         grid_.isTagged = chooseTags(problem_, rows);
-        grid_.cells.reserve(4 * problem_.boxes.size());
+        makeRoomForTrunks(rows);
+        grid_.cells.reserve(problem_.boxes.size() + trunks_.size() +
+                            2 * std::ranges::count(grid_.isTagged, true));
+        grid_.edges.reserve(trunks_.size() + problem_.links.size());
         // Row 0 is kept for the tags of boxes in the first row.
         for (int box = 0; box < std::ssize(rows); ++box)
             addCell({Cell::Kind::Box, box, rows[box] + 1, problem_.boxes[box]});
@@ -25,23 +34,21 @@ public:
             addEdge({grid_.isTagged[link] ? tagAbove(net, box) : trunkAt(net, grid_.cells[box].row - 1), box,
                      net, link});
         }
+        grid_.rows = groupBy(grid_.cells, &Cell::row, rowCount_);
+        grid_.edgesIn = groupBy(grid_.edges, &Edge::to, grid_.cells.size());
+        grid_.edgesOut = groupBy(grid_.edges, &Edge::from, grid_.cells.size());
         return std::move(grid_);
     }
 
 private:
     int addCell(Cell cell) {
         if (cell.kind != Cell::Kind::Dummy) cell.originRow = cell.row;
-        if (cell.row >= std::ssize(grid_.rows)) grid_.rows.resize(cell.row + 1);
-        grid_.rows[cell.row].push_back(static_cast<int>(grid_.cells.size()));
-        grid_.cells.push_back(std::move(cell));
+        rowCount_ = std::max(rowCount_, cell.row + 1);
+        grid_.cells.push_back(cell);
         return static_cast<int>(grid_.cells.size()) - 1;
     }
 
-    void addEdge(const Edge& edge) {
-        grid_.cells[edge.from].edgesOut.push_back(static_cast<int>(grid_.edges.size()));
-        grid_.cells[edge.to].edgesIn.push_back(static_cast<int>(grid_.edges.size()));
-        grid_.edges.push_back(edge);
-    }
+    void addEdge(const Edge& edge) { grid_.edges.push_back(edge); }
 
     int addTag(int net, int reader, int row) {
         grid_.tags.push_back({.net = net, .reader = reader});
@@ -60,23 +67,37 @@ private:
         return tag->second;
     }
 
+    void makeRoomForTrunks(std::span<const int> rows) {
+        trunkStarts_.resize(problem_.nets.size() + 1);
+        for (size_t link = 0; link < problem_.links.size(); ++link) {
+            const auto [net, box] = problem_.links[link];
+            const int span = grid_.isTagged[link] ? 0 : rows[box] - rows[problem_.nets[net].box];
+            trunkStarts_[net + 1] = std::max(trunkStarts_[net + 1], span);
+        }
+        std::partial_sum(trunkStarts_.begin(), trunkStarts_.end(), trunkStarts_.begin());
+        trunks_.assign(trunkStarts_.back(), -1);
+    }
+
     // The cell that carries the net in that row.
     int trunkAt(int net, int row) {
-        std::vector<int>& trunk = trunks_[net];
-        if (trunk.empty()) trunk.push_back(problem_.nets[net].box);
-        const int start = grid_.cells[trunk.front()].row;
-        while (start + std::ssize(trunk) <= row) {
-            const int cell =
-                addCell({.index = net, .row = start + static_cast<int>(trunk.size()), .originRow = start});
-            addEdge({trunk.back(), cell, net});
-            trunk.push_back(cell);
+        const std::span<int> trunk = std::span(trunks_).subspan(trunkStarts_[net]);
+        trunk[0] = problem_.nets[net].box;
+        const int start = grid_.cells[trunk[0]].row;
+        int reached = row - start;
+        while (trunk[reached] < 0) --reached;
+        for (; start + reached < row; ++reached) {
+            trunk[reached + 1] = addCell({.index = net, .row = start + reached + 1, .originRow = start});
+            addEdge({trunk[reached], trunk[reached + 1], net});
         }
-        return trunk[row - start];
+        return trunk[reached];
     }
 
     const Problem& problem_;
     Grid grid_;
-    std::vector<std::vector<int>> trunks_;
+    int rowCount_ = 0;
+    std::vector<int>
+        trunks_;  // For each net, its cell in each row from its box on, or -1 if it has none yet.
+    std::vector<int> trunkStarts_;
     std::vector<int> sourceTags_;
     std::map<std::pair<int, int>, int> readerTags_;
 };

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <absl/container/inlined_vector.h>
-
+#include "core/base/groups.h"
 #include "core/layout/layout.h"
 
 // The problem in rows, where every connection joins one row to the next. A line that passes a row has a thin
@@ -18,8 +17,6 @@ struct Cell {
     Box size;
     int originRow = 0;  // Where a passing net started.
     double x = 0;       // The middle.
-    absl::InlinedVector<int, 4> edgesIn;
-    absl::InlinedVector<int, 4> edgesOut;
 };
 
 struct Edge {
@@ -32,7 +29,9 @@ struct Edge {
 struct Grid {
     std::vector<Cell> cells;  // The boxes first, in their order.
     std::vector<Edge> edges;
-    std::vector<std::vector<int>> rows;
+    Groups<int> edgesIn;  // These two are by cell.
+    Groups<int> edgesOut;
+    Groups<int> rows;  // Their cells, in the order of their numbers.
     std::vector<Tag> tags;
     std::vector<bool> isTagged;
 };

@@ -1,5 +1,6 @@
 #include "core/layout/routing.h"
 
+#include <absl/container/inlined_vector.h>
 #include <algorithm>
 #include <cmath>
 #include <utility>
@@ -24,19 +25,21 @@ public:
         result_.isTagged = grid_.isTagged;
         double left = 0;
         double right = 0;
-        for (const Cell& cell : grid_.cells) {
-            chooseEntries(cell);
+        for (int number = 0; number < std::ssize(grid_.cells); ++number) {
+            const Cell& cell = grid_.cells[number];
+            chooseEntries(cell, grid_.edgesIn[number]);
             left = std::min(left, cell.x - cell.size.width / 2);
             right = std::max(right, cell.x + cell.size.width / 2);
         }
         originX_ = std::ceil(kBorder - left);
         double top = kBorder;
         double bottom = kBorder;
-        for (const std::vector<int>& row : grid_.rows) {
+        for (size_t number = 0; number < grid_.rows.size(); ++number) {
+            const std::span<const int> row = grid_.rows[number];
             if (row.empty()) continue;
             bottom = top + heightOf(row);
             const double nextTop = bottom + gapBelow(row);
-            for (const int cell : row) drawCell(grid_.cells[cell], top, bottom, nextTop);
+            for (const int cell : row) drawCell(cell, top, bottom, nextTop);
             top = nextTop;
         }
         result_.bounds = {0, 0, std::ceil(originX_ + right + kBorder), bottom + kBorder};
@@ -51,12 +54,12 @@ private:
 
     // Lines enter side by side, in the order in which they come. One that comes from right above stays
     // straight.
-    void chooseEntries(const Cell& cell) {
+    void chooseEntries(const Cell& cell, std::span<const int> edgesIn) {
         if (cell.kind == Cell::Kind::Dummy) {
-            entryX_[cell.edgesIn.front()] = cell.x;
+            entryX_[edgesIn.front()] = cell.x;
             return;
         }
-        auto edges = cell.edgesIn;
+        absl::InlinedVector<int, 4> edges(edgesIn.begin(), edgesIn.end());
         std::ranges::sort(edges, {}, [&](int edge) { return std::pair(exitX(grid_.edges[edge]), edge); });
         const auto gaps = static_cast<double>(edges.size()) - 1;
         const double spacing = gaps > 0 ? std::min(kEntrySpacing, cell.size.entryWidth / gaps) : 0;
@@ -73,17 +76,17 @@ private:
         }
     }
 
-    double heightOf(const std::vector<int>& row) const {
+    double heightOf(std::span<const int> row) const {
         double height = 0;
         for (const int cell : row) height = std::max(height, grid_.cells[cell].size.height);
         return height;
     }
 
     // A line that goes far to the side needs more room to stay readable.
-    double gapBelow(const std::vector<int>& row) const {
+    double gapBelow(std::span<const int> row) const {
         double reach = 0;
         for (const int cell : row) {
-            for (const int edge : grid_.cells[cell].edgesOut)
+            for (const int edge : grid_.edgesOut[cell])
                 reach = std::max(reach, std::abs(entryX_[edge] - exitX(grid_.edges[edge])));
         }
         return kLeastGap + std::round(std::min(2.2 * std::sqrt(reach), 160.0));
@@ -94,13 +97,14 @@ private:
         return static_cast<int>(result_.segments.size()) - 1;
     }
 
-    void drawCell(const Cell& cell, double top, double bottom, double nextTop) {
+    void drawCell(int number, double top, double bottom, double nextTop) {
+        const Cell& cell = grid_.cells[number];
         const Rect rect{cell.x + originX_ - cell.size.width / 2, top, cell.size.width, cell.size.height};
         if (cell.kind == Cell::Kind::Box) result_.boxes[cell.index] = rect;
         if (cell.kind == Cell::Kind::Tag) result_.tags[cell.index].rect = rect;
 
-        const int arrival = cell.kind == Cell::Kind::Dummy ? arrivals_[cell.edgesIn.front()] : -1;
-        for (const int index : cell.edgesOut) {
+        const int arrival = cell.kind == Cell::Kind::Dummy ? arrivals_[grid_.edgesIn[number].front()] : -1;
+        for (const int index : grid_.edgesOut[number]) {
             const Edge& edge = grid_.edges[index];
             const Point exit{exitX(edge), bottom};
             auto& [owner, stem] = stems_[edge.net];

@@ -57,6 +57,10 @@ Path ownProgram();
 // ONNX Runtime from sending telemetry.
 void prepareProcess();
 
+// For a process that makes and drops the same large blocks again and again, and should not wait for the
+// system each time.
+void keepFreedMemory();
+
 bool hasDisplay();
 
 }  // namespace scalpel

@@ -109,6 +109,17 @@ Removed removeAllBut(Draft& draft, const Liveness& live) {
     return removed;
 }
 
+// In one graph without a cycle, whatever is orphaned leads to a value that has lost its last reader.
+bool mayHaveOrphans(const ModelIndex& index, const ModelIndex& before, std::span<const ValueRef> earlier) {
+    if (index.scopes().size() > 1 || index.scope(kMainScope).hasCycle) return true;
+    const auto isRead = [](const Value& value) { return value.isOutput || !value.uses.empty(); };
+    for (ValueRef ref = 0; ref < std::ssize(earlier); ++ref) {
+        if (!isRead(index.value(ref)) && earlier[ref] != kNone && isRead(before.value(earlier[ref])))
+            return true;
+    }
+    return !before.model()->training.empty();
+}
+
 }  // namespace
 
 Removed removeUnused(Draft& draft) {
@@ -118,8 +129,9 @@ Removed removeUnused(Draft& draft) {
 Removed removeOrphans(Draft& draft, const ModelIndex& before) {
     draft.commit();
     const ModelIndex& index = draft.index();
-    const Liveness wasLive = findLive(before);
     const std::vector<ValueRef> earlier = matchValues(index, before);
+    if (!mayHaveOrphans(index, before, earlier)) return {};
+    const Liveness wasLive = findLive(before);
     const auto wasUsed = [&](ValueRef value) {
         return value != kNone && earlier[value] != kNone && wasLive.values[earlier[value]];
     };

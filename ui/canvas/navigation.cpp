@@ -116,6 +116,11 @@ void showMarks(const Picture& picture, const std::map<NodeRef, Mark>& marks, Emp
 int counterpart(const Picture& from, int item, const Picture& to) {
     const Item& wanted = from.diagram().items[item];
     const auto& items = to.diagram().items;
+    if (wanted.node != kNone) {
+        const NodeRef shared = matchNodes(from.index(), to.index())[wanted.node];
+        const int same = shared == kNone ? -1 : to.diagram().itemOfNode[shared];
+        if (same >= 0 && items[same].node == shared) return same;
+    }
     const auto found = std::ranges::find_if(items, [&](const Item& other) {
         if (other.kind != wanted.kind) return false;
         if (wanted.layer >= 0)

@@ -4,13 +4,6 @@
 
 namespace scalpel {
 
-// Showing each step of a quick job would take longer than the job.
-Job::Job(QObject* parent) : QObject(parent) {
-    progressPause_.setSingleShot(true);
-    progressPause_.setInterval(50);
-    connect(&progressPause_, &QTimer::timeout, this, &Job::stateChanged);
-}
-
 // Joining here, before QObject's destructor, means that no thread posts to a dead object.
 Job::~Job() {
     threads_.clear();
@@ -27,27 +20,27 @@ void Job::launch(const QString& title, std::function<Completion(const Progress&)
     title_ = title;
     fraction_.reset();
 
-    const auto showProgress = [this, generation](double fraction) {
-        if (generation != generation_ || !isRunning_) return;
-        fraction_ = fraction;
-        if (!progressPause_.isActive()) progressPause_.start();
-    };
+    // It is looked at now and then, since showing each step of a quick job would take longer than the job.
+    const auto reported = std::make_shared<std::atomic<double>>(-1);
+    progressTimer_.disconnect(this);
+    connect(&progressTimer_, &QTimer::timeout, this, [this, reported] {
+        if (*reported < 0 || fraction_ == reported->load()) return;
+        fraction_ = *reported;
+        emit stateChanged();
+    });
+    progressTimer_.start(50);
+
     const auto slot = threads_.emplace(threads_.end());
     const auto finish = [this, generation, slot](const Completion& completion) {
         threads_.erase(slot);
         if (generation != generation_) return;
         isRunning_ = false;
-        progressPause_.stop();
+        progressTimer_.stop();
         completion();
         emit stateChanged();
     };
-    *slot = std::jthread([this, task = std::move(task), showProgress, finish](const std::stop_token& stop) {
-        std::atomic<int> lastPercent = -1;
-        const auto listener = [&](double fraction) {
-            const auto percent = static_cast<int>(100 * fraction);
-            if (lastPercent.exchange(percent) != percent)
-                QMetaObject::invokeMethod(this, showProgress, Qt::QueuedConnection, fraction);
-        };
+    *slot = std::jthread([this, task = std::move(task), reported, finish](const std::stop_token& stop) {
+        const auto listener = [&](double fraction) { *reported = fraction; };
         QMetaObject::invokeMethod(
             this, [finish, completion = task({stop, listener})] { finish(completion); },
             Qt::QueuedConnection);

@@ -14,7 +14,7 @@ class Job : public QObject {
     Q_OBJECT
 
 public:
-    explicit Job(QObject* parent = nullptr);
+    using QObject::QObject;
     ~Job() override;
 
     // `work` gets a Progress and may throw. `done` gets its Result on the GUI thread.
@@ -45,7 +45,7 @@ private:
     bool isRunning_ = false;
     QString title_;
     std::optional<double> fraction_;
-    QTimer progressPause_;
+    QTimer progressTimer_;
 };
 
 }  // namespace scalpel

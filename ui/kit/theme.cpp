@@ -155,11 +155,22 @@ QFont graphFont(TextRole role) {
 }
 
 MeasureText graphTextMeasure() {
+    // A thread's first use of a font takes a millisecond, so what one drawing learns serves the later ones.
+    using Key = std::pair<TextRole, std::string>;
+    const auto advanceOf = [](const Key& key) {
+        static std::mutex mutex;
+        static std::map<Key, double> known;
+        const std::scoped_lock lock(mutex);
+        const auto [entry, isNew] = known.try_emplace(key);
+        if (isNew) entry->second = QFontMetricsF(graphFont(key.first)).horizontalAdvance(toQt(key.second));
+        return entry->second;
+    };
     struct Advances {
         std::array<std::optional<double>, 128> ascii;
         std::map<std::string, std::optional<double>, std::less<>> others;
     };
-    return [byRole = std::make_shared<std::array<Advances, 3>>()](std::string_view text, TextRole role) {
+    return [advanceOf, byRole = std::make_shared<std::array<Advances, 3>>()](std::string_view text,
+                                                                             TextRole role) {
         Advances& advances = byRole->at(static_cast<size_t>(role));
         double width = 0;
         while (!text.empty()) {
@@ -167,7 +178,7 @@ MeasureText graphTextMeasure() {
             const std::string_view character = text.substr(0, std::max(1, std::countl_one(lead)));
             std::optional<double>& advance =
                 lead < 128 ? advances.ascii[lead] : advances.others[std::string(character)];
-            if (!advance) advance = QFontMetricsF(graphFont(role)).horizontalAdvance(toQt(character));
+            if (!advance) advance = advanceOf({role, std::string(character)});
             width += *advance;
             text.remove_prefix(character.size());
         }

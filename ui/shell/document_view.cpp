@@ -89,6 +89,8 @@ DocumentView::DocumentView(Workers& workers, QWidget* parent)
     setSizes({1000, 1});
     rememberSizes(*this, "panels");
     setFocusProxy(canvas_);
+    // Otherwise each change of its tab's title would have all of it painted again.
+    setAutoFillBackground(true);
 
     connect(&document_, &Document::changed, this, &DocumentView::onChanged);
     connect(&document_, &Document::noticed, this, &DocumentView::showBanner);
@@ -157,7 +159,8 @@ void DocumentView::onChanged(Document::Changes changes) {
     if (changes.testFlag(Document::Change::File)) banner_->hide();
     if (!changes.testFlag(Document::Change::Picture)) return;
     const size_t unbounded = document_.picture()->snapshot()->sizes().unbounded.size();
-    panels_->setTabText(0, tr("Unbounded (%1)").arg(unbounded));
+    const QString title = tr("Unbounded (%1)").arg(unbounded);
+    if (title != panels_->tabText(0)) panels_->setTabText(0, title);
     if (!std::exchange(hasShownPicture_, true) && unbounded > 0) showPanel(bounds_);
     const bool showsTrouble = !banner_->isHidden() && banner_->property("role") != "report";
     if (document_.viewState().isFocused() && !showsTrouble) {

@@ -78,6 +78,7 @@ void prepareApplication() {
     for (const QFileInfo& font : fonts.entryInfoList(QDir::Files))
         QFontDatabase::addApplicationFont(font.filePath());
     if (!qobject_cast<QApplication*>(QCoreApplication::instance())) return;
+    keepFreedMemory();
     QApplication::setStyle("Fusion");
     QApplication::setFont(interfaceFont());
 }

@@ -1,6 +1,7 @@
 #include "core/display/layers/layers.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/base/text.h"
 #include "core/display/layers/modules.h"
@@ -14,14 +15,15 @@ constexpr size_t kLargestFlatGraph = 1000;
 constexpr size_t kLargestFlatGraphOfStacks = 400;
 
 bool isLarge(const ModuleTree& tree) {
-    size_t total = 0;
+    const std::vector<size_t> counts = tree.countContents();
+    const size_t total = counts[kRoot];
+    const auto isStack = [&](int module) { return tree.modules[module].kind == Kind::Stack; };
     size_t stacked = 0;
-    for (const NodeRef node : tree.scope.order) {
-        if (tree.parts[node] == Part::Hidden) continue;
-        int at = tree.homes[node];
-        while (at != kRoot && tree.modules[at].kind != Kind::Stack) at = tree.modules[at].parent;
-        ++total;
-        stacked += at == kRoot ? 0 : 1;
+    for (const int stack :
+         std::views::iota(0, static_cast<int>(counts.size())) | std::views::filter(isStack)) {
+        int outer = tree.modules[stack].parent;
+        while (outer != kRoot && !isStack(outer)) outer = tree.modules[outer].parent;
+        stacked += outer == kRoot ? counts[stack] : 0;
     }
     return total > (stacked * 2 > total ? kLargestFlatGraphOfStacks : kLargestFlatGraph);
 }
@@ -46,6 +48,7 @@ public:
     Layers collect() {
         layers_.innermost.assign(tree_.index.nodes().size(), -1);
         addChildren(kRoot, "", tree_.scope.address + '\n');
+        for (Layer& layer : layers_.all) layer.nodes.reserve(2 * layer.operatorCount);
         for (const NodeRef node : tree_.scope.order) {
             layers_.innermost[node] = layerOf_[tree_.homes[node]];
             for (int at = layers_.innermost[node]; at >= 0; at = layers_.all[at].parent)
@@ -122,7 +125,7 @@ Layers findLayers(const ModelIndex& index, ScopeRef scope, const Layers* earlier
     ModuleTree tree(index, scope);
     addNamedModules(tree, *named);
     addRepeatedBlocks(tree);
-    addStacks(tree);
+    addStacks(tree, *named);
     const bool opensClosed = isLarge(tree);
     if (opensClosed) gatherBookkeeping(tree);
     Layers layers = Collector(tree, opensClosed).collect();

@@ -104,6 +104,16 @@ std::optional<int> ModuleTree::moduleOfReaders(NodeRef node) const {
     return common;
 }
 
+std::vector<size_t> ModuleTree::countContents() const {
+    std::vector<size_t> own(modules.size());
+    for (const NodeRef node : scope.order) own[homes[node]] += parts[node] == Part::Hidden ? 0 : 1;
+    std::vector<size_t> counts(modules.size());
+    for (int module = kRoot; module < std::ssize(modules); ++module) {
+        for (int at = module; at >= 0; at = modules[at].parent) counts[at] += own[module];
+    }
+    return counts;
+}
+
 Groups<NodeRef> ModuleTree::contents() const {
     return {modules.size(), [&](const auto& add) {
                 for (const NodeRef node : scope.order) {

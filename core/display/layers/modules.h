@@ -50,6 +50,7 @@ struct ModuleTree {
 
     // By module: the nodes that have a box, at any depth, in order.
     Groups<NodeRef> contents() const;
+    std::vector<size_t> countContents() const;
 
     template <class Visit>
     void forEachProducer(NodeRef node, const Visit& visit) const {
@@ -62,12 +63,14 @@ struct ModuleTree {
     }
 };
 
-// The modules that the nodes name. Those of nodes that an edit has removed stay, and are empty.
+// What the nodes themselves say, which an edit need not read again. The modules of nodes that an edit has
+// removed stay, and are empty.
 struct NamedModules {
     ScopeRef scope = kNone;
     std::vector<Module> modules = {Module()};
     std::map<std::pair<int, std::string>, int> children;  // By parent and name.
-    std::vector<int> ofNodes;  // By NodeRef. -1 if it names none, or lies in another graph.
+    std::vector<bool> isMatrix;  // By NodeRef: whether it is a Constant of two or more dimensions.
+    std::vector<int> ofNodes;    // By NodeRef. -1 if it names none, or lies in another graph.
 };
 
 // Only the nodes that `earlierIndex` lacks are read, if `earlier` is not null.
@@ -75,7 +78,7 @@ NamedModules readNamedModules(const ModelIndex& index, ScopeRef scope, const Nam
                               const ModelIndex* earlierIndex);
 void addNamedModules(ModuleTree& tree, const NamedModules& named);
 void addRepeatedBlocks(ModuleTree& tree);
-void addStacks(ModuleTree& tree);
+void addStacks(ModuleTree& tree, const NamedModules& named);
 void gatherBookkeeping(ModuleTree& tree);
 
 // The weight that reaches the node as this input, also by way of a DQ or an Identity. Null if it is none.

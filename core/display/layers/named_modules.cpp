@@ -78,14 +78,21 @@ NamedModules readNamedModules(const ModelIndex& index, ScopeRef scope, const Nam
                               const ModelIndex* earlierIndex) {
     NamedModules named = earlier ? *earlier : NamedModules();
     named.scope = scope;
+    named.isMatrix.assign(index.nodes().size(), false);
     named.ofNodes.assign(index.nodes().size(), -1);
     const std::vector<NodeRef> shared = earlier ? matchNodes(index, *earlierIndex) : std::vector<NodeRef>();
     Namer namer(named);
     for (const NodeRef node : index.scope(scope).order) {
         const bool isKnown =
             earlier && shared[node] != kNone && earlierIndex->node(shared[node]).scope == earlier->scope;
-        named.ofNodes[node] =
-            isKnown ? earlier->ofNodes[shared[node]] : namer.moduleOf(*index.node(node).node).value_or(-1);
+        if (isKnown) {
+            named.ofNodes[node] = earlier->ofNodes[shared[node]];
+            named.isMatrix[node] = earlier->isMatrix[shared[node]];
+            continue;
+        }
+        const TensorPtr constant = constantValue(*index.node(node).node);
+        named.ofNodes[node] = namer.moduleOf(*index.node(node).node).value_or(-1);
+        named.isMatrix[node] = constant && constant->dims.size() >= 2;
     }
     return named;
 }

@@ -62,7 +62,7 @@ std::vector<Run> findRuns(const std::vector<size_t>& ops) {
 }
 
 // For each gap before a node: how many of the earlier nodes are still read after it.
-std::vector<int> countCrossings(const ModuleTree& tree, const std::vector<NodeRef>& nodes) {
+std::vector<int> countCrossings(const ModuleTree& tree, std::span<const NodeRef> nodes) {
     std::unordered_map<NodeRef, size_t> lastReads;
     for (size_t at = 0; at < nodes.size(); ++at)
         tree.forEachProducer(nodes[at], [&](NodeRef producer) { lastReads[producer] = at; });
@@ -76,7 +76,7 @@ std::vector<int> countCrossings(const ModuleTree& tree, const std::vector<NodeRe
     return crossings;
 }
 
-void addBlocksIn(ModuleTree& tree, int module, const std::vector<NodeRef>& nodes) {
+void addBlocksIn(ModuleTree& tree, int module, std::span<const NodeRef> nodes) {
     std::vector<size_t> ops(nodes.size());
     std::ranges::transform(nodes, ops.begin(), [&](NodeRef node) {
         return std::hash<std::string_view>()(tree.index.node(node).op);
@@ -103,7 +103,7 @@ void addBlocksIn(ModuleTree& tree, int module, const std::vector<NodeRef>& nodes
         const bool overlaps =
             (next != chosen.end() && next->first < run.start + run.length) ||
             (next != chosen.begin() && std::prev(next)->first + std::prev(next)->second.length > run.start);
-        if (!overlaps && std::ranges::any_of(std::span(nodes).subspan(run.start, run.period), hasWeight))
+        if (!overlaps && std::ranges::any_of(nodes.subspan(run.start, run.period), hasWeight))
             chosen.emplace(run.start, run);
     }
     size_t stage = 0;
@@ -111,7 +111,7 @@ void addBlocksIn(ModuleTree& tree, int module, const std::vector<NodeRef>& nodes
         const std::string stem = chosen.size() == 1 ? "blocks" : formatted("stage{}", ++stage);
         for (size_t repeat = 0; repeat < run.repeats(); ++repeat) {
             const int block = tree.add({formatted("{}.{}", stem, repeat), {}, module});
-            for (const NodeRef node : std::span(nodes).subspan(start + repeat * run.period, run.period))
+            for (const NodeRef node : nodes.subspan(start + repeat * run.period, run.period))
                 tree.homes[node] = block;
         }
     }
@@ -121,17 +121,18 @@ void addBlocksIn(ModuleTree& tree, int module, const std::vector<NodeRef>& nodes
 
 void addRepeatedBlocks(ModuleTree& tree) {
     // A module of one node, as each Keras layer is, groups nothing.
-    const Groups<NodeRef> contents = tree.contents();
-    std::map<int, std::vector<NodeRef>> loose;
-    for (const NodeRef node : tree.scope.order) {
-        int home = tree.homes[node];
-        while (home != kRoot && contents[home].size() == 1) home = tree.modules[home].parent;
-        if (tree.parts[node] == Part::Data) loose[home].push_back(node);
-    }
+    const std::vector<size_t> counts = tree.countContents();
     const size_t named = tree.modules.size();
-    for (const auto& [module, nodes] : loose) {
-        if (nodes.size() >= kFewestLooseNodes && nodes.size() * 4 >= contents[module].size())
-            addBlocksIn(tree, module, nodes);
+    const Groups<NodeRef> loose(named, [&](const auto& add) {
+        for (const NodeRef node : tree.scope.order) {
+            int home = tree.homes[node];
+            while (home != kRoot && counts[home] == 1) home = tree.modules[home].parent;
+            if (tree.parts[node] == Part::Data) add(home, node);
+        }
+    });
+    for (int module = kRoot; std::cmp_less(module, named); ++module) {
+        if (loose[module].size() >= kFewestLooseNodes && loose[module].size() * 4 >= counts[module])
+            addBlocksIn(tree, module, loose[module]);
     }
     if (tree.modules.size() == named) return;
     for (const NodeRef node : tree.scope.order | std::views::reverse) {

@@ -13,12 +13,14 @@ constexpr size_t kFewestMembers = 3;
 
 // Equal for modules with the same operators and weights on their data, in any order. An optimiser leaves the
 // bookkeeping that all layers share in the first, so that does not count.
-size_t signatureOf(const ModuleTree& tree, std::span<const NodeRef> nodes) {
+size_t signatureOf(const ModuleTree& tree, const NamedModules& named, std::span<const NodeRef> nodes) {
     size_t sum = 0;
     for (const NodeRef node : nodes) {
         if (tree.parts[node] != Part::Data) continue;
         size_t hash = std::hash<std::string_view>()(tree.index.node(node).op);
         for (const ValueRef input : tree.index.node(node).inputs) {
+            const NodeRef maker = input == kNone ? kNone : tree.index.value(input).producer;
+            if (maker != kNone && tree.index.node(maker).is("Constant") && !named.isMatrix[maker]) continue;
             const TensorPtr weight = weightAt(tree.index, input);
             if (!weight || weight->dims.size() < 2) continue;
             for (const int64_t dim : weight->dims) hash = (hash ^ hash >> 29) * 1'000'003 + dim;
@@ -42,6 +44,7 @@ std::vector<NodeRef> findNodesBetween(const ModuleTree& tree, int parent, const 
         });
     };
     std::vector<std::optional<bool>> isInMember(tree.modules.size());
+    bool leavesMembers = false;
     for (size_t at = 0; at < nodes.size(); ++at) {
         std::optional<bool>& known = isInMember[tree.homes[nodes[at]]];
         if (!known) known = members.contains(tree.childHolding(parent, nodes[at]));
@@ -49,7 +52,9 @@ std::vector<NodeRef> findNodesBetween(const ModuleTree& tree, int parent, const 
         follows[at] = isMember[at] && tree.parts[nodes[at]] != Part::Hidden;
         if (!follows[at])
             forEachEarlier(at, [&](size_t earlier) { follows[at] = follows[at] || follows[earlier]; });
+        leavesMembers |= follows[at] && !isMember[at];
     }
+    if (!leavesMembers) return {};
     std::vector<NodeRef> between;
     for (size_t at = nodes.size(); at-- > 0;) {
         if (isMember[at] || leads[at]) forEachEarlier(at, [&](size_t earlier) { leads[earlier] = true; });
@@ -58,14 +63,14 @@ std::vector<NodeRef> findNodesBetween(const ModuleTree& tree, int parent, const 
     return between;
 }
 
-void tryStacking(ModuleTree& tree, const Groups<NodeRef>& contents, int parent, const std::string& stem,
-                 const std::set<int>& members) {
+void tryStacking(ModuleTree& tree, const NamedModules& named, const Groups<NodeRef>& contents, int parent,
+                 const std::string& stem, const std::set<int>& members) {
     std::map<int, size_t> signatures;
     std::map<size_t, size_t> counts;
     int first = INT32_MAX;
     int last = 0;
     for (const int member : members) {
-        ++counts[signatures[member] = signatureOf(tree, contents[member])];
+        ++counts[signatures[member] = signatureOf(tree, named, contents[member])];
         first = std::min(first, tree.positions[contents[member].front()]);
         last = std::max(last, tree.positions[contents[member].back()]);
     }
@@ -91,7 +96,7 @@ void tryStacking(ModuleTree& tree, const Groups<NodeRef>& contents, int parent, 
 
 }  // namespace
 
-void addStacks(ModuleTree& tree) {
+void addStacks(ModuleTree& tree, const NamedModules& named) {
     const Groups<NodeRef> contents = tree.contents();
     std::map<std::pair<int, std::string>, std::set<int>> numbered;
     for (int module = kRoot + 1; module < std::ssize(contents); ++module) {
@@ -103,7 +108,8 @@ void addStacks(ModuleTree& tree) {
             module);
     }
     for (const auto& [place, members] : numbered) {
-        if (members.size() >= kFewestMembers) tryStacking(tree, contents, place.first, place.second, members);
+        if (members.size() >= kFewestMembers)
+            tryStacking(tree, named, contents, place.first, place.second, members);
     }
 }
 

@@ -57,19 +57,24 @@ void Actions::addEditMenu(QMenu& menu) const {
         },
         hasSelection);
     addTool(mark, "output", tr("Mark output"));
-    const auto relabel = [&main = window, mark, &bar = tools] {
+    const auto relabel = [&main = window, mark] {
         const Document* document = mark->isEnabled() ? &main.currentView()->document() : nullptr;
         const bool unmarks =
             document && areModelOutputs(document->index(), document->viewState().selectedTensors());
         mark->setText(unmarks ? tr("Unmark &output") : tr("Mark as &output"));
-        // The button keeps the width of its longer text, so that the tools after it stay where they are.
+        mark->setIconText(unmarks ? tr("Unmark output") : tr("Mark output"));
+    };
+    // The button keeps the width of its longer text, so that the tools after it stay where they are.
+    const auto fixWidth = [mark, &bar = tools] {
         QWidget* button = bar.widgetForAction(mark);
+        const QString text = mark->iconText();
         mark->setIconText(tr("Unmark output"));
         button->setMinimumWidth(button->sizeHint().width());
-        if (!unmarks) mark->setIconText(tr("Mark output"));
+        mark->setIconText(text);
     };
     QObject::connect(&window, &MainWindow::currentChanged, mark, relabel);
-    QObject::connect(&tools, &QToolBar::toolButtonStyleChanged, mark, relabel, Qt::QueuedConnection);
+    QObject::connect(&tools, &QToolBar::toolButtonStyleChanged, mark, fixWidth, Qt::QueuedConnection);
+    QMetaObject::invokeMethod(mark, fixWidth, Qt::QueuedConnection);
     addEdits(menu, MenuEntry::Section::Outputs);
     menu.addSeparator();
     QAction* copy = add(
