@@ -109,6 +109,15 @@ void Picture::addFrame(int layer) {
     std::set<int> own;
     for (const NodeRef node : diagram_.layers->all[layer].nodes) own.insert(diagram_.itemOfNode[node]);
     own.erase(-1);
+    // The pill of an output stands right below the node that makes it, and would otherwise break the frame.
+    for (const int item : std::set(own)) {
+        for (const int wire : wiresOut_[item]) {
+            for (const int reader : readers_[wire]) {
+                if (diagram_.items[reader].isOutput() && diagram_.items[reader].gathered.empty())
+                    own.insert(reader);
+            }
+        }
+    }
     std::vector<Rect> inside(std::from_range,
                              own | std::views::transform([&](int item) { return geometry_.boxes[item]; }));
     for (const Frame& frame : frames_) {

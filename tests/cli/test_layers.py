@@ -108,6 +108,11 @@ def test_numbered_layers_that_are_unlike_are_no_stack():
     assert "layers × 30" in layers()
 
 
+def test_unnamed_blocks_that_grow_wider_are_a_stack():
+    save_decoder(name=lambda layer, op: f"n{layer}_{op}", widths={layer: 8 + layer for layer in range(30)})
+    assert "blocks × 30" in layers()
+
+
 def test_names_from_metadata_are_relative_and_the_exporters_own_are_no_layer():
     model = network(
         "g (float[2] x) => (float[2] y) { a = Neg(x) b = Neg(a) c = Neg(b) d = Neg(c) e = Neg(d) y = Neg(e) }"

@@ -1,6 +1,8 @@
 // What the window tells of a model at a glance: the overview, and two models side by side.
 
+#include <QCheckBox>
 #include <QToolBar>
+#include <QTreeWidget>
 
 #include "tests/ui/desk.h"
 #include "ui/canvas/side_view.h"
@@ -41,6 +43,60 @@ private slots:
         QCOMPARE(valueOf("Parameters"), "6");
         QCOMPARE(valueOf("Weights"), "24 bytes float32");
         QCOMPARE(valueOf("Multiply-accumulates"), "6");
+    }
+
+    void theInspectorFollowsAnEdit() {
+        openText(kModel);
+        QTRY_VERIFY(inspected().contains("Tanh"));
+        user_->document().apply({"bypass", {{"nodes", {"c"}}}});
+        QTRY_VERIFY(!inspected().contains("Tanh"));
+        QVERIFY(inspected().contains("Relu"));
+
+        user_->click(user_->edge("b"));
+        const auto box = [this] { return user_->window.findChild<Inspector*>()->findChild<QCheckBox*>(); };
+        for (const bool isMarked : {true, false}) {
+            box()->click();
+            user_->settle();
+            QCOMPARE(box()->isChecked(), isMarked);
+            QCOMPARE(user_->outputs().contains("b"), isMarked);
+        }
+    }
+
+    void theLayerTreeUnfoldsToTheSelectedLayer() {
+        openText(R"(g (float[2] x) => (float[2] y) {
+            ["/a/b/c/Neg"] n1 = Neg(x) ["/a/b/c/Abs"] n2 = Abs(n1) ["/a/b/Sin"] n3 = Sin(n2) ["/a/Cos"] n4 = Cos(n3)
+            ["/d/Exp"] n5 = Exp(n4) ["/d/Log"] y = Log(n5) })");
+        const auto* tree = Driver::find<QTreeWidget>(&user_->window, "Layers");
+        const auto listed = [tree] {
+            QStringList rows;
+            for (const QTreeWidgetItem* item = tree->topLevelItem(0); item; item = tree->itemBelow(item))
+                rows << item->text(0) + ' ' + item->text(1);
+            return rows;
+        };
+        QCOMPARE(listed(), QStringList({"a 4", "b 3", "d 2"}));
+        const std::vector<Layer>& layers = user_->picture().diagram().layers->all;
+        user_->document().viewState().selectLayer(
+            static_cast<int>(std::ranges::find(layers, "c", &Layer::name) - layers.begin()));
+        QCOMPARE(listed(), QStringList({"a 4", "b 3", "c 2", "d 2"}));
+        QCOMPARE(tree->currentItem()->text(0), "c");
+        user_->document().apply({"bypass", {{"nodes", {"n5"}}}});
+        user_->settle();
+        QCOMPARE(listed(), QStringList({"a 4", "b 3", "c 2"}));
+    }
+
+    void aMarkedOutputLeavesItsLayersFrameWhole() {
+        openText(R"(g (float[2] x) => (float[2] y) {
+            ["/a/Neg"] n1 = Neg(x) ["/a/Abs"] n2 = Abs(n1) ["/a/Sin"] n3 = Sin(n2) n4 = Cos(n3) n5 = Exp(n4) y = Log(n5) })");
+        user_->document().apply({"outputs", {{"add", {"n1"}}}});
+        user_->settle();
+        user_->document().viewState().setLayerOpen(0, true);
+        user_->settle();
+        QCOMPARE(user_->picture().frames().size(), 1);
+        const Picture::Frame& frame = user_->picture().frames().front();
+        const int pill =
+            user_->picture().readersOf(user_->picture().diagram().wireOfValue[user_->tensor("n1")]).back();
+        QVERIFY(user_->picture().diagram().items[pill].isOutput());
+        QVERIFY(frame.parts.empty() && frame.rect.contains(user_->picture().itemRect(pill).centre()));
     }
 
     void theToolbarStaysWhenAnOutputIsMarked() {

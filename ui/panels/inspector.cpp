@@ -357,7 +357,10 @@ void Inspector::countInBackground() {
             countOperators(snapshot->index())};
     };
     job_.start({}, work, [this](const Result<OverviewSheet>& overview) {
-        if (!overview) return;
+        if (!overview) {
+            overview_.reset();
+            return;
+        }
         overview_ = *overview;
         if (document_.viewState().selection().empty()) refill();
     });

@@ -35,8 +35,10 @@ void OverviewSheet::addNumbers(PropertySheet& sheet) const {
     }
     sheet.addProperty(QObject::tr("Weights"), toQt(join(lines, "\n")));
     lines.clear();
-    for (const auto& [symbol, size] : numbers.sizes)
-        lines.push_back(formatted("{}\u00A0{}", printable(symbol), size));
+    for (const auto& [symbol, size] : numbers.sizes) {
+        const bool endsInDigit = std::isdigit(static_cast<uint8_t>(symbol.back())) != 0;
+        lines.push_back(formatted("{}{}{}", printable(symbol), endsInDigit ? "=" : "\u00A0", size));
+    }
     std::string macs = (numbers.lacksMacs ? "at least " : "") + formatAmount(numbers.macs);
     if (!lines.empty()) macs += ", with " + elide(join(lines, ", "), 120);
     if (numbers.macs > 0) sheet.addProperty(QObject::tr("Multiply-accumulates"), toQt(macs));

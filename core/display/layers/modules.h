@@ -11,7 +11,7 @@ namespace scalpel {
 inline constexpr int kRoot = 0;
 
 struct Module {
-    enum class Kind : uint8_t { Named, Stack, Bookkeeping };
+    enum class Kind : uint8_t { Named, Block, Stack, Bookkeeping };
 
     std::string name;
     std::string type;

@@ -110,7 +110,7 @@ void addBlocksIn(ModuleTree& tree, int module, std::span<const NodeRef> nodes) {
     for (const auto& [start, run] : chosen) {
         const std::string stem = chosen.size() == 1 ? "blocks" : formatted("stage{}", ++stage);
         for (size_t repeat = 0; repeat < run.repeats(); ++repeat) {
-            const int block = tree.add({formatted("{}.{}", stem, repeat), {}, module});
+            const int block = tree.add({formatted("{}.{}", stem, repeat), {}, module, Module::Kind::Block});
             for (const NodeRef node : nodes.subspan(start + repeat * run.period, run.period))
                 tree.homes[node] = block;
         }

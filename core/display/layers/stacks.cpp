@@ -76,19 +76,22 @@ void tryStacking(ModuleTree& tree, const NamedModules& named, const Groups<NodeR
     }
     const auto [usual, count] =
         *std::ranges::max_element(counts, {}, &std::pair<const size_t, size_t>::second);
-    if (count * 2 <= members.size()) return;
+    // Blocks have the same operators anyway, and those of a convolutional network grow wider as they go.
+    const bool hasUsualWeights = count * 2 > members.size();
+    if (!hasUsualWeights && tree.modules[*members.begin()].kind != Module::Kind::Block) return;
     const std::vector<NodeRef> between = findNodesBetween(tree, parent, members, first, last);
     if (std::ranges::any_of(between, [&](NodeRef node) { return tree.homes[node] != parent; })) return;
 
     const std::string name = stem.empty() ? tree.modules[parent].name : stem;
-    const int stack = tree.add({formatted("{} × {}", name.empty() ? "layers" : name, members.size()),
-                                {},
-                                parent,
-                                Module::Kind::Stack,
-                                members.size() - count});
+    const int stack = tree.add({.name = formatted("{} × {}", name.empty() ? "layers" : name, members.size()),
+                                .type = hasUsualWeights ? "" : "weights of several shapes",
+                                .parent = parent,
+                                .kind = Module::Kind::Stack,
+                                .oddMembers = hasUsualWeights ? members.size() - count : 0});
     for (const NodeRef node : between) tree.homes[node] = stack;
     for (const int member : members) {
         tree.modules[member].parent = stack;
+        if (!hasUsualWeights) continue;
         tree.modules[member].isOdd = signatures[member] != usual;
         if (!tree.modules[member].isOdd) tree.modules[stack].type = tree.modules[member].type;
     }
