@@ -111,7 +111,7 @@ private:
         const Diagram& diagram = document_.picture()->diagram();
         const Layer& layer = diagram.layers->all[index];
         sheet_.addTitle(toQt(layer.name), tr("Layer"));
-        sheet_.addProperty(tr("Class"), toQt(layer.type));
+        sheet_.addProperty(layer.isStack ? tr("Its layers") : tr("Class"), toQt(layer.type));
         if (layer.path != layer.name) sheet_.addProperty(tr("Path"), toQt(layer.path));
         sheet_.addProperty(tr("Nodes"), toQt(formatCount(layer.operatorCount)));
         if (!layer.oddity.empty())

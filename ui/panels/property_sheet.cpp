@@ -42,7 +42,8 @@ struct PropertySheet::Line {
     Kind kind;
     QBoxLayout* layout = nullptr;
     QList<QWidget*> widgets;  // One for each text.
-    std::function<void()> act;
+    // Shared with the widget, which outlives the line for a moment.
+    std::shared_ptr<std::function<void()>> act = std::make_shared<std::function<void()>>();
 };
 
 PropertySheet::PropertySheet(QWidget* parent) : QWidget(parent), column_(new QVBoxLayout) {
@@ -78,7 +79,7 @@ void PropertySheet::removeUnfilled() {
 
 void PropertySheet::makeWidgets(Line& line) {
     // A copy is called, because the action may fill the sheet again.
-    const auto act = [&line] { std::function(line.act)(); };
+    const auto act = [current = line.act] { std::function (*current)(); };
     line.layout = new QVBoxLayout;
     line.layout->setSpacing(1);
     QBoxLayout* values = line.layout;
@@ -136,7 +137,7 @@ PropertySheet::Line& PropertySheet::addLine(Kind kind, const QStringList& texts,
     if (filled_ < lines_.size() && lines_[filled_]->kind != kind) removeUnfilled();
     if (filled_ == lines_.size()) makeWidgets(*lines_.emplace_back(std::make_unique<Line>(kind)));
     Line& line = *lines_[filled_++];
-    line.act = act;
+    *line.act = act;
     for (const auto& [widget, text] : std::views::zip(line.widgets, texts)) showText(widget, text);
     return line;
 }

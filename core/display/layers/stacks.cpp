@@ -19,6 +19,7 @@ size_t signatureOf(const ModuleTree& tree, const NamedModules& named, std::span<
         if (tree.parts[node] != Part::Data) continue;
         size_t hash = std::hash<std::string_view>()(tree.index.node(node).op);
         for (const ValueRef input : tree.index.node(node).inputs) {
+            // Most Constants are small, and reading each of them is what would take the time.
             const NodeRef maker = input == kNone ? kNone : tree.index.value(input).producer;
             if (maker != kNone && tree.index.node(maker).is("Constant") && !named.isMatrix[maker]) continue;
             const TensorPtr weight = weightAt(tree.index, input);
