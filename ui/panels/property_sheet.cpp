@@ -79,7 +79,10 @@ void PropertySheet::removeUnfilled() {
 
 void PropertySheet::makeWidgets(Line& line) {
     // A copy is called, because the action may fill the sheet again.
-    const auto act = [current = line.act] { std::function (*current)(); };
+    const auto act = [current = line.act] {
+        const std::function<void()> copy = *current;
+        copy();
+    };
     line.layout = new QVBoxLayout;
     line.layout->setSpacing(1);
     QBoxLayout* values = line.layout;
