@@ -41,6 +41,7 @@ std::string Rope::flatten() const {
 }
 
 void Rope::writeTo(OutputFile& file, const std::function<void(uint64_t)>& onWritten) const {
+    std::string buffer;  // One for all steps, since the system would clear fresh memory for each.
     for (const Piece& piece : pieces_) {
         file.write(piece.before);
         onWritten(piece.before.size());
@@ -49,7 +50,9 @@ void Rope::writeTo(OutputFile& file, const std::function<void(uint64_t)>& onWrit
             if (const FileRange* range = piece.blob->fileRange()) {
                 file.copy(*range->file, range->offset + done, length);
             } else {
-                file.write(piece.blob->bytes(done, length));
+                buffer.assign(length, '\0');
+                piece.blob->read(done, buffer);
+                file.write(buffer);
             }
             onWritten(length);
         }
