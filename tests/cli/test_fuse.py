@@ -2,6 +2,7 @@
 
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from program import ask, assert_same, edit, operators, refusal, run, write
 
@@ -354,6 +355,22 @@ def test_angles_whose_halves_may_differ_stay():
     model(ROTATED, "(float[1,3,5,4] x, float[5,4] cos, float[5,4] sin) => (float[1,3,5,4] y)", LIMITS)
     assert "two halves are known to be equal" in edit("--fuse")[1]
     assert "RotaryEmbedding" not in operators()
+
+
+def test_a_normalisation_without_a_scale_gets_one_of_its_width():
+    """ONNX Runtime merges it with the Add, and then wants a whole scale."""
+    write(
+        """g (float[2,3,W] x) => (float[2,3,W] y) <float e = {1e-5}> {
+        h = Tanh(x) a = Add(x, h) m = ReduceMean<axes=[-1]>(a) d = Sub(a, m) s = Mul(d, d)
+        v = ReduceMean<axes=[-1]>(s) t = Add(v, e) r = Sqrt(t) y = Div(d, r) }"""
+    )
+    edit("--fuse")
+    assert operators()["LayerNormalization"] == 1
+    feed = {"x": np.random.default_rng(0).random((2, 3, 4), "f")}
+    [expected], [got] = (
+        onnxruntime.InferenceSession(name).run(None, feed) for name in ("in.onnx", "out.onnx")
+    )
+    np.testing.assert_allclose(got, expected, rtol=1e-4, atol=1e-5)
 
 
 def test_a_normalisation_whose_width_the_caller_chooses_stays():

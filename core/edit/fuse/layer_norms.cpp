@@ -48,7 +48,10 @@ std::string asOperand(Fuser& f, const Polynomial& operand, ValueRef x, int64_t c
     const Exprs* dims = f.at.dims(x);
     const auto sizes = dims ? toIntegers(Exprs(dims->end() - count, dims->end())) : std::nullopt;
     const bool isFillable = sizes && elementCount(*sizes).value_or(UINT64_MAX) <= kMostFilled;
-    return f.filled(isFillable ? *sizes : Integers{1}, operand.asConstant().value_or(0));
+    std::string filled = f.filled(isFillable ? *sizes : Integers{1}, operand.asConstant().value_or(0));
+    if (isFillable) return filled;
+    // ONNX Runtime merges the operator with an Add before it, into one that does not spread a single number.
+    return f.op("Expand", {filled, f.op("Shape", {f.at.name(x)}, {intAttribute("start", -count)})});
 }
 
 // If others read the normalised tensor too, a fusion that goes beyond it would normalise twice.
