@@ -95,8 +95,8 @@ private:
     const Problem& problem_;
     Grid grid_;
     int rowCount_ = 0;
-    std::vector<int>
-        trunks_;  // For each net, its cell in each row from its box on, or -1 if it has none yet.
+    // For each net, its cell in each row from its box on, or -1 if it has none yet.
+    std::vector<int> trunks_;
     std::vector<int> trunkStarts_;
     std::vector<int> sourceTags_;
     std::map<std::pair<int, int>, int> readerTags_;

@@ -117,9 +117,10 @@ int counterpart(const Picture& from, int item, const Picture& to) {
     const Item& wanted = from.diagram().items[item];
     const auto& items = to.diagram().items;
     if (wanted.node != kNone) {
-        const NodeRef shared = matchNodes(from.index(), to.index())[wanted.node];
-        const int same = shared == kNone ? -1 : to.diagram().itemOfNode[shared];
-        if (same >= 0 && items[same].node == shared) return same;
+        const std::span<const IndexedNode> nodes = to.index().nodes();
+        const auto shared = std::ranges::find(nodes, from.index().node(wanted.node).node, &IndexedNode::node);
+        const int same = shared == nodes.end() ? -1 : to.diagram().itemOfNode[shared - nodes.begin()];
+        if (same >= 0 && items[same].node != kNone) return same;
     }
     const auto found = std::ranges::find_if(items, [&](const Item& other) {
         if (other.kind != wanted.kind) return false;

@@ -158,8 +158,8 @@ private:
     // Readers that the existing clamp does not feed yet, and now should.
     void extend(const Clamp& clamp) {
         const ModelIndex& index = draft_.index();
-        std::vector<Use> uses = draft_.sizes().sizeReaders(draft_.shapes(), clamp.tensor);
-        if (allReaders_) uses.assign_range(index.value(clamp.tensor).uses);
+        std::vector<Use> uses = allReaders_ ? std::vector(std::from_range, index.value(clamp.tensor).uses)
+                                            : draft_.sizes().sizeReaders(draft_.shapes(), clamp.tensor);
         std::erase_if(uses, [&](const Use& use) {
             return use.reader == clamp.node || std::ranges::contains(clamp.helpers, use.reader);
         });
