@@ -18,6 +18,24 @@
 
 namespace scalpel::test {
 
+// Fails the test if a part of a panel appears as a window of its own, which would take the keyboard.
+class StrayWindowWatch : public QObject {
+public:
+    StrayWindowWatch() { qApp->installEventFilter(this); }
+
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override {
+        const auto* widget = event->type() == QEvent::Show ? qobject_cast<QWidget*>(watched) : nullptr;
+        if (widget && widget->windowType() == Qt::Window && !widget->parent() &&
+            !qobject_cast<const QMainWindow*>(widget)) {
+            const std::string text =
+                formatted("A {} appeared as a window.", widget->metaObject()->className());
+            QTest::qFail(text.c_str(), __FILE__, __LINE__);
+        }
+        return false;
+    }
+};
+
 // Uses the real window as a person does. A step that cannot be done throws, which fails the test.
 class Driver {
 public:
@@ -148,6 +166,7 @@ private:
 
     std::deque<Respond> responses_;
     QTimer watch_;
+    StrayWindowWatch strayWindows_;
 };
 
 }  // namespace scalpel::test

@@ -23,7 +23,7 @@ class OverviewTest : public QObject, Desk {
         QStringList texts;
         for (const QWidget* part :
              user_->window.findChild<Inspector*>()->widget()->findChildren<QWidget*>()) {
-            if (!part->accessibleName().isEmpty()) texts << part->accessibleName();
+            if (part->isVisible() && !part->accessibleName().isEmpty()) texts << part->accessibleName();
         }
         return texts;
     }
@@ -53,13 +53,25 @@ private slots:
         QVERIFY(inspected().contains("Relu"));
 
         user_->click(user_->edge("b"));
-        const auto box = [this] { return user_->window.findChild<Inspector*>()->findChild<QCheckBox*>(); };
+        const auto box = [this] { return Driver::find<QCheckBox>(&user_->window, "Output of the model"); };
         for (const bool isMarked : {true, false}) {
             box()->click();
             user_->settle();
             QCOMPARE(box()->isChecked(), isMarked);
             QCOMPARE(user_->outputs().contains("b"), isMarked);
         }
+    }
+
+    void rowsThatAreReplacedAtOnceNeverAppear() {
+        openText(kModel);
+        ViewState& view = user_->document().viewState();
+        view.select({{.value = user_->tensor("w")}});
+        view.select({{.node = 0}});
+        view.select({{.value = user_->tensor("b")}});
+        QApplication::processEvents();
+        QCOMPARE(QApplication::activeWindow(), &user_->window);
+        QVERIFY(inspected().contains("b"));
+        QVERIFY(!inspected().contains("w"));
     }
 
     void theLayerTreeUnfoldsToTheSelectedLayer() {

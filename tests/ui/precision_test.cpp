@@ -25,8 +25,10 @@ class PrecisionTest : public QObject, Desk {
 
     QString inspected() const {
         QStringList texts;
-        for (const QWidget* part : user_->window.findChild<Inspector*>()->widget()->findChildren<QWidget*>())
-            texts << part->accessibleName();
+        for (const QWidget* part :
+             user_->window.findChild<Inspector*>()->widget()->findChildren<QWidget*>()) {
+            if (part->isVisible()) texts << part->accessibleName();
+        }
         texts.removeAll("");
         return texts.join('|');
     }

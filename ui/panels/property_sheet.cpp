@@ -71,7 +71,7 @@ void PropertySheet::removeUnfilled() {
         delete lines_.back()->layout;
         // The click that led here may still be running in one of them.
         for (QWidget* widget : lines_.back()->widgets) {
-            widget->setParent(nullptr);
+            widget->hide();
             widget->deleteLater();
         }
     }
