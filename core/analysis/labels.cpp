@@ -77,6 +77,25 @@ std::string edgeLabel(const Type& type) {
     return type.isKnown() ? toString(type.element) + ", rank ?" : "";
 }
 
+std::string elideShape(const std::string& label, size_t length) {
+    const auto isInName = [](unsigned char letter) {
+        return std::isalnum(letter) || letter == '_' || letter == '.';
+    };
+    const auto areOneName = [&](char a, char b) { return isInName(a) == isInName(b); };
+    std::string shorter = label;
+    for (const size_t longestName : {16, 12, 9}) {
+        if (elide(shorter, length) == shorter) return shorter;
+        shorter.clear();
+        for (const auto part : label | std::views::chunk_by(areOneName)) {
+            const std::string_view text(part);
+            const bool isName =
+                isInName(text.front()) && !std::isdigit(static_cast<unsigned char>(text.front()));
+            shorter += isName ? elide(text, longestName) : text;
+        }
+    }
+    return elide(shorter, length);
+}
+
 std::string qualifiedOp(const Node& node) {
     return printable(node.isStandard() ? node.op : node.domain + "." + node.op);
 }

@@ -23,6 +23,9 @@ std::string roughly(Number value);
 // What to write on an edge: the shape, or as much of the type as is known.
 std::string edgeLabel(const Type& type);
 
+// Shortens the names in such a label first, so that every dimension stays in view.
+std::string elideShape(const std::string& label, size_t length);
+
 // "Conv", "com.microsoft.Attention"
 std::string qualifiedOp(const Node& node);
 

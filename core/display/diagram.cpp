@@ -220,7 +220,9 @@ private:
                          {Row::Kind::Subgraph, "", counted(layer.operatorCount, "node") + " ›"});
         if (!layer.oddity.empty())
             item.rows.insert(item.rows.begin() + 1, {Row::Kind::Oddity, "", layer.oddity});
-        if (!layer.type.empty()) item.rows.insert(item.rows.begin(), {Row::Kind::Caption, "", layer.type});
+        for (const std::string& caption : {layer.summary, layer.type}) {
+            if (!caption.empty()) item.rows.insert(item.rows.begin(), {Row::Kind::Caption, "", caption});
+        }
         addItem(std::move(item), leaving);
         for (const auto& [value, first] : companions)
             diagram_.wireOfValue[value] = diagram_.wireOfValue[first];
@@ -243,13 +245,13 @@ private:
     std::string fittedLabel(ValueRef value) {
         const Fact& fact = shapes_.fact(value);
         if (options_.seenShapes || !fact.dims || !fact.wrappers.empty())
-            return elide(labelOf(value), kLongestLabel);
+            return elideShape(labelOf(value), kLongestLabel);
         const auto known = std::ranges::find_if(recentLabels_, [&](const auto& entry) {
             return entry.first->element == fact.element && entry.first->dims == fact.dims;
         });
         if (known != recentLabels_.end()) return known->second;
         if (recentLabels_.size() == kMostRecentLabels) recentLabels_.clear();
-        return recentLabels_.emplace_back(&fact, elide(labelOf(value), kLongestLabel)).second;
+        return recentLabels_.emplace_back(&fact, elideShape(labelOf(value), kLongestLabel)).second;
     }
 
     std::string labelOf(ValueRef value) const {
@@ -339,9 +341,8 @@ private:
         bool hasLabel = false;
         for (const ValueRef value : outputs) {
             Wire& wire = diagram_.wires.emplace_back(value);
-            if (outputs.size() <= kMostLabelledOutputs &&
-                (item.layer < 0 ||
-                 (!diagram_.layers->all[item.layer].isBookkeeping && isReadOutside(value, item.layer))))
+            const bool isBookkeeping = item.layer >= 0 && diagram_.layers->all[item.layer].isBookkeeping;
+            if (outputs.size() <= kMostLabelledOutputs && !isBookkeeping && !outputGroups_.groupOf(value))
                 wire.label = fittedLabel(value);
             const Fact& fact = shapes_.fact(value);
             if (!wire.label.empty() && fact.dims && fact.wrappers.empty() &&

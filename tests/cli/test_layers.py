@@ -1,5 +1,6 @@
 import json
 from pathlib import Path
+from xml.etree import ElementTree
 
 import onnx
 import pytest
@@ -136,3 +137,77 @@ def test_a_model_without_scopes_does_not_join_its_last_step():
     assert [(layer["name"], layer["activation_bytes"]) for layer in ask("profile", "in.onnx")["layers"]] == [
         ("last", 16)
     ]
+
+
+def save_chain(*parts, **weights):
+    """Each part is a scope, which may be empty, and its operators. $ stands for the tensor before."""
+    steps = [(scope, step) for scope, operators in parts for step in operators]
+    lines = [
+        f'["{scope and f"/{scope}/"}n{i}"] t{i + 1} = ' + step.replace("$", f"t{i}")
+        for i, (scope, step) in enumerate(steps)
+    ]
+    return network(f"g (float[4,8] t0) => (float[4,8] t{len(steps)}) {{ {' '.join(lines)} }}", **weights)
+
+
+def drawn_texts():
+    scalpel("render", "in.onnx", "-o", "out.svg")
+    return [text.text.strip() for text in ElementTree.parse("out.svg").iterfind(".//{*}text")]
+
+
+def stack_in(scope, count):
+    return [(f"{scope}/layers.{i}", ["Neg($)"] * 100) for i in range(count)] + [(scope, ["Abs($)"])]
+
+
+def test_an_encoder_and_its_decoder_both_open_closed_and_name_their_stacks():
+    save_chain(*stack_in("encoder", 4), *stack_in("decoder", 7))
+    assert layers() == ["encoder", "decoder"]
+    assert {"layers × 4", "layers × 7"} <= set(drawn_texts())
+    save_chain(("stem", ["Neg($)"] * 50), *stack_in("decoder", 11))
+    assert layers() == ["stem", "layers × 11"]
+
+
+def test_a_long_stretch_between_layers_is_one_card():
+    def save(length):
+        stretch = ["Exp($)", "MatMul($, w)", *["Abs($)"] * (length - 3), "Relu($)"]
+        parts = [("top/a", ["Neg($)"] * 550), ("top", stretch), ("top/b", ["Neg($)"] * 550)]
+        save_chain(*parts, ("top", ["Sin($)"]), w=(8, 8))
+
+    save(12)
+    assert layers() == ["a", "Exp to Relu", "b"]
+    assert "1 MatMul" in drawn_texts()
+    save(11)
+    assert layers() == ["a", "b"]
+
+
+def test_stretches_do_not_close_around_a_layer_behind_quantisers():
+    pair = ["QuantizeLinear($, scale)", "DequantizeLinear($, scale)"]
+    loose = ("top", [*pair, "Exp($)", *["Abs($)"] * 5, *pair, *["Sin($)"] * 5, "Relu($)", *pair])
+    save_chain(loose, ("top/a", ["Neg($)"] * 550), loose, ("top/b", ["Neg($)"] * 550), loose, scale=())
+    assert layers() == ["Exp to Relu", "a", "Exp to Relu", "b", "Exp to Relu"]
+
+
+def test_a_model_that_is_mostly_loose_stays_in_view():
+    save_chain(("top/a", ["Neg($)"] * 20), ("top", ["Abs($)"] * 1100))
+    assert layers() == ["a"]
+
+
+def test_a_dynamic_quantiser_belongs_to_the_layer_that_reads_it():
+    network(
+        """g (float[4,8] x) => (float[4,8] y) {
+            ["/a/Neg"] n = Neg(x) ["/a/Abs"] a = Abs(n)
+            ["/a/Abs_output_0_QuantizeLinear"] q, scale, zero = DynamicQuantizeLinear(a)
+            ["/b/Cast"] c = Cast<to=1>(q) ["/b/Mul"] y = Mul(c, scale) }"""
+    )
+    sizes = {layer["name"]: layer["activation_bytes"] for layer in ask("profile", "in.onnx")["layers"]}
+    assert sizes == {"a": 256, "b": 256 + 32 + 4 + 1}
+
+
+def test_long_dimension_names_give_way_before_any_dimension_does():
+    batch, width = (f'"p2o.DynamicDimension.{i}"' for i in range(2))
+    network(f"g (float[{batch},3,48,{width}] x) => (float[{batch},3,48,{width}] y) {{ y = Neg(x) }}")
+    assert "p2o.Dyn…ension.0×3×48×p2o.Dyn…ension.1" in drawn_texts()
+
+
+def test_the_last_layer_shows_the_shape_of_the_output():
+    save_blocks(12, by_metadata=False)
+    assert drawn_texts().count("2") == 2

@@ -70,8 +70,8 @@ private:
 
     void addDiagram(const Diagram& diagram) {
         for (const Layer& layer : diagram.layers->all)
-            line("layer", layer.key, layer.name, layer.type, layer.oddity, layer.parent, list(layer.nodes),
-                 layer.opensByDefault);
+            line("layer", layer.key, layer.name, layer.type, layer.oddity, layer.summary, layer.parent,
+                 list(layer.nodes), layer.opensByDefault);
         for (const Item& item : diagram.items) {
             line("item", item.title, item.node, item.value, item.layer, item.width, item.height);
             for (const Row& row : item.rows)

@@ -121,6 +121,7 @@ private:
         switch (item.kind) {
             case Item::Kind::Operator: return theme_.hueOf(item.family);
             case Item::Kind::Layer:
+                return diagram_.layers->all[item.layer].isBookkeeping ? theme_.faintText : theme_.accent;
             case Item::Kind::NewOutput: return theme_.accent;
             case Item::Kind::Undefined: return theme_.danger;
             default: return theme_.faintText;

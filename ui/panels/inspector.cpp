@@ -112,6 +112,7 @@ private:
         const Layer& layer = diagram.layers->all[index];
         sheet_.addTitle(toQt(layer.name), tr("Layer"));
         sheet_.addProperty(layer.isStack ? tr("Its layers") : tr("Class"), toQt(layer.type));
+        sheet_.addProperty(tr("Holds"), toQt(layer.summary));
         if (layer.path != layer.name) sheet_.addProperty(tr("Path"), toQt(layer.path));
         sheet_.addProperty(tr("Nodes"), toQt(formatCount(layer.operatorCount)));
         if (!layer.oddity.empty())

@@ -48,6 +48,7 @@ public:
     Layers collect() {
         layers_.innermost.assign(tree_.index.nodes().size(), -1);
         addChildren(kRoot, "", tree_.scope.address + '\n');
+        noteMainStacks();
         for (Layer& layer : layers_.all) layer.nodes.reserve(2 * layer.operatorCount);
         for (const NodeRef node : tree_.scope.order) {
             layers_.innermost[node] = layerOf_[tree_.homes[node]];
@@ -63,14 +64,36 @@ private:
         for (const int child : children_[parent]) {
             const Module& module = tree_.modules[child];
             const std::string ownPath = path + printable(module.name);
-            const std::string ownKey =
-                key + module.name + (module.kind == Kind::Bookkeeping ? std::to_string(groups++) : "");
+            // A stretch stays open when an edit changes the operators that it is called after.
+            const bool isGathered = module.kind == Kind::Stretch || module.kind == Kind::Bookkeeping;
+            const std::string ownKey = key + (isGathered ? formatted("\n{}", groups++) : module.name);
             addLayer(child, ownPath, ownKey);
             // A member of a stack keeps its path and its key, whether or not an edit breaks the stack.
             if (module.kind == Kind::Stack) {
                 addChildren(child, path, key);
             } else {
                 addChildren(child, ownPath + '/', ownKey + '/');
+            }
+        }
+    }
+
+    // An encoder and its decoder are parts of one rank, so neither opens.
+    bool dominates(int index) const {
+        const size_t count = contents_[index].size();
+        const auto isRival = [&](int other) {
+            return other != index && tree_.modules[other].kind == Kind::Named &&
+                   contents_[other].size() * 4 > count;
+        };
+        return tree_.modules[index].kind == Kind::Named && isMuchOf(count, contents_[kRoot].size()) &&
+               std::ranges::none_of(children_[tree_.modules[index].parent], isRival);
+    }
+
+    void noteMainStacks() {
+        for (const Layer& stack : layers_.all | std::views::filter(&Layer::isStack)) {
+            for (int at = stack.parent; at >= 0; at = layers_.all[at].parent) {
+                Layer& outer = layers_.all[at];
+                if (outer.isStack || stack.operatorCount * 2 <= outer.operatorCount) break;
+                outer.summary = stack.name;
             }
         }
     }
@@ -91,9 +114,10 @@ private:
                     .path = path,
                     .type = printable(module.type),
                     .oddity = module.isOdd ? "differs" : "",
+                    .summary = printable(module.summary),
                     .parent = outer,
                     .operatorCount = count,
-                    .opensByDefault = !isLarge_ || (module.kind == Kind::Named && count > total * 2 / 5),
+                    .opensByDefault = !isLarge_ || dominates(index),
                     .isStack = isStack,
                     .isBookkeeping = module.kind == Kind::Bookkeeping};
         if (module.oddMembers > 0)
@@ -127,7 +151,7 @@ Layers findLayers(const ModelIndex& index, ScopeRef scope, const Layers* earlier
     addRepeatedBlocks(tree);
     addStacks(tree, *named);
     const bool opensClosed = isLarge(tree);
-    if (opensClosed) gatherBookkeeping(tree);
+    if (opensClosed) gatherLooseNodes(tree);
     Layers layers = Collector(tree, opensClosed).collect();
     layers.named = named;
     return layers;

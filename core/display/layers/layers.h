@@ -13,6 +13,7 @@ struct Layer {
     std::string path;            // "model/layers.0/self_attn"
     std::string type;            // Its class, if the file has that.
     std::string oddity;          // "differs" for a member of a stack, and "1 differs" for that stack.
+    std::string summary;         // What it mostly holds: "layers × 4", or "9 MatMul, 5 Conv".
     int parent = -1;             // It comes earlier in the list.
     std::vector<NodeRef> nodes;  // Also those of the layers inside it.
     size_t operatorCount = 0;    // Without Constants, Q and DQ.
@@ -31,7 +32,8 @@ struct Layers {
     std::shared_ptr<const NamedModules> named;  // What the nodes' names said, for the next edit.
 };
 
-// A small graph opens flat. Of a large one, only the layers that hold much of it are open, and no stack is.
+// A small graph opens flat. Of a large one, only a layer that holds much of it, and far more than those
+// beside it, is open, and no stack is.
 // The `earlier` layers are those of the same graph in `earlierIndex`.
 Layers findLayers(const ModelIndex& index, ScopeRef scope, const Layers* earlier = nullptr,
                   const ModelIndex* earlierIndex = nullptr);

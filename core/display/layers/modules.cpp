@@ -53,6 +53,13 @@ TensorPtr weightAt(const ModelIndex& index, ValueRef input) {
     return index.storedValue(passesOn ? maker.input(0) : input);
 }
 
+bool hasMatrix(const ModelIndex& index, NodeRef node) {
+    return std::ranges::any_of(index.node(node).inputs, [&](ValueRef input) {
+        const TensorPtr weight = weightAt(index, input);
+        return weight && weight->dims.size() >= 2;
+    });
+}
+
 ModuleTree::ModuleTree(const ModelIndex& modelIndex, ScopeRef ref)
     : index(modelIndex),
       scope(modelIndex.scope(ref)),
@@ -102,6 +109,14 @@ std::optional<int> ModuleTree::moduleOfReaders(NodeRef node) const {
         }
     }
     return common;
+}
+
+NodeRef ModuleTree::firstProducerOf(NodeRef node) const {
+    const ValueRef input = index.node(node).input(0);
+    const NodeRef producer = input == kNone ? kNone : index.value(input).producer;
+    const bool isEarlier =
+        producer != kNone && positions[producer] >= 0 && positions[producer] < positions[node];
+    return isEarlier ? producer : kNone;
 }
 
 std::vector<size_t> ModuleTree::countContents() const {

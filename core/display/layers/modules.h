@@ -11,7 +11,7 @@ namespace scalpel {
 inline constexpr int kRoot = 0;
 
 struct Module {
-    enum class Kind : uint8_t { Named, Block, Stack, Bookkeeping };
+    enum class Kind : uint8_t { Named, Block, Stack, Stretch, Bookkeeping };
 
     std::string name;
     std::string type;
@@ -19,6 +19,7 @@ struct Module {
     Kind kind = Kind::Named;
     size_t oddMembers = 0;  // Of a stack.
     bool isOdd = false;     // In its stack.
+    std::string summary;
 };
 
 // What a node does for the reader of a figure.
@@ -47,6 +48,9 @@ struct ModuleTree {
 
     // The innermost module that has all readers of the node, or nothing if it has none.
     std::optional<int> moduleOfReaders(NodeRef node) const;
+
+    // The node that makes the first input, if that comes earlier in this graph.
+    NodeRef firstProducerOf(NodeRef node) const;
 
     // By module: the nodes that have a box, at any depth, in order.
     Groups<NodeRef> contents() const;
@@ -79,9 +83,17 @@ NamedModules readNamedModules(const ModelIndex& index, ScopeRef scope, const Nam
 void addNamedModules(ModuleTree& tree, const NamedModules& named);
 void addRepeatedBlocks(ModuleTree& tree);
 void addStacks(ModuleTree& tree, const NamedModules& named);
-void gatherBookkeeping(ModuleTree& tree);
+void gatherLooseNodes(ModuleTree& tree);
+
+// Whether a module has enough of a graph's nodes to be open on the first screen.
+inline bool isMuchOf(size_t count, size_t total) {
+    return count > total * 2 / 5;
+}
 
 // The weight that reaches the node as this input, also by way of a DQ or an Identity. Null if it is none.
 TensorPtr weightAt(const ModelIndex& index, ValueRef input);
+
+// Whether the node has such a weight of two or more dimensions.
+bool hasMatrix(const ModelIndex& index, NodeRef node);
 
 }  // namespace scalpel

@@ -32,6 +32,8 @@ public:
     explicit Namer(NamedModules& named) : named_(named) {}
 
     std::optional<int> moduleOf(const Node& node) {
+        // Quantisers name it after the tensor that it reads, which an earlier module has made.
+        if (node.is("DynamicQuantizeLinear")) return std::nullopt;
         const std::string_view scopes = listInMetadata(node.other, "pkg.torch.onnx.name_scopes");
         // What the exporter has added by itself gets this for a module.
         if (scopes.starts_with("'_empty_nn_module_stack")) return std::nullopt;

@@ -81,12 +81,7 @@ void addBlocksIn(ModuleTree& tree, int module, std::span<const NodeRef> nodes) {
     std::ranges::transform(nodes, ops.begin(), [&](NodeRef node) {
         return std::hash<std::string_view>()(tree.index.node(node).op);
     });
-    const auto hasWeight = [&](NodeRef node) {
-        return std::ranges::any_of(tree.index.node(node).inputs, [&](ValueRef input) {
-            const TensorPtr weight = weightAt(tree.index, input);
-            return weight && weight->dims.size() >= 2;
-        });
-    };
+    const auto hasWeight = [&](NodeRef node) { return hasMatrix(tree.index, node); };
     std::vector<Run> runs = findRuns(ops);
     if (runs.empty()) return;
     const std::vector<int> crossings = countCrossings(tree, nodes);
