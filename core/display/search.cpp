@@ -43,14 +43,18 @@ std::vector<Match> SearchIndex::find(std::string_view query) const {
     const std::string wanted = normalised(trim(query));
     if (wanted.empty()) return {};
     const std::vector<std::string> words = split(wanted, ' ');
-    const std::string wholeField = "\n" + wanted + "\n";
+    const std::string endOfField = wanted + "\n";
+    const std::string wholeField = "\n" + endOfField;
     std::vector<Match> exact;
+    std::vector<Match> ending;
     std::vector<Match> partial;
     for (const Entry& entry : entries_) {
         if (std::ranges::all_of(words, [&](const std::string& word) { return entry.text.contains(word); })) {
-            (entry.text.contains(wholeField) ? exact : partial).push_back(entry.match);
+            std::vector<Match>& inexact = entry.text.contains(endOfField) ? ending : partial;
+            (entry.text.contains(wholeField) ? exact : inexact).push_back(entry.match);
         }
     }
+    exact.append_range(ending);
     exact.append_range(partial);
     return exact;
 }

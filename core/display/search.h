@@ -17,7 +17,8 @@ class SearchIndex {
 public:
     explicit SearchIndex(const Shapes& shapes);
 
-    // Case-blind, and every word must occur. Exact names and operators come first. An x may stand for ×.
+    // Case-blind, and every word must occur. Exact names and operators come first, and then the names that
+    // end in the query. An x may stand for ×.
     std::vector<Match> find(std::string_view query) const;
 
 private:

@@ -70,6 +70,9 @@ std::vector<Cure> CureFinder::curesFor(const Problem& problem) const {
 std::vector<Cure> CureFinder::curesForModel(const Problem& problem) const {
     if (problem.kind == "target_shape") return {shapeQuestion(problem.value)};
     if (problem.kind == "target_unfolded") return {cureBy("fold")};
+    // ONNX Runtime's optimiser can fail on such an If, and then names no node.
+    const auto isDecided = [this](const IndexedNode& entry) { return isDecidedIf(entry); };
+    if (problem.kind == "runtime" && std::ranges::any_of(index_.nodes(), isDecided)) return {cureBy("fold")};
     if (problem.kind == "target_dimension") {
         Type type = index_.value(problem.value).input->type;
         for (Dim& dim : type.shape.value()) {
@@ -103,13 +106,16 @@ Cure CureFinder::shapeQuestion(ValueRef input) const {
     return question("inputs", {{"inputs", {formatted("{}:{}", declared.name, shape)}}});
 }
 
+bool CureFinder::isDecidedIf(const IndexedNode& entry) const {
+    return entry.is("If") && entry.input(0) != kNone && isConstant_[entry.input(0)];
+}
+
 bool CureFinder::foldsAway(const IndexedNode& entry, ValueRef operand) const {
     const auto isComputed = [&](ValueRef value) {
         return value != kNone && isConstant_[value] && !index_.storedValue(value);
     };
-    const bool isDecided = entry.node->is("If") && entry.input(0) != kNone && isConstant_[entry.input(0)];
     if (entry.node->is("DequantizeLinear")) return isComputed(operand);
-    return isDecided || isComputed(entry.output(0)) || isComputed(operand);
+    return isDecidedIf(entry) || isComputed(entry.output(0)) || isComputed(operand);
 }
 
 std::vector<Cure> CureFinder::curesForNode(const Problem& problem) const {

@@ -26,6 +26,7 @@ private:
     std::vector<Cure> typeCures(const Node& node, ValueRef operand) const;
     std::optional<Cure> branchCure(NodeRef node) const;
     Cure shapeQuestion(ValueRef input) const;
+    bool isDecidedIf(const IndexedNode& entry) const;
     bool foldsAway(const IndexedNode& entry, ValueRef operand) const;
 
     SnapshotPtr snapshot_;

@@ -8,9 +8,9 @@ import pytest
 from program import ROOT, edit, load_failure, refusal, run, scalpel, write
 
 
-def write_gather(position):
+def write_gather(position, never="IsNaN(x)"):
     """No run reaches the Gather, but the optimiser folds it."""
-    write(f"""g (float x) => (float y) <float[2] w = {{1, 2}}, int64 at = {{{position}}}> {{ never = IsNaN(x)
+    write(f"""g (float x) => (float y) <float[2] w = {{1, 2}}, int64 at = {{{position}}}> {{ never = {never}
                 y = If(never) <then_branch = a () => (float p) {{ p = Gather(w, at) }},
                                else_branch = b () => (float q) {{ q = Neg(x) }}> }}""")
 
@@ -29,6 +29,16 @@ def test_check_names_what_the_optimiser_refuses(flags):
     assert problem["severity"] == "error"
     assert "default optimisations" in problem["message"]
     assert "out of data bounds" in problem["message"]
+    assert problem["fix"] is None
+
+
+def test_folding_is_offered_if_the_optimiser_fails_beside_a_constant_condition():
+    write_gather(9, never="Less(at, at)")
+    assert load_failure("in.onnx")
+    [problem] = json.loads(scalpel("check", "in.onnx", "--json", status=1).stdout)["problems"]
+    assert problem["fix"] == "fold"
+    edit("--for-target", "onnxruntime")
+    assert not load_failure("out.onnx")
 
 
 def test_a_pass_does_not_save_what_no_longer_loads():

@@ -1,6 +1,7 @@
 // What the window tells of a model at a glance: the overview, and two models side by side.
 
 #include <QCheckBox>
+#include <QPlainTextEdit>
 #include <QToolBar>
 #include <QTreeWidget>
 
@@ -121,6 +122,37 @@ private slots:
         user_->press(Qt::Key_O);
         QCOMPARE(user_->outputs(), QStringList({"y", "b"}));
         QCOMPARE(placeOfFold(), before);
+    }
+
+    void anInputIsFrozenByTypingItsValue() {
+        openText("g (float[2] x, float speed) => (float[2] y) { y = Mul(x, speed) }");
+        user_->document().viewState().select({{.value = user_->tensor("speed")}});
+        user_->onDialog([](QDialog& dialog) {
+            auto* values = Driver::find<QPlainTextEdit>(&dialog, "Values");
+            QTest::keyClicks(values, "1.5");
+            if (values->toPlainText() != "speed=1.5") return dialog.reject();
+            QTest::keyClick(values, Qt::Key_Return);
+        });
+        Driver::clickButton(&user_->window, "Freeze it at a value…");
+        QTRY_COMPARE(user_->picture().index().scope(kMainScope).inputs.size(), 1);
+    }
+
+    void findPutsANameThatEndsInTheQueryFirst() {
+        openText(R"(g (float[2] x) => (float[2] y) { ["/head/Abs_1"] a = Abs(x) ["/head/Abs"] y = Abs(a) })");
+        const SearchIndex search(user_->picture().snapshot()->shapes());
+        QCOMPARE(search.find("head/abs"), (std::vector<Match>{{.node = 1}, {.node = 0}}));
+    }
+
+    void theSaveDialogHasRoomForLargeSizes() {
+        openText(kModel);
+        int room = 0;
+        user_->onDialog([&](QDialog& dialog) {
+            const auto* files = dialog.findChild<QTreeView*>();
+            room = files->columnWidth(1) - files->fontMetrics().horizontalAdvance("888.88 MiB");
+            dialog.reject();
+        });
+        user_->press(Qt::Key_S, Qt::ControlModifier | Qt::ShiftModifier);
+        QCOMPARE_GE(room, 8);
     }
 
     void aRenamedTensorStaysSelected() {

@@ -70,8 +70,9 @@ private:
         std::string detail = toString(names_.type(tensor));
         const TensorPtr constant = index_.constant(tensor);
         if (constant && summarise(*constant).starts_with('=')) detail += " " + summarise(*constant);
-        sheet_.addLink(toQt(name), displayName(index_.value(tensor).name), toQt(detail),
-                       revealing({.value = tensor}));
+        const QString text = displayName(index_.value(tensor).name);
+        if (name.empty()) return sheet_.addWideLink(text, toQt(detail), revealing({.value = tensor}));
+        sheet_.addLink(toQt(name), text, toQt(detail), revealing({.value = tensor}));
     }
 
     void addNodeLink(NodeRef ref) {
@@ -133,7 +134,7 @@ private:
 
     // The outline has them all.
     void addInterface(const QString& heading, std::span<const ValueRef> tensors) {
-        constexpr size_t kMostShown = 3;
+        constexpr size_t kMostShown = 4;
         if (!tensors.empty()) sheet_.addHeading(heading);
         for (const ValueRef tensor : tensors | std::views::take(kMostShown))
             sheet_.addWideLink(displayName(index_.value(tensor).name), toQt(toString(names_.type(tensor))),
