@@ -35,7 +35,8 @@ def test_check_names_what_the_optimiser_refuses(flags):
 def test_folding_is_offered_if_the_optimiser_fails_beside_a_constant_condition():
     write_gather(9, never="Less(at, at)")
     assert load_failure("in.onnx")
-    [problem] = json.loads(scalpel("check", "in.onnx", "--json", status=1).stdout)["problems"]
+    found = scalpel("check", "in.onnx", "--target", "onnxruntime", "--json", status=1)
+    [problem] = json.loads(found.stdout)["problems"]
     assert problem["fix"] == "fold"
     edit("--for-target", "onnxruntime")
     assert not load_failure("out.onnx")

@@ -166,6 +166,35 @@ def test_a_softmax_for_qnn_is_right_on_the_cpu_too(classes):
     assert snr(optimised=True) > 25
 
 
+@pytest.mark.parametrize("target", ["onnxruntime", "qnn"])
+@pytest.mark.parametrize("after", ["Identity(s)", "Transpose<perm=[0,1,3,2]>(s)"])
+def test_a_short_softmax_between_two_layers_does_not_overflow(target, after):
+    network(
+        f"""g (float[1,4,4,4] x) => (float[1,4,4,4] y) {{
+            a = Conv(x, v) s = Softmax<axis=1>(a) t = {after} y = Conv(t, w) }}""",
+        v=np.eye(4).reshape(4, 4, 1, 1) / 20,
+        w=(4, 4, 1, 1),
+    )
+    edit(*INT8, "--quantize-for", target, *save_samples())
+    assert snr(optimised=True) > 25
+
+
+@pytest.mark.parametrize("bounds", [(0, 6), (0, 7.97), (-1, 6), (-1, 1), (1e-5, 6)])
+@pytest.mark.parametrize("before", ["MatMul(x, v)", "Conv(x, u)"])
+def test_any_clip_between_two_layers_loads(before, bounds):
+    network(
+        f"""g (float[1,4,4,4] x) => (float[1,4,4,4] y) {{
+            [first] a = {before} c = Clip(a, low, high) y = MatMul(c, w) }}""",
+        u=np.eye(4).reshape(4, 4, 1, 1) * 4,
+        v=np.eye(4) * 4,
+        w=(4, 4),
+        low=bounds[0],
+        high=bounds[1],
+    )
+    edit(*INT8, *save_samples())
+    assert snr(optimised=True) > 20
+
+
 def test_a_mask_stays_in_float():
     network(
         """g (float[4,8] x) => (float[4,8] y) { a = MatMul(x, w) m = Add(a, mask) y = Softmax(m) }""",
@@ -191,6 +220,32 @@ def test_only_the_branch_that_the_samples_take_is_quantised():
     assert "In integers: 1 MatMul" in messages
     assert "the sample inputs never reach it" in messages
     assert 30 < snr() < 60
+
+
+def test_a_rectified_convolution_in_a_branch_loads():
+    network(
+        """g (float[1,3,8,8] x) => (float[1,3,8,8] y) {
+            size = ReduceSumSquare<keepdims=0>(x) big = Greater(size, zero)
+            y = If(big) <then_branch = t () => (float[1,3,8,8] p) {
+                             ["named"] c = Conv(x, w) r = Relu(c) p = Neg(r) },
+                         else_branch = e () => (float[1,3,8,8] q) { q = Neg(x) }>
+        }""",
+        w=(3, 3, 1, 1),
+        zero=0,
+    )
+    edit(*INT8, *save_samples())
+    assert 30 < snr() < 60
+
+
+def test_an_embedding_before_a_transpose_loads():
+    network(
+        """g (int64[5,5] ids, float[1,8,5,5] x) => (float[1,8,5,5] y) <int64[1] first = {0}> {
+            e = Gather(table, ids) t = Transpose<perm=[2,0,1]>(e) u = Unsqueeze(t, first) y = Add(u, x) }""",
+        table=(32, 8),
+    )
+    _, messages = edit("--quantize", "int8-dynamic")
+    assert "In integers: 1 Gather" in messages
+    assert 40 < snr(optimised=True) < 70
 
 
 def test_an_old_opset_is_raised_and_a_computed_weight_is_folded():

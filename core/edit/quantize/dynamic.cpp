@@ -54,7 +54,7 @@ private:
         const std::string form = std::to_string(weighted.axis);
         heir.op = isConv ? "ConvInteger" : "MatMulInteger";
         heir.inputs = {quantised[0], store_.storeFor(weight, "quantized", codes, form), quantised[2],
-                       store_.zeroPoint(element, isConv ? 128 : 0)};
+                       store_.zeroPoint(index_.node(ref).scope, element, isConv ? 128 : 0)};
         const std::string sums = heir.outputs[0];
         builder.add(std::move(heir));
         const std::string scale = builder.op(

@@ -116,14 +116,15 @@ std::string ConstantStore::storeFor(ValueRef weight, std::string_view role, cons
     return name;
 }
 
-std::string ConstantStore::zeroPoint(ElementType element, int64_t value, std::optional<int64_t> count) {
+std::string ConstantStore::zeroPoint(ScopeRef scope, ElementType element, int64_t value,
+                                     std::optional<int64_t> count) {
     const std::string role =
         formatted("{}_{}{}", toString(element), value, count ? formatted("x{}", *count) : "");
-    std::string& name = names_[{kNone, role}];
+    std::string& name = zeroPoints_[{scope, role}];
     if (name.empty()) {
         const TensorPtr tensor = makeTensor(element, count ? Integers{*count} : Integers(),
                                             std::vector<Number>(count.value_or(1), value));
-        name = Builder(draft_, startOf(kMainScope), {"zero_point"}).constant(tensor, role);
+        name = Builder(draft_, startOf(scope), {"zero_point"}).constant(tensor, role);
     }
     return name;
 }
@@ -135,8 +136,10 @@ void quantiseEmbedding(Draft& draft, ConstantStore& store, NodeRef ref, const We
     const std::string scale =
         store.storeFor(entry.input(0), "scale", makeFloats({std::ssize(scales)}, scales), "1");
     const Gap gap = openGapAfterProducer(draft, entry.output(0), entry.node->outputs[0] + "_quantized");
+    // ONNX Runtime moves a Transpose through the DQ, and then takes codes without a zero point for uint8.
+    const std::string zeroPoint = store.zeroPoint(entry.scope, ElementType::Int8, 0, std::ssize(scales));
     Builder(draft, afterNode(draft.index(), ref))
-        .op("DequantizeLinear", {gap.source, scale}, {intAttribute("axis", -1)}, gap.result);
+        .op("DequantizeLinear", {gap.source, scale, zeroPoint}, {intAttribute("axis", -1)}, gap.result);
 }
 
 }  // namespace scalpel

@@ -24,12 +24,15 @@ public:
     std::string storeFor(ValueRef weight, std::string_view role, const TensorPtr& tensor,
                          std::string_view form = {});
 
-    // One scalar, or a vector of so many, for the whole model.
-    std::string zeroPoint(ElementType element, int64_t value, std::optional<int64_t> count = {});
+    // One scalar, or a vector of so many, for each graph. ONNX Runtime fuses a Relu wrongly if the zero point
+    // after it comes from an outer graph.
+    std::string zeroPoint(ScopeRef scope, ElementType element, int64_t value,
+                          std::optional<int64_t> count = {});
 
 private:
     Draft& draft_;
     std::map<std::pair<ValueRef, std::string>, std::string> names_;
+    std::map<std::pair<ScopeRef, std::string>, std::string> zeroPoints_;
 };
 
 // Looks the codes up, and dequantises only the rows that were asked for.

@@ -23,9 +23,11 @@ using Target = Scheme::Target;
 constexpr float kLeastMask = 9000;      // BERT's is 10,000.
 constexpr float kMostUnlikeParts = 16;  // The smaller part of a Concat still gets so many of 256 codes.
 
+// So does a Cast from float32 to float32, which is the only one that gets codes.
 bool onlyMoves(const Node& node) {
     return node.isOneOf({"DepthToSpace", "Expand", "Flatten", "Gather", "Identity", "MaxPool", "Reshape",
                          "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"}) ||
+           (node.is("Dropout") && node.inputs.size() < 3) || node.is("Cast") ||
            (node.is("Resize") && node.text("mode", "nearest") == "nearest" &&
             node.text("coordinate_transformation_mode", "") != "tf_crop_and_resize");
 }
@@ -45,6 +47,18 @@ size_t countDataInputs(const Node& node, Target target) {
                          "Tanh"})
                ? 1
                : 0;
+}
+
+// The tensor, and those that it is only moved from. The runtime carries a pair along such a way.
+std::vector<ValueRef> wayBack(const ModelIndex& index, ValueRef value) {
+    std::vector<ValueRef> way;
+    while (value != kNone && !std::ranges::contains(way, value)) {
+        way.push_back(value);
+        const NodeRef producer = index.value(value).producer;
+        value = producer != kNone && onlyMoves(*index.node(producer).node) ? index.node(producer).input(0)
+                                                                           : kNone;
+    }
+    return way;
 }
 
 class Planner {
@@ -185,6 +199,7 @@ private:
                 if (job_.weighted.contains(ref) || job_.reasons.contains(ref) ||
                     job_.excluded.contains(ref) || kept_.contains(ref))
                     continue;
+                if (entry.is("Cast") && !isFloat32(entry.input(0))) continue;
                 Step step{ref};
                 for (int32_t slot = 0; std::cmp_less(slot, countDataInputs(*entry.node, target_)); ++slot) {
                     if (entry.input(slot) != kNone) step.slots.push_back(slot);
@@ -305,6 +320,19 @@ std::vector<ValueRef> StaticPlan::tensors() const {
     std::set<ValueRef> all = results;
     all.insert_range(std::views::keys(reads));
     return {all.begin(), all.end()};
+}
+
+NodeRef findMaker(const ModelIndex& index, ValueRef value) {
+    return index.value(wayBack(index, value).back()).producer;
+}
+
+NodeRef findSoftmaxBetweenCodes(const ModelIndex& index, const StaticPlan& plan, ValueRef value) {
+    const NodeRef maker = findMaker(index, value);
+    if (maker == kNone || !index.node(maker).is("Softmax")) return kNone;
+    const auto isCoded = [&](ValueRef tensor) { return plan.results.contains(tensor); };
+    const bool readsCodes = plan.nodes.contains(maker) ||
+                            std::ranges::any_of(wayBack(index, index.node(maker).input(0)), isCoded);
+    return readsCodes ? maker : kNone;
 }
 
 StaticPlan planStatic(const QuantisingJob& job, const Ranges* ranges, const NodeSet& kept,

@@ -26,6 +26,13 @@ void writeStatic(Draft& draft, const QuantisingJob& job, const StaticPlan& plan,
 // this. It is 0 for any other node, and above 1 where the axis is short or open.
 float leastSoftmaxRange(const QuantisingJob& job, NodeRef node);
 
+// The node that has computed these values, before any that only move them.
+NodeRef findMaker(const ModelIndex& index, ValueRef value);
+
+// The Softmax that has made these values, if ONNX Runtime will find codes before it. It then takes that
+// kernel, whether or not the plan has the node.
+NodeRef findSoftmaxBetweenCodes(const ModelIndex& index, const StaticPlan& plan, ValueRef value);
+
 // Beyond it, this reader gives the same result whatever the value.
 Range rangeThatMatters(const ModelIndex& index, ValueRef value, const Use& use);
 

@@ -31,7 +31,9 @@ Coding codingFor(Range range, ElementType element, Target target) {
     const float low = std::min(range.low, 0.0F);
     const float high = std::max({range.high, 0.0F, target == Target::Qnn ? low + kNarrowestRange : 0});
     const bool isSigned = traits(element).kind == NumberKind::Signed;
-    const float step = (isSigned ? std::max(-low, high) : high - low) / largest;
+    float step = (isSigned ? std::max(-low, high) : high - low) / largest;
+    // The last code must not pass the bound of a ReLU6, or the runtime cannot drop that node.
+    if (!isSigned && low == 0 && step * largest > high) step = std::nextafter(step, 0.0F);
     const float scale = step == 0 ? 1 : std::max(step, kSmallestScale);
     return {element, scale, isSigned ? 0 : roundToEven(-low / scale)};
 }
@@ -103,6 +105,25 @@ private:
                 std::clamp(seen.high, matters.low, matters.high)};
     }
 
+    // ONNX Runtime drops one Clip whose bounds the codes stay within, and keeps one whose bounds they pass by
+    // a step. In between, it fuses the node before the Clip in a way that does not load.
+    Range clearOfClip(ValueRef value, Range range) const {
+        const NodeRef clip = findMaker(index_, value);
+        if (clip == kNone || !index_.node(clip).is("Clip") || index_.node(clip).input(0) == kNone)
+            return range;
+        const ValueRef input = index_.node(clip).input(0);
+        const Range bounds = rangeThatMatters(index_, input, {clip, 0});
+        const NodeRef before = findMaker(index_, input);
+        const bool isSecondClip = before != kNone && index_.node(before).is("Clip");
+        const Coding coding = codingFor(range, ElementType::UInt8, job_.scheme.target);
+        const auto decoded = [&](int64_t code) {
+            return coding.scale * static_cast<float>(code - coding.zeroPoint);
+        };
+        if (decoded(0) < bounds.low || isSecondClip) range.low = decoded(-2);
+        if (decoded(UINT8_MAX) > bounds.high) range.high = decoded(UINT8_MAX + 2);
+        return range;
+    }
+
     const Coding& codingOf(ValueRef tensor) {
         const ValueRef value = sourceOf(tensor);
         const auto [entry, isNew] = codings_.try_emplace(value);
@@ -116,14 +137,17 @@ private:
                 return entry->second = {ElementType::UInt16, 0x1p-15F, 1 << 15};
         }
         Range range = rangeOf(value);
-        if (plan_.nodes.contains(producer))
-            range.high = std::max(range.high, leastSoftmaxRange(job_, producer));
+        if (const NodeRef softmax = findSoftmaxBetweenCodes(index_, plan_, value); softmax != kNone)
+            range.high = std::max(range.high, leastSoftmaxRange(job_, softmax));
+        if (activationType() == ElementType::UInt8) range = clearOfClip(value, range);
         return entry->second = codingFor(range, activationType(), job_.scheme.target);
     }
 
-    Node conversion(const std::string& op, const std::string& input, ValueRef owner, const Coding& coding) {
+    Node conversion(ScopeRef scope, const std::string& op, const std::string& input, ValueRef owner,
+                    const Coding& coding) {
         Node node{op,
-                  {input, scaleFor(owner, coding.scale), store_.zeroPoint(coding.element, coding.zeroPoint)}};
+                  {input, scaleFor(scope, owner, coding.scale),
+                   store_.zeroPoint(scope, coding.element, coding.zeroPoint)}};
         if (traits(coding.element).bits == 16 && index_.standardOpset(kMainScope) < kFirstOpsetWith16Bits) {
             node.domain = kMicrosoftDomain;
             importOpset(draft_, kMainScope, {kMicrosoftDomain, 1});
@@ -131,20 +155,21 @@ private:
         return node;
     }
 
-    std::string scaleFor(ValueRef owner, float scale) {
-        std::string& name = scales_[{owner, scale}];
+    std::string scaleFor(ScopeRef scope, ValueRef owner, float scale) {
+        std::string& name = scales_[{scope, owner, scale}];
         if (name.empty())
-            name = Builder(draft_, startOf(kMainScope), {nameOf(owner)})
+            name = Builder(draft_, startOf(scope), {nameOf(owner)})
                        .constant(makeFloats({}, {&scale, 1}), "scale");
         return name;
     }
 
     void writePair(InsertionPoint point, ValueRef value, const Gap& gap) {
         Builder builder(draft_, point);
-        Node quantize = conversion("QuantizeLinear", gap.source, sourceOf(value), codingOf(value));
+        Node quantize =
+            conversion(point.scope, "QuantizeLinear", gap.source, sourceOf(value), codingOf(value));
         quantize.outputs = {draft_.freshName(nameOf(value) + "_quantized")};
-        Node dequantize =
-            conversion("DequantizeLinear", quantize.outputs[0], sourceOf(value), codingOf(value));
+        Node dequantize = conversion(point.scope, "DequantizeLinear", quantize.outputs[0], sourceOf(value),
+                                     codingOf(value));
         dequantize.outputs = {gap.result};
         builder.add(std::move(quantize));
         builder.add(std::move(dequantize));
@@ -253,7 +278,7 @@ private:
              {"DequantizeLinear",
               {store_.storeFor(entry.input(1), "quantized", int8Codes(weighted, scales), form),
                store_.storeFor(entry.input(1), "scale", makeFloats({std::ssize(scales)}, scales), form),
-               store_.zeroPoint(ElementType::Int8, 0, std::ssize(scales))},
+               store_.zeroPoint(entry.scope, ElementType::Int8, 0, std::ssize(scales))},
               {},
               {intAttribute("axis", static_cast<int64_t>(weighted.axis))}});
     }
@@ -278,7 +303,7 @@ private:
         const ValueRef value = valueAt(use);
         const std::string codes =
             store_.storeFor(value, "quantized", encode(*index_.constant(value), coding), form);
-        feed(use, conversion("DequantizeLinear", codes, value, coding));
+        feed(use, conversion(index_.node(use.reader).scope, "DequantizeLinear", codes, value, coding));
     }
 
     Draft& draft_;
@@ -288,7 +313,7 @@ private:
     const Ranges& ranges_;
     ConstantStore store_;
     std::map<ValueRef, Coding> codings_;
-    std::map<std::pair<ValueRef, float>, std::string> scales_;
+    std::map<std::tuple<ScopeRef, ValueRef, float>, std::string> scales_;
 };
 
 }  // namespace
