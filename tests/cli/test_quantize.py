@@ -248,6 +248,43 @@ def test_an_embedding_before_a_transpose_loads():
     assert 40 < snr(optimised=True) < 70
 
 
+def save_tied_model(dims):
+    network(
+        f"""g (int64[{dims}] ids) => (float[{dims},4200] y) {{
+            e = Gather(table, ids) h = Tanh(e) t = Transpose(table) p = MatMul(h, t) y = Add(p, bias) }}""",
+        table=(4200, 256),
+        bias=(4200,),
+    )
+
+
+@pytest.mark.parametrize("mode", ["int8", "int8-dynamic"])
+@pytest.mark.parametrize("dims", ["5", "1,5"])
+def test_a_head_shares_the_codes_of_its_embedding(mode, dims):
+    save_tied_model(dims)
+    model, messages = edit("--quantize", mode, *save_samples())
+    assert "In integers: 1 Gather, 1 MatMul" in messages
+    assert [values.dtype for values in constants(model).values() if values.size > 4200] == [np.int8]
+    assert not {"MatMul", "Gemm", "Transpose"} & set(kernels())
+    assert 35 < snr(optimised=True) < 60
+
+
+@pytest.mark.parametrize(
+    ("flags", "report"),
+    [
+        (["int8", "--quantize-for", "qnn"], "1 Gather, 1 MatMul"),
+        (["int8", "--quantize-for", "tensorrt"], "In integers: 1 MatMul"),
+        (["int8", "--quantize-exclude-ops", "Gather"], "In integers: 1 MatMul"),
+        (["int8", "--quantize-exclude-ops", "MatMul"], "In integers: 1 Gather"),
+        (["int4"], "it shares its weight with an embedding"),
+    ],
+)
+def test_a_tied_head_is_never_passed_over_in_silence(flags, report):
+    save_tied_model("1,5")
+    _, messages = edit("--quantize", *flags, *save_samples())
+    assert report in messages
+    assert flags == ["int4"] or snr(optimised=True) > 25
+
+
 def test_an_old_opset_is_raised_and_a_computed_weight_is_folded():
     network("g (float[4,8] x) => (float[4,6] y) { t = Transpose(w) y = MatMul(x, t) }", opset=11, w=(6, 8))
     model, messages = edit(*INT8, *save_samples())

@@ -33,6 +33,13 @@ private:
             Builder::forOperandsOf(draft_, ref, "weight").op("DequantizeLinear", inputs);
     }
 
+    std::string storeCodes(NodeRef ref, const WeightedNode& weighted, ElementType element) {
+        if (weighted.tiedTable != kNone) return transposeTiedCodes(draft_, store_, ref, weighted);
+        TensorPtr codes = int8Codes(weighted, scalesOf(weighted), element);
+        if (weighted.kind != Kind::Conv && weighted.axis == 0) codes = transposed(codes);
+        return store_.storeFor(index_.node(ref).input(1), "quantized", codes, std::to_string(weighted.axis));
+    }
+
     std::string writeProduct(Builder& builder, NodeRef ref, const WeightedNode& weighted,
                              const std::string& input, Node heir) {
         StringList& quantised = inputs_[{index_.node(ref).scope, input}];
@@ -45,15 +52,13 @@ private:
         const bool isConv = weighted.kind == Kind::Conv;
         const ElementType element = isConv ? ElementType::UInt8 : ElementType::Int8;
         const std::vector<float> scales = scalesOf(weighted);
-        TensorPtr codes = int8Codes(weighted, scales, element);
-        if (!isConv && weighted.axis == 0) codes = transposed(codes);
         Integers scaleDims(weighted.weight->dims.size() - 1, 1);
         scaleDims[0] = std::ssize(scales);
 
         const ValueRef weight = index_.node(ref).input(1);
         const std::string form = std::to_string(weighted.axis);
         heir.op = isConv ? "ConvInteger" : "MatMulInteger";
-        heir.inputs = {quantised[0], store_.storeFor(weight, "quantized", codes, form), quantised[2],
+        heir.inputs = {quantised[0], storeCodes(ref, weighted, element), quantised[2],
                        store_.zeroPoint(index_.node(ref).scope, element, isConv ? 128 : 0)};
         const std::string sums = heir.outputs[0];
         builder.add(std::move(heir));

@@ -59,6 +59,23 @@ SCALPEL_VECTORISED void encode(const float* values, Stretch stretch, const float
     }
 }
 
+std::string storeTiedCodes(ConstantStore& store, const WeightedNode& node) {
+    return store.storeFor(node.tiedTable, "quantized", int8Codes(node, scalesOf(node)), "tied");
+}
+
+// No DQ can choose its scale by the row that was looked up.
+void quantiseTiedEmbedding(Draft& draft, ConstantStore& store, NodeRef ref, const WeightedNode& table) {
+    const IndexedNode& entry = draft.index().node(ref);
+    const std::vector<float> scales = scalesOf(table);
+    draft.node(ref).inputs[0] = storeTiedCodes(store, table);
+    const std::string column =
+        store.storeFor(table.tiedTable, "scale", makeFloats({std::ssize(scales), 1}, scales), "tied");
+    const Gap gap = openGapAfterProducer(draft, entry.output(0), entry.node->outputs[0] + "_quantized");
+    Builder builder(draft, afterNode(draft.index(), ref), {entry.node->outputs[0]});
+    const std::string rowScales = builder.op("Gather", {column, entry.node->inputs[1]});
+    builder.op("Mul", {builder.cast(gap.source, ElementType::Float), rowScales}, {}, gap.result);
+}
+
 }  // namespace
 
 std::vector<float> largestByChannel(const Tensor& weight, size_t axis) {
@@ -129,7 +146,14 @@ std::string ConstantStore::zeroPoint(ScopeRef scope, ElementType element, int64_
     return name;
 }
 
+std::string transposeTiedCodes(Draft& draft, ConstantStore& store, NodeRef ref, const WeightedNode& head) {
+    const std::string codes = storeTiedCodes(store, head);
+    return Builder(draft, afterDefinition(draft.index(), draft.index().node(ref).input(1)), {codes})
+        .op("Transpose", {codes});
+}
+
 void quantiseEmbedding(Draft& draft, ConstantStore& store, NodeRef ref, const WeightedNode& table) {
+    if (table.tiedTable != kNone) return quantiseTiedEmbedding(draft, store, ref, table);
     const IndexedNode& entry = draft.index().node(ref);
     const std::vector<float> scales = scalesOf(table);
     draft.node(ref).inputs[0] = store.storeFor(entry.input(0), "quantized", int8Codes(table, scales), "1");

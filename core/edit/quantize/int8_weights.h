@@ -35,6 +35,9 @@ private:
     std::map<std::pair<ScopeRef, std::string>, std::string> zeroPoints_;
 };
 
+// The codes for the second operand of a MatMul whose weight is a tied table.
+std::string transposeTiedCodes(Draft& draft, ConstantStore& store, NodeRef ref, const WeightedNode& head);
+
 // Looks the codes up, and dequantises only the rows that were asked for.
 void quantiseEmbedding(Draft& draft, ConstantStore& store, NodeRef ref, const WeightedNode& table);
 

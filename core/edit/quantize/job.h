@@ -27,6 +27,7 @@ struct WeightedNode {
     TensorPtr weight;
     size_t axis = 0;             // Of the weight's output channels.
     std::vector<float> largest;  // The largest magnitude of each. Not for INT4.
+    ValueRef tiedTable = kNone;  // The weight, if a lookup reads it and a product reads its Transpose.
 };
 
 using Reasons = std::map<NodeRef, std::string>;  // For leaving nodes in FP32.

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "core/base/text.h"
 #include "core/edit/fold/fold.h"
@@ -30,8 +31,24 @@ bool isLayerOperator(const Node& node) {
     return node.isOneOf({"Conv", "ConvTranspose", "Gemm", "MatMul"});
 }
 
+// A language model's head often reads the Transpose of its embedding's table. Returns that table.
+ValueRef findTiedTable(const ModelIndex& index, const IndexedNode& head) {
+    const NodeRef maker =
+        head.is("MatMul") && head.input(1) != kNone ? index.value(head.input(1)).producer : kNone;
+    if (maker == kNone || !index.node(maker).is("Transpose")) return kNone;
+    const ValueRef table = index.node(maker).input(0);
+    const TensorPtr stored = table == kNone ? nullptr : index.constant(table);
+    if (!stored || stored->dims.size() != 2 ||
+        std::ranges::equal(index.node(maker).node->integers("perm"), Integers{0, 1}))
+        return kNone;
+    const auto looksUp = [&](const Use& use) { return use.slot == 0 && index.node(use.reader).is("Gather"); };
+    return std::ranges::any_of(index.value(table).uses, looksUp) ? table : kNone;
+}
+
 // Exporters put an Identity, a Transpose or a Reshape between a weight and its layer.
-void foldComputedWeights(Draft& draft, const std::set<NodeId>& excluded) {
+void foldComputedWeights(Draft& draft, const Scheme& scheme, const std::set<NodeId>& excluded) {
+    // ONNX Runtime transposes the codes of a tied table as it loads. The others need a copy.
+    const bool copiesTables = scheme.mode == Mode::Static && scheme.target != Target::OnnxRuntime;
     const ModelIndex& index = draft.index();
     std::vector<bool> isFixed(index.values().size());
     for (ValueRef value = 0; value < std::ssize(isFixed); ++value)
@@ -56,7 +73,8 @@ void foldComputedWeights(Draft& draft, const std::set<NodeId>& excluded) {
             const bool isAffine = entry.node->isOneOf({"BatchNormalization", "Add", "Mul"}) &&
                                   std::ranges::any_of(entry.inputs, isSet(followsConv));
             followsConv[entry.output(0)] = isAffine || entry.node->isOneOf({"Conv", "ConvTranspose"});
-            if (isAffine || isLayerOperator(*entry.node))
+            if (isAffine ||
+                (isLayerOperator(*entry.node) && (copiesTables || findTiedTable(index, entry) == kNone)))
                 std::ranges::copy_if(entry.inputs, std::back_inserter(open), isSet(isFixed));
         }
     }
@@ -67,7 +85,10 @@ void foldComputedWeights(Draft& draft, const std::set<NodeId>& excluded) {
         if (value != kNone && !index.constant(value) && computed.insert(value).second)
             open.append_range(index.node(index.value(value).producer).inputs);
     }
-    if (!computed.empty()) ConstantFolder(draft, {.only = std::vector(std::from_range, computed)}).fold();
+    if (computed.empty()) return;
+    FoldSettings settings{.only = std::vector(std::from_range, computed)};
+    if (copiesTables) settings.sizeThreshold = "2G";
+    ConstantFolder(draft, settings).fold();
 }
 
 // A runtime does this as it loads a float model, and cannot once the weights are codes.
@@ -96,7 +117,8 @@ std::optional<WeightedNode> recognise(const ModelIndex& index, const IndexedNode
     if ((slot == 1 && !isLayerOperator(node)) || entry.input(0) == kNone || entry.input(1) == kNone ||
         entry.output(0) == kNone)
         return std::nullopt;
-    const TensorPtr weight = index.storedValue(entry.input(slot));
+    const ValueRef tied = findTiedTable(index, entry);
+    const TensorPtr weight = index.storedValue(tied == kNone ? entry.input(slot) : tied);
     if (!weight || !isFloat(weight->element) || weight->dims.size() < 2 ||
         elementCount(weight->dims).value_or(0) == 0)
         return std::nullopt;
@@ -104,7 +126,7 @@ std::optional<WeightedNode> recognise(const ModelIndex& index, const IndexedNode
     if (node.is("ConvTranspose")) return WeightedNode{Kind::ConvTranspose, slot, weight, 1};
     if (node.is("Gemm"))
         return WeightedNode{Kind::Gemm, slot, weight, node.integer("transB", 0) == 0 ? 1U : 0U};
-    if (node.is("MatMul")) return WeightedNode{Kind::MatMul, slot, weight, 1};
+    if (node.is("MatMul")) return WeightedNode{Kind::MatMul, slot, weight, tied == kNone ? 1U : 0U, {}, tied};
     const bool isTable = node.integer("axis", 0) == 0 && weight->dims.size() == 2 &&
                          weight->dims[0] >= kFewestTableRows && weight->dims[1] >= kFewestTableColumns;
     return isTable ? std::optional(WeightedNode{Kind::Embedding, slot, weight, 1}) : std::nullopt;
@@ -116,7 +138,9 @@ std::string_view findObstacle(const QuantisingJob& job, NodeRef ref, const Weigh
     const bool isProduct = found.kind == Kind::Gemm || found.kind == Kind::MatMul;
     if (job.excluded.contains(ref)) return "it was excluded";
     if (found.weight->element != ElementType::Float) return "only float32 weights are quantised";
-    if (!job.index().constant(entry.input(found.slot)))
+    if (found.tiedTable != kNone && (scheme.mode == Mode::Int4 || scheme.target != Target::OnnxRuntime))
+        return "it shares its weight with an embedding";
+    if (found.tiedTable == kNone && !job.index().constant(entry.input(found.slot)))
         return "the caller may override its weight. Freeze initializers first";
     if (!found.weight->isReadable()) return "its weights are not available";
     if (job.index().scope(entry.scope).function) return "it is in a function. Inline functions first";
@@ -128,6 +152,19 @@ std::string_view findObstacle(const QuantisingJob& job, NodeRef ref, const Weigh
     if (found.kind == Kind::Embedding && scheme.target == Target::TensorRt)
         return "TensorRT looks up only floats";
     return {};
+}
+
+// With a scale for each row, the lookup can have the head's codes.
+void tieEmbeddings(QuantisingJob& job) {
+    for (const WeightedNode& head : job.weighted | std::views::values) {
+        if (head.tiedTable == kNone) continue;
+        for (const Use& use : job.index().value(head.tiedTable).uses) {
+            const auto lookup = job.weighted.find(use.reader);
+            if (lookup == job.weighted.end() || lookup->second.kind != Kind::Embedding) continue;
+            lookup->second.axis = 0;
+            lookup->second.tiedTable = head.tiedTable;
+        }
+    }
 }
 
 void findWeightedNodes(QuantisingJob& job, const Progress& progress) {
@@ -143,6 +180,7 @@ void findWeightedNodes(QuantisingJob& job, const Progress& progress) {
             job.reasons[ref] = "it is in a function. Inline functions first";
     }
     if (job.scheme.mode == Mode::Int4) return;
+    tieEmbeddings(job);
     std::vector<WeightedNode*> all;
     all.reserve(job.weighted.size());
     for (auto& [ref, weighted] : job.weighted) all.push_back(&weighted);
@@ -168,7 +206,7 @@ int64_t opsetFor(const Scheme& scheme) {
 QuantisingJob prepareQuantising(Draft& draft, const Scheme& scheme, const NodeSet& excluded) {
     std::set<NodeId> excludedIds;
     for (const NodeRef node : excluded) excludedIds.insert(draft.index().node(node).node->id);
-    foldComputedWeights(draft, excludedIds);
+    foldComputedWeights(draft, scheme, excludedIds);
     const auto hasWeight = [&](const IndexedNode& entry) {
         return !excludedIds.contains(entry.node->id) && recognise(draft.index(), entry);
     };

@@ -94,7 +94,7 @@ Outcome write(Draft& draft, const QuantisingJob& job, const Ranges& ranges, cons
         outcome.reasons[node] = kNeededBySamples;
     }
     for (const auto& [node, reason] : outcome.reasons) draft.node(node).remark = reason;
-    removeOrphanedConstants(draft, job.index());
+    removeOrphans(draft, job.index());
     return outcome;
 }
 

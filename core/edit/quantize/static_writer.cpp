@@ -254,6 +254,16 @@ private:
         return !job_.excluded.contains(bias.reader) && !keepFromGemm(ref, bias);
     }
 
+    // A large bias may have widened the scales, and then a tied table's codes do not fit.
+    std::string storeCodes(NodeRef ref, const WeightedNode& weighted, const std::vector<float>& scales,
+                           const std::string& form) {
+        const bool isTied = weighted.tiedTable != kNone;
+        if (isTied && scales == scalesOf(weighted)) return transposeTiedCodes(draft_, store_, ref, weighted);
+        const TensorPtr codes = int8Codes(weighted, scales);
+        return store_.storeFor(index_.node(ref).input(1), "quantized", isTied ? transposed(codes) : codes,
+                               form);
+    }
+
     void writeWeight(NodeRef ref, const WeightedNode& weighted) {
         if (weighted.kind == Kind::Embedding) {
             if (job_.scheme.target != Target::Qnn) quantiseEmbedding(draft_, store_, ref, weighted);
@@ -274,13 +284,14 @@ private:
             }
             writeBias(*bias, products, true);
         }
+        const size_t axis = weighted.tiedTable == kNone ? weighted.axis : 1;
         feed({ref, 1},
              {"DequantizeLinear",
-              {store_.storeFor(entry.input(1), "quantized", int8Codes(weighted, scales), form),
+              {storeCodes(ref, weighted, scales, form),
                store_.storeFor(entry.input(1), "scale", makeFloats({std::ssize(scales)}, scales), form),
                store_.zeroPoint(entry.scope, ElementType::Int8, 0, std::ssize(scales))},
               {},
-              {intAttribute("axis", static_cast<int64_t>(weighted.axis))}});
+              {intAttribute("axis", static_cast<int64_t>(axis))}});
     }
 
     void writeConstant(const Use& use) {
