@@ -36,7 +36,7 @@ void forEachPiece(const Blob& blob, uint64_t first, uint64_t count, const Visit&
     }
 }
 
-// The values of a float32 tensor. Fails if the file has too few or too many.
+// The raw values of a tensor of floats. Fails if the file has too few or too many.
 BlobPtr wholeFloats(const Tensor& tensor);
 
 // Of any type of real numbers.

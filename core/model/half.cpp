@@ -23,12 +23,37 @@ namespace {
     }
     return done;
 }
+
+[[gnu::target("avx,f16c")]] size_t restoreEights(std::span<const _Float16> halves, char* floats) {
+    size_t done = 0;
+    for (__m128i eight; done + 8 <= halves.size(); done += 8) {
+        std::memcpy(&eight, &halves[done], sizeof eight);
+        const __m256 wide = _mm256_cvtph_ps(eight);
+        std::memcpy(floats + 4 * done, &wide, sizeof wide);
+    }
+    return done;
+}
+
+bool convertsEights() {
+    return __builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx");
+}
 #endif
+
+void convertFromFloat16(std::span<const _Float16> halves, char* floats) {
+    size_t done = 0;
+#ifdef __x86_64__
+    if (convertsEights()) done = restoreEights(halves, floats);
+#endif
+    for (; done < halves.size(); ++done) {
+        const auto wide = static_cast<float>(halves[done]);
+        std::memcpy(floats + 4 * done, &wide, sizeof wide);
+    }
+}
 
 void convertToFloat16(std::span<const float> floats, char* halves) {
     size_t done = 0;
 #ifdef __x86_64__
-    if (__builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx")) done = convertEights(floats, halves);
+    if (convertsEights()) done = convertEights(floats, halves);
 #endif
     for (; done < floats.size(); ++done) {
         const auto half = static_cast<_Float16>(floats[done]);
@@ -82,6 +107,18 @@ TensorPtr toHalf(const Tensor& tensor, ElementType half) {
         });
     };
     return withData(tensor, half, tensor.dims, computedBlob(source->size() / 4 * 2, 2, compute));
+}
+
+TensorPtr fromFloat16(const Tensor& tensor) {
+    const BlobPtr source = wholeFloats(tensor);
+    const auto compute = [source](uint64_t offset, std::span<char> out) {
+        char* next = out.data();
+        forEachPiece<_Float16>(*source, offset / 4, out.size() / 4, [&](std::span<const _Float16> piece) {
+            convertFromFloat16(piece, next);
+            next += 4 * piece.size();
+        });
+    };
+    return withData(tensor, ElementType::Float, tensor.dims, computedBlob(source->size() * 2, 4, compute));
 }
 
 Magnitudes magnitudesOf(const Tensor& tensor) {

@@ -16,6 +16,7 @@ from networks import (
     residual_network,
     save_samples,
     snr,
+    stack_of_products,
 )
 from program import ask, edit, refusal, run, scalpel, write
 
@@ -418,6 +419,27 @@ def test_int4_for_tensorrt_is_a_blocked_dq_with_positive_scales():
     assert (codes.data_type, list(scales.dims)) == (onnx.TensorProto.INT4, [2, 7])
     assert (constants(model)[scales.name] > 0).all()
     assert snr() > 17
+
+
+@pytest.mark.parametrize("target", ["onnxruntime", "tensorrt"])
+@pytest.mark.parametrize("product", ["MatMul(x, w)", "Gemm<transB=1, alpha=0.5>(x, w)"])
+def test_int4_of_an_fp16_model_has_fp16_scales(target, product):
+    network(f"g (float[4,128] x) => (float[4,128] y) {{ y = {product} }}", w=(128, 128))
+    edit("--fp-to-fp16", target="half.onnx")
+    model, _ = edit("--quantize", "int4", "--quantize-for", target, source="half.onnx")
+    stored = {onnx.TensorProto.DataType.Name(tensor.data_type) for tensor in model.graph.initializer}
+    assert stored == {"FLOAT16", "UINT8" if target == "onnxruntime" else "INT4"}
+    assert 17 < snr(optimised=True) < 25
+
+
+def test_int8_of_an_fp16_model_says_what_to_do_and_that_works():
+    stack_of_products(2)
+    edit("--fp-to-fp16", target="half.onnx")
+    _, messages = edit("--quantize", "int8-dynamic", source="half.onnx")
+    assert "unquantised: INT8 takes float32. Compute float16 as float32 first" in messages
+    _, messages = edit("--retype", "float16:float32", "--quantize", "int8-dynamic", source="half.onnx")
+    assert "In integers: 2 MatMul" in messages
+    assert 30 < snr() < 60
 
 
 def test_zero_weights_stay_zero():

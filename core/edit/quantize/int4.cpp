@@ -1,6 +1,7 @@
 #include "core/edit/quantize/int4_weights.h"
 #include "core/edit/quantize/int8_weights.h"
 #include "core/edit/quantize/products.h"
+#include "core/model/half.h"
 #include "core/rewrite/imports.h"
 
 namespace scalpel {
@@ -16,7 +17,10 @@ void writeInt4(Draft& draft, const QuantisingJob& job, const NodeSet& kept) {
     for (const auto& [ref, weighted] : job.weighted) {
         if (kept.contains(ref)) continue;
         const IndexedNode& entry = job.index().node(ref);
-        const Int4Packer::Packed packed = packer.pack(weighted.weight, weighted.axis == 0);
+        const bool isHalf = weighted.weight->element == ElementType::Float16;
+        Int4Packer::Packed packed =
+            packer.pack(isHalf ? fromFloat16(*weighted.weight) : weighted.weight, weighted.axis == 0);
+        if (isHalf) packed.scales = toHalf(*packed.scales, ElementType::Float16);
         const std::string form = std::to_string(weighted.axis);
         const StringList stored = {store.storeFor(entry.input(1), "quantized", packed.codes, form),
                                    store.storeFor(entry.input(1), "scale", packed.scales, form)};

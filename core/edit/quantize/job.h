@@ -18,7 +18,8 @@ struct Scheme {
     bool isSymmetric() const { return target == Target::TensorRt; }  // Its activations. Weights always are.
 };
 
-// A convolution, a matrix product or a lookup whose float32 weight is a constant.
+// A convolution, a matrix product or a lookup whose weight is a constant of float32, or for INT4 also of
+// float16.
 struct WeightedNode {
     enum class Kind : uint8_t { Conv, ConvTranspose, Gemm, MatMul, Embedding };
 

@@ -137,7 +137,10 @@ std::string_view findObstacle(const QuantisingJob& job, NodeRef ref, const Weigh
     const IndexedNode& entry = job.index().node(ref);
     const bool isProduct = found.kind == Kind::Gemm || found.kind == Kind::MatMul;
     if (job.excluded.contains(ref)) return "it was excluded";
-    if (found.weight->element != ElementType::Float) return "only float32 weights are quantised";
+    const bool isHalf = found.weight->element == ElementType::Float16;
+    if (isHalf && scheme.mode != Mode::Int4) return "INT8 takes float32. Compute float16 as float32 first";
+    if (!isHalf && found.weight->element != ElementType::Float)
+        return "its weight is neither float32 nor float16";
     if (found.tiedTable != kNone && (scheme.mode == Mode::Int4 || scheme.target != Target::OnnxRuntime))
         return "it shares its weight with an embedding";
     if (found.tiedTable == kNone && !job.index().constant(entry.input(found.slot)))

@@ -1,6 +1,5 @@
 #include "core/edit/quantize/products.h"
 
-#include "core/model/floats.h"
 #include "core/model/tensor_values.h"
 #include "core/rewrite/splice.h"
 
@@ -15,7 +14,9 @@ void replaceProduct(Draft& draft, NodeRef ref, const WeightedNode& weighted, con
         const float factor = node.real(attribute, 1);
         return factor == 1
                    ? input
-                   : builder.op("Mul", {input, builder.constant(makeFloats({}, {&factor, 1}), attribute)});
+                   : builder.op("Mul", {input, builder.constant(makeTensor(weighted.weight->element, {},
+                                                                           std::vector<Number>{factor}),
+                                                                attribute)});
     };
     std::string input = node.inputs[0];
     if (node.integer("transA", 0) != 0) input = builder.op("Transpose", {input});

@@ -74,6 +74,13 @@ Ranges findRanges(Draft& draft, const QuantisingJob& job, const Quantising& sett
     return ranges;
 }
 
+bool hasHalfWeight(const ModelIndex& index, NodeRef node) {
+    return std::ranges::any_of(index.node(node).inputs, [&](ValueRef input) {
+        const TensorPtr weight = input == kNone ? nullptr : index.storedValue(input);
+        return weight && isFloat(weight->element) && traits(weight->element).bits == 16;
+    });
+}
+
 struct Outcome {
     NodeSet quantised;
     Reasons reasons;
@@ -126,7 +133,9 @@ void report(Draft& draft, const QuantisingJob& job, const Outcome& outcome, cons
     LeftAlone left;
     for (const auto& [node, reason] : outcome.reasons)
         left[reason].push_back(describe(*job.index().node(node).node));
-    reportLeft(draft, left, "in FP32");
+    const auto isHalf = [&](NodeRef node) { return hasHalfWeight(job.index(), node); };
+    const bool leavesHalves = std::ranges::any_of(outcome.reasons | std::views::keys, isHalf);
+    reportLeft(draft, left, leavesHalves ? "unquantised" : "in FP32");
     if (job.scheme.activationBits == 16 && job.scheme.target == Target::OnnxRuntime)
         draft.report.warnings.emplace_back(
             "ONNX Runtime's CPU provider has no kernels for 16-bit activations, so there the model is "
