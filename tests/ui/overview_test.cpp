@@ -75,6 +75,20 @@ private slots:
         QVERIFY(!inspected().contains("w"));
     }
 
+    void theSheetGrowsAsSoonAsItsRowsAreLaidOut() {
+        openText(kModel);
+        user_->window.resize(1000, 480);
+        QTRY_VERIFY(inspected().contains("Relu"));
+        user_->document().viewState().select({{.value = user_->tensor("b")}});
+        user_->settle();
+        QWidget* sheet = user_->window.findChild<Inspector*>()->widget();
+        const int before = sheet->height();
+        user_->document().viewState().select({});
+        QCoreApplication::sendPostedEvents(sheet, QEvent::LayoutRequest);
+        QCOMPARE_GT(sheet->height(), before);
+        QCOMPARE_GE(sheet->height(), sheet->heightForWidth(sheet->width()));
+    }
+
     void theLayerTreeUnfoldsToTheSelectedLayer() {
         openText(R"(g (float[2] x) => (float[2] y) {
             ["/a/b/c/Neg"] n1 = Neg(x) ["/a/b/c/Abs"] n2 = Abs(n1) ["/a/b/Sin"] n3 = Sin(n2) ["/a/Cos"] n4 = Cos(n3)

@@ -93,6 +93,17 @@ private slots:
         QVERIFY(markOn("residual").text.ends_with(" dB"));
     }
 
+    void aNodeBeforeANewPairIsNotCalledAdded() {
+        openClassifier();
+        quantise();
+        user_->onDialog([](QDialog& dialog) { dialog.accept(); });
+        user_->command("Show differences");
+        std::set<std::string> texts;
+        for (const auto& [item, mark] : user_->canvas().emphasis().marks) texts.insert(mark.text);
+        QVERIFY(texts.contains("Q/DQ added"));
+        QVERIFY(!texts.contains("added"));
+    }
+
     void theSortedColumnIsTheHeatMapAndARowSelectsItsNode() {
         openClassifier();
         user_->command("Profile");

@@ -5,6 +5,7 @@
 
 #include "core/analysis/labels.h"
 #include "core/base/text.h"
+#include "core/display/hidden_nodes.h"
 #include "core/model/address.h"
 #include "core/model/half.h"
 #include "core/workflow/noise_sources.h"
@@ -22,6 +23,11 @@ void raise(Findings& findings, NodeRef node, const Mark& mark) {
         const auto [entry, isNew] = findings.marks.try_emplace(node, mark);
         if (mark.heat > entry->second.heat) entry->second = mark;
     }
+}
+
+// The mark of a hidden Q or DQ stands on the node before it, which is not what was added or removed.
+std::string subjectOf(const ModelIndex& index, NodeRef node) {
+    return node != kNone && isQuantiserNode(index.node(node)) ? "Q/DQ " : "";
 }
 
 // From 1, which is cool, to the end of FP16's range.
@@ -191,7 +197,7 @@ Findings findingsOf(const SnapshotPtr& later, std::span<const Change> changes) {
             {toQt(toString(change.kind)), displayName(change.name), toQt(change.message),
              change.value != kNone ? Match{.value = change.value} : Match{.node = change.node}});
         raise(findings, change.node,
-              change.kind == Change::Kind::Added     ? Mark{-1, "added"}
+              change.kind == Change::Kind::Added ? Mark{-1, subjectOf(later->index(), change.node) + "added"}
               : change.kind == Change::Kind::Changed ? Mark{0.5, "changed"}
                                                      : Mark{1, "lost a feeder"});
     }
@@ -203,7 +209,9 @@ std::map<NodeRef, Mark> marksOfRemoved(const SnapshotPtr& earlier, std::span<con
     for (const Change& change : reversed) {
         if (change.kind != Change::Kind::Removed)
             raise(findings, change.node,
-                  change.kind == Change::Kind::Added ? Mark{1, "removed"} : Mark{0.5, "changed"});
+                  change.kind == Change::Kind::Added
+                      ? Mark{1, subjectOf(earlier->index(), change.node) + "removed"}
+                      : Mark{0.5, "changed"});
     }
     return findings.marks;
 }

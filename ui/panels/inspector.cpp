@@ -1,6 +1,7 @@
 #include "ui/panels/inspector.h"
 
 #include <QApplication>
+#include <QEvent>
 #include <QScrollBar>
 
 #include "core/analysis/catalogue.h"
@@ -342,6 +343,13 @@ Inspector::Inspector(Document& document, QWidget* parent)
             (changes.testFlag(Document::Change::File) && showsFileName))
             refill();
     });
+}
+
+// A scroll area would resize the sheet only in the next round of events, and squeezed rows may be painted
+// before.
+bool Inspector::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() == QEvent::LayoutRequest && watched == widget()) QScrollArea::event(event);
+    return QScrollArea::eventFilter(watched, event);
 }
 
 void Inspector::showVerdict(const QString& text, bool isBad) {

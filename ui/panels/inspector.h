@@ -16,6 +16,9 @@ public:
     void showVerdict(const QString& text, bool isBad);  // Of the chosen target.
     bool isCounting() const { return pause_.isActive() || job_.isRunning(); }
 
+protected:
+    bool eventFilter(QObject* watched, QEvent* event) override;
+
 private:
     void refill();
     void countInBackground();
