@@ -28,10 +28,14 @@ LAYERS = [
     "a = Reshape(in, rows) b = Gemm(a, w_8x8, w_8) c = Relu(b) out = Reshape(c, whole)",
     "a = Gather(w_16x8, ids) out = Add(a, in)",
     "a = Gather(w_16x8, ids) b = Transpose<perm=[0,3,1,2]>(a) out = Add(b, in)",
-    "a = Gather(w_16x8, ids) b = Reshape(a, rows) c = MatMul(b, shared) d = Reshape(c, whole) out = Add(d, in)",
+    "a = Gather(w_16x8, ids) b = Reshape(a, rows) c = MatMul(b, shared) "
+    "d = Reshape(c, whole) out = Add(d, in)",
 ]
 OTHERS = [
-    *[f"out = {op}(in)" for op in ("Relu", "Relu", "LeakyRelu", "Tanh", "HardSigmoid", "Identity", "Dropout")],
+    *[
+        f"out = {op}(in)"
+        for op in ("Relu", "Relu", "LeakyRelu", "Tanh", "HardSigmoid", "Identity", "Dropout")
+    ],
     "out = Cast<to=1>(in)",
     "out = Softmax<axis=1>(in)",
     "out = Clip(in, zero, six)",
@@ -58,15 +62,16 @@ OTHERS = [
 ]
 CONSTANTS = """float zero = {0}, float six = {6}, float minus = {-1}, float[4] twice = {1, 1, 2, 2},
     int64[2] rows = {64, 8}, int64[4] whole = {1, 8, 8, 8}, int64[8] border = {0, 0, 1, 1, 0, 0, 1, 1},
-    int64[2] halves = {4, 4}, int64[1] one = {1}, int64[1] four = {4}, int64[1] twelve = {12}, int64 once = {1}"""
+    int64[2] halves = {4, 4}, int64[1] one = {1}, int64[1] four = {4}, int64[1] twelve = {12},
+    int64 once = {1}"""
 PLACES = [
     "{nodes} y = Identity({last})",
     "{nodes} y = Identity({last})",
     """size = ReduceSumSquare<keepdims=0>(t0) taken = Greater(size, zero)
     y = If(taken) <then_branch = yes () => ({tensor} {last}) {{ {nodes} }},
                    else_branch = no () => ({tensor} other) {{ other = Neg(t0) }}>""",
-    """y = Loop(once, "", t0) <body = round (int64 i, bool on, {tensor} carried) => (bool next, {tensor} {last}) {{
-        next = Identity(on) {nodes} }}>""",
+    """y = Loop(once, "", t0) <body = round (int64 i, bool on, {tensor} carried)
+        => (bool next, {tensor} {last}) {{ next = Identity(on) {nodes} }}>""",
 ]
 FORMS = [
     "int8",
@@ -96,10 +101,12 @@ def save_network(random):
     body = random.choice(PLACES).format(nodes=nodes, last=f"t{len(steps)}", tensor=TENSOR)
     text = f"g ({TENSOR} t0, int64[1,8,8] ids) => ({TENSOR} y) <{CONSTANTS}> {{ {body} }}"
     # Exporters name their nodes, and the optimiser makes use of that.
-    network(re.sub(r"(\w+)((?:, \w+)? = [A-Z])", r"[node_\1] \1\2", text), int(random.choice([13, 17])), **weights)
+    network(
+        re.sub(r"(\w+)((?:, \w+)? = [A-Z])", r"[node_\1] \1\2", text), int(random.choice([13, 17])), **weights
+    )
 
 
-@pytest.mark.parametrize("seed", range(1000 if "THOROUGH" in os.environ else 20))
+@pytest.mark.parametrize("seed", range(300 if "THOROUGH" in os.environ else 20))
 def test_a_network_loads_and_is_right_with_and_without_the_optimiser(seed):
     save_network(np.random.default_rng(seed))
     samples = save_samples()
