@@ -45,8 +45,8 @@ Field listField(const QString& label, const QString& initial) {
     lines->setAccessibleName(label);
     lines->setTabChangesFocus(true);
     lines->setLineWrapMode(QPlainTextEdit::NoWrap);
-    // What is typed goes on from a start such as "speed=".
-    lines->moveCursor(QTextCursor::EndOfBlock);
+    // What is typed fills the gap in "speed=" or "=features".
+    if (!initial.startsWith('=')) lines->moveCursor(QTextCursor::EndOfBlock);
     const int shownLines = std::clamp(lines->blockCount() + 1, 2, 10);
     lines->setFixedHeight(lines->fontMetrics().lineSpacing() * shownLines + 18);
     return {lines, [lines] { return lines->toPlainText(); }};
