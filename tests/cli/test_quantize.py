@@ -286,6 +286,17 @@ def test_a_tied_head_is_never_passed_over_in_silence(flags, report):
     assert flags == ["int4"] or snr(optimised=True) > 25
 
 
+@pytest.mark.parametrize("mode", ["int8-dynamic", "int4"])
+def test_a_large_weight_that_is_shared_through_an_identity_is_quantised(mode):
+    network(
+        "g (float[2,1100] x) => (float[2,1100] y) { v = Identity(w) a = MatMul(x, w) y = MatMul(a, v) }",
+        w=(1100, 1100),
+    )
+    _, messages = edit("--quantize", mode)
+    assert "In integers: 2 MatMul" in messages
+    assert snr() > 15
+
+
 def test_an_old_opset_is_raised_and_a_computed_weight_is_folded():
     network("g (float[4,8] x) => (float[4,6] y) { t = Transpose(w) y = MatMul(x, t) }", opset=11, w=(6, 8))
     model, messages = edit(*INT8, *save_samples())

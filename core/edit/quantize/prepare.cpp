@@ -26,6 +26,7 @@ constexpr int64_t kFirstOpsetWithBlocks = 21;
 // A smaller table holds sizes or flags, and its scales would take more than they save.
 constexpr int64_t kFewestTableRows = 16;
 constexpr int64_t kFewestTableColumns = 8;
+constexpr uint64_t kRoomForSmallConstants = 4 << 20;
 
 bool isLayerOperator(const Node& node) {
     return node.isOneOf({"Conv", "ConvTranspose", "Gemm", "MatMul"});
@@ -79,15 +80,21 @@ void foldComputedWeights(Draft& draft, const Scheme& scheme, const std::set<Node
         }
     }
     std::set<ValueRef> computed;
+    // A weight that others read too may be copied, since the copy gets smaller.
+    uint64_t largestResult = kRoomForSmallConstants;
     while (!open.empty()) {
         const ValueRef value = open.back();
         open.pop_back();
-        if (value != kNone && !index.constant(value) && computed.insert(value).second)
-            open.append_range(index.node(index.value(value).producer).inputs);
+        if (value == kNone || index.constant(value) || !computed.insert(value).second) continue;
+        for (const ValueRef input : index.node(index.value(value).producer).inputs) {
+            const TensorPtr stored = input == kNone ? nullptr : index.constant(input);
+            if (stored) largestResult += rawSize(*stored).value_or(0);
+            open.push_back(input);
+        }
     }
     if (computed.empty()) return;
-    FoldSettings settings{.only = std::vector(std::from_range, computed)};
-    if (copiesTables) settings.sizeThreshold = "2G";
+    const FoldSettings settings{.sizeThreshold = std::to_string(largestResult),
+                                .only = std::vector(std::from_range, computed)};
     ConstantFolder(draft, settings).fold();
 }
 
