@@ -196,6 +196,20 @@ def test_any_clip_between_two_layers_loads(before, bounds):
     assert snr(optimised=True) > 20
 
 
+@pytest.mark.parametrize("target", ["onnxruntime", "qnn"])
+@pytest.mark.parametrize("factors", ["alpha=0.125", "alpha=-2.0", "beta=3.0", "alpha=0.5, beta=3.0"])
+def test_the_factors_of_a_gemm_between_pairs_scale_what_they_should(target, factors):
+    network(
+        f"g (float[4,8] x) => (float[4,8] y) {{ a = Gemm<{factors}>(x, v, b) y = MatMul(a, w) }}",
+        v=(8, 8),
+        b=np.linspace(-2, 2, 8),
+        w=(8, 8),
+    )
+    _, messages = edit(*INT8, "--quantize-for", target, *save_samples())
+    assert "1 Gemm, 1 MatMul" in messages
+    assert snr(optimised=True) > 25
+
+
 def test_a_mask_stays_in_float():
     network(
         """g (float[4,8] x) => (float[4,8] y) { a = MatMul(x, w) m = Add(a, mask) y = Softmax(m) }""",

@@ -7,6 +7,7 @@
 #include "core/edit/opset/opset.h"
 #include "core/edit/quantize/int8_weights.h"
 #include "core/edit/quantize/job.h"
+#include "core/model/floats.h"
 #include "core/os/parallel.h"
 #include "core/rewrite/rewriter.h"
 #include "core/rewrite/unused.h"
@@ -96,6 +97,25 @@ void foldComputedWeights(Draft& draft, const Scheme& scheme, const std::set<Node
     const FoldSettings settings{.sizeThreshold = std::to_string(largestResult),
                                 .only = std::vector(std::from_range, computed)};
     ConstantFolder(draft, settings).fold();
+}
+
+// ONNX Runtime's integer Gemm multiplies the bias by alpha too. Returns whether a weight is now computed.
+bool moveAlphaIntoWeights(Draft& draft, const std::set<NodeId>& excluded) {
+    const ModelIndex& index = draft.index();
+    for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
+        const IndexedNode& entry = index.node(ref);
+        if (!entry.is("Gemm") || entry.input(1) == kNone || excluded.contains(entry.node->id) ||
+            index.scope(entry.scope).function)
+            continue;
+        const float alpha = entry.node->real("alpha", 1);
+        const TensorPtr weight = index.constant(entry.input(1));
+        if (alpha == 1 || !weight || weight->element != ElementType::Float) continue;
+        Builder builder = Builder::forOperandsOf(draft, ref, "weight");
+        const std::string factor = builder.constant(makeFloats({}, {&alpha, 1}), "alpha");
+        draft.node(ref).inputs[1] = builder.op("Mul", {entry.node->inputs[1], factor});
+        draft.node(ref).erase("alpha");
+    }
+    return draft.commit();
 }
 
 // A runtime does this as it loads a float model, and cannot once the weights are codes.
@@ -224,6 +244,8 @@ QuantisingJob prepareQuantising(Draft& draft, const Scheme& scheme, const NodeSe
         scheme.target == Target::Qnn || std::ranges::any_of(draft.index().nodes(), hasWeight);
     if (hasWork && draft.index().standardOpset(kMainScope) < opsetFor(scheme))
         convertOpset(draft, opsetFor(scheme));
+    if (scheme.mode == Mode::Static && moveAlphaIntoWeights(draft, excludedIds))
+        foldComputedWeights(draft, scheme, excludedIds);
     // Spelled out, these have steps that codes cannot hold, or that QNN has no kernel for.
     if (scheme.target == Target::Qnn) fuseOperators(draft, {"Gelu", "HardSwish", "LayerNormalization"});
     const auto isConv = [](const IndexedNode& entry) {
