@@ -210,6 +210,18 @@ def test_the_factors_of_a_gemm_between_pairs_scale_what_they_should(target, fact
     assert snr(optimised=True) > 25
 
 
+def test_an_excluded_gemm_between_pairs_keeps_its_bias():
+    network(
+        """g (float[4,8] x) => (float[4,8] y) {
+            h = MatMul(x, w) a = Gemm<alpha=0.125>(h, v, b) y = MatMul(a, w) }""",
+        v=(8, 8),
+        b=np.linspace(-2, 2, 8),
+        w=(8, 8),
+    )
+    edit(*INT8, "--quantize-for", "qnn", "--quantize-exclude-ops", "Gemm", *save_samples())
+    assert snr(optimised=True) > 25
+
+
 def test_a_mask_stays_in_float():
     network(
         """g (float[4,8] x) => (float[4,8] y) { a = MatMul(x, w) m = Add(a, mask) y = Softmax(m) }""",

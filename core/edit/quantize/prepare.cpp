@@ -99,14 +99,13 @@ void foldComputedWeights(Draft& draft, const Scheme& scheme, const std::set<Node
     ConstantFolder(draft, settings).fold();
 }
 
-// ONNX Runtime's integer Gemm multiplies the bias by alpha too. Returns whether a weight is now computed.
-bool moveAlphaIntoWeights(Draft& draft, const std::set<NodeId>& excluded) {
+// ONNX Runtime's integer Gemm multiplies the bias by alpha too, and it takes that kernel even for an excluded
+// node between two pairs. Returns whether a weight is now computed.
+bool moveAlphaIntoWeights(Draft& draft) {
     const ModelIndex& index = draft.index();
     for (NodeRef ref = 0; ref < std::ssize(index.nodes()); ++ref) {
         const IndexedNode& entry = index.node(ref);
-        if (!entry.is("Gemm") || entry.input(1) == kNone || excluded.contains(entry.node->id) ||
-            index.scope(entry.scope).function)
-            continue;
+        if (!entry.is("Gemm") || entry.input(1) == kNone || index.scope(entry.scope).function) continue;
         const float alpha = entry.node->real("alpha", 1);
         const TensorPtr weight = index.constant(entry.input(1));
         if (alpha == 1 || !weight || weight->element != ElementType::Float) continue;
@@ -244,7 +243,7 @@ QuantisingJob prepareQuantising(Draft& draft, const Scheme& scheme, const NodeSe
         scheme.target == Target::Qnn || std::ranges::any_of(draft.index().nodes(), hasWeight);
     if (hasWork && draft.index().standardOpset(kMainScope) < opsetFor(scheme))
         convertOpset(draft, opsetFor(scheme));
-    if (scheme.mode == Mode::Static && moveAlphaIntoWeights(draft, excludedIds))
+    if (scheme.mode == Mode::Static && moveAlphaIntoWeights(draft))
         foldComputedWeights(draft, scheme, excludedIds);
     // Spelled out, these have steps that codes cannot hold, or that QNN has no kernel for.
     if (scheme.target == Target::Qnn) fuseOperators(draft, {"Gelu", "HardSwish", "LayerNormalization"});
