@@ -15,8 +15,6 @@
 namespace scalpel {
 namespace {
 
-constexpr uint64_t kLargestDefaultGrowth = 4 << 20;
-
 FoldLimits limitsOf(const ModelIndex& index, const FoldSettings& settings) {
     if (settings.passes < 1) fail("The number of passes must be 1 or more, not '{}'.", settings.passes);
     FoldLimits limits{settings.passes, !settings.keepsShapes,

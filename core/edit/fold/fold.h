@@ -8,6 +8,9 @@
 
 namespace scalpel {
 
+// Without a size threshold, a result may be so much larger than what it frees.
+inline constexpr uint64_t kLargestDefaultGrowth = 4 << 20;
+
 struct FoldSettings {
     int64_t passes = INT64_MAX;
     bool keepsShapes = false;

@@ -27,7 +27,6 @@ constexpr int64_t kFirstOpsetWithBlocks = 21;
 // A smaller table holds sizes or flags, and its scales would take more than they save.
 constexpr int64_t kFewestTableRows = 16;
 constexpr int64_t kFewestTableColumns = 8;
-constexpr uint64_t kRoomForSmallConstants = 4 << 20;
 
 bool isLayerOperator(const Node& node) {
     return node.isOneOf({"Conv", "ConvTranspose", "Gemm", "MatMul"});
@@ -82,7 +81,7 @@ void foldComputedWeights(Draft& draft, const Scheme& scheme, const std::set<Node
     }
     std::set<ValueRef> computed;
     // A weight that others read too may be copied, since the copy gets smaller.
-    uint64_t largestResult = kRoomForSmallConstants;
+    uint64_t largestResult = kLargestDefaultGrowth;
     while (!open.empty()) {
         const ValueRef value = open.back();
         open.pop_back();

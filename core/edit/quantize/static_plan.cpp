@@ -23,7 +23,7 @@ using Target = Scheme::Target;
 constexpr float kLeastMask = 9000;      // BERT's is 10,000.
 constexpr float kMostUnlikeParts = 16;  // The smaller part of a Concat still gets so many of 256 codes.
 
-// So does a Cast from float32 to float32, which is the only one that gets codes.
+// A Cast counts, because only one from float32 to float32 gets codes.
 bool onlyMoves(const Node& node) {
     return node.isOneOf({"DepthToSpace", "Expand", "Flatten", "Gather", "Identity", "MaxPool", "Reshape",
                          "Slice", "SpaceToDepth", "Split", "Squeeze", "Tile", "Transpose", "Unsqueeze"}) ||
